@@ -1,0 +1,1 @@
+"""Decides where each package is, raises alarms and keeps the journal."""

@@ -1,0 +1,1 @@
+"""What every node shares: the vehicle file, QoS profiles, the entry point and health."""

@@ -1,0 +1,45 @@
+"""Write files so that a crash or a power cut leaves the old content or the new, never a mix."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the creation or renaming of a file in this folder survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` if the block ends without an error."""
+    if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout
+        with open(path, 'wb') as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    target.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
+    draft = target.with_name(f'.{target.name}.{secrets.token_hex(4)}.draft')
+    try:
+        with open(draft, 'xb', opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(target.parent)
+
+
+def write_atomic(path: str | Path, data: bytes, *, private: bool = False) -> None:
+    """Replace a file's content in one step. A private file is for its owner alone."""
+    with replacing(path, private=private) as file:
+        file.write(data)

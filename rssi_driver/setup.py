@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+setup(
+    name='rssi_driver',
+    version='0.1.0',
+    packages=find_packages(exclude=['test']),
+    data_files=[
+        ('share/ament_index/resource_index/packages', ['resource/rssi_driver']),
+        ('share/rssi_driver', ['package.xml']),
+    ],
+    extras_require={'test': ['pytest']},
+    entry_points={'console_scripts': ['driver = rssi_driver.node:main']},
+)

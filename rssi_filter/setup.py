@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+setup(
+    name='rssi_filter',
+    version='0.1.0',
+    packages=find_packages(exclude=['test']),
+    data_files=[
+        ('share/ament_index/resource_index/packages', ['resource/rssi_filter']),
+        ('share/rssi_filter', ['package.xml']),
+    ],
+    extras_require={'test': ['pytest']},
+    entry_points={'console_scripts': ['filter = rssi_filter.node:main']},
+)

@@ -1,0 +1,1 @@
+"""What people touch: the command, cab console, recorder, reports and uplink."""

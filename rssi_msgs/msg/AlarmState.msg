@@ -1,0 +1,18 @@
+# The whole state of one vehicle. Published on change and each second; reliable, transient-local.
+
+std_msgs/Header header
+string vehicle
+string shipment
+float64 steady_s         # The last Stream.steady_s that this state takes into account.
+
+Level level              # The highest of the packages' levels and of `conditions`.
+bool secure              # As on the `secure` topic.
+bool sounding            # True while any alarm is unacknowledged.
+
+PackageState[] packages
+Condition[] conditions   # Warnings and alarms of the vehicle as a whole, such as another sensor's.
+Condition[] faults       # Faults of the vehicle as a whole, such as a lost anchor or a full disk.
+
+# The newest record of the journal. A copy kept off the vehicle shows later edits.
+uint64 journal_sequence
+string journal_hash

@@ -1,0 +1,40 @@
+# Why a warning, alarm or fault was raised.
+
+# Where the package is
+string OUTSIDE="outside"
+string SHIELDED="shielded"
+string DOUBTFUL="doubtful"
+string HANDLED="handled"
+string UNKNOWN_PLACE="unknown_place"
+string NOT_ARMED="not_armed"
+
+# Its tag
+string SILENT="silent"
+string NOT_RETURNED="not_returned"
+string SEAL_BROKEN="seal_broken"
+string LOW_BATTERY="low_battery"
+string FROZEN_READINGS="frozen_readings"
+string REBOOTED="rebooted"
+string FIRMWARE_MISMATCH="firmware_mismatch"
+
+# Anchors and links
+string ANCHOR_LOST="anchor_lost"
+string ANCHOR_FORGED="anchor_forged"
+string AUTHENTICATION_FAILED="authentication_failed"
+string STREAM_DELAYED="stream_delayed"
+string BAD_DATA="bad_data"
+
+# The vehicle computer
+string MONITORING_LOST="monitoring_lost"
+string MODEL_MISMATCH="model_mismatch"
+string STORAGE_FAILED="storage_failed"
+string JOURNAL_DAMAGED="journal_damaged"
+string NODE_LOST="node_lost"
+string OUTPUT_FAILED="output_failed"
+
+# Other sensors
+string INPUT_STALE="input_stale"
+string EXTERNAL="external"
+
+string name     # One of the constants above; empty for none.
+string subject  # The anchor, board, input or node concerned, where the cause has one.

@@ -1,0 +1,1 @@
+"""A simulated truck and its tags, for the demo, tests and benchmarks."""
