@@ -1,0 +1,1 @@
+"""Tables as people save them. Unlike the rest of rssi_common, these modules load polars."""

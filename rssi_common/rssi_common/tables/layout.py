@@ -1,0 +1,67 @@
+"""Find a table's header and separator, below whatever title was put above it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from rssi_common.errors import UserError
+from rssi_common.spreadsheet import from_text
+
+VERSION = '1'
+SEPARATORS = ',;\t|'
+MAX_TITLE_LINES = 100
+MAX_COLUMNS = 1000
+
+# The names that people give to the columns that we know.
+SYNONYMS = {
+    **dict.fromkeys(
+        ('time', 'times', 'timestamp', 'time_stamp', 'datetime', 'date_time'), 'time_s'
+    ),
+    **dict.fromkeys(('time_(s)', 'time(s)', 'time_[s]', 'time[s]', 'time-s'), 'time_s'),
+}
+_VERSION_LINE = re.compile(r'\W*rssi-guard readings,? version (\w+)', re.IGNORECASE)
+_UNIT = re.compile(r'\s*[(\[]dbm[)\]]$', re.IGNORECASE)
+
+
+def column_key(name: str) -> str:
+    """Return what is the same in every spelling of a column's name."""
+    key = '_'.join(name.casefold().split())
+    return SYNONYMS.get(key, key)
+
+
+@dataclass(frozen=True)
+class Header:
+    """How to know a kind of table's header."""
+
+    matches: Callable[[list[str]], bool]  # given the keys of a row's cells
+    description: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a table's header says."""
+
+    separator: str
+    names: tuple[str, ...]  # '' for a column without a name
+    line: int
+
+
+def find_layout(path: str, lines: Iterable[str], header: Header) -> Layout:
+    """Consume lines up to and including the header."""
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), start=1):
+        stated = _VERSION_LINE.match(line)
+        if stated and stated[1] != VERSION:
+            raise UserError(
+                f'{path}, line {number}: this is version {stated[1]} of the readings format, '
+                f'and this release reads version {VERSION}'
+            )
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = tuple(_UNIT.sub('', from_text(cell.strip())) for cell in cells)
+            if sum(map(bool, names)) > 1 and header.matches([column_key(n) for n in names]):
+                if len(names) > MAX_COLUMNS:
+                    raise UserError(f'{path}, line {number}: more than {MAX_COLUMNS} columns')
+                return Layout(separator, names, number)
+    raise UserError(f'{path}, line 1: found no header row with {header.description}')
