@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+EXIT_USER_ERROR = 2
+
+
 class UserError(Exception):
     """Shown as one message with no traceback, so it names the file, the place and the cause."""
 

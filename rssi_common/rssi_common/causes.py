@@ -1,0 +1,90 @@
+"""The enumerations of rssi_msgs, for the cores, which import no ROS. A test keeps them equal."""
+
+from enum import Enum, IntEnum
+
+
+class Level(IntEnum):
+    """How much attention something needs."""
+
+    UNKNOWN = 0
+    NORMAL = 1
+    WARNING = 2
+    ALARM = 3
+    FAULT = 4
+
+
+class Custody(IntEnum):
+    """Whether a package is being guarded."""
+
+    UNKNOWN = 0
+    WAITING = 1
+    GUARDED = 2
+    RELEASED = 3
+    DELIVERED = 4
+
+
+class Cause(str, Enum):
+    """Why a warning, alarm or fault was raised."""
+
+    OUTSIDE = 'outside'
+    SHIELDED = 'shielded'
+    DOUBTFUL = 'doubtful'
+    HANDLED = 'handled'
+    UNKNOWN_PLACE = 'unknown_place'
+    NOT_ARMED = 'not_armed'
+    SILENT = 'silent'
+    NOT_RETURNED = 'not_returned'
+    SEAL_BROKEN = 'seal_broken'
+    LOW_BATTERY = 'low_battery'
+    FROZEN_READINGS = 'frozen_readings'
+    REBOOTED = 'rebooted'
+    FIRMWARE_MISMATCH = 'firmware_mismatch'
+    ANCHOR_LOST = 'anchor_lost'
+    ANCHOR_FORGED = 'anchor_forged'
+    AUTHENTICATION_FAILED = 'authentication_failed'
+    STREAM_DELAYED = 'stream_delayed'
+    BAD_DATA = 'bad_data'
+    MONITORING_LOST = 'monitoring_lost'
+    MODEL_MISMATCH = 'model_mismatch'
+    STORAGE_FAILED = 'storage_failed'
+    JOURNAL_DAMAGED = 'journal_damaged'
+    NODE_LOST = 'node_lost'
+    OUTPUT_FAILED = 'output_failed'
+    INPUT_STALE = 'input_stale'
+    EXTERNAL = 'external'
+
+
+_MEANINGS = {
+    Cause.OUTSIDE: 'outside the cargo box',
+    Cause.SHIELDED: 'its signal dropped suddenly, as in a shielding bag',
+    Cause.DOUBTFUL: 'not clearly inside',
+    Cause.HANDLED: 'being moved',
+    Cause.UNKNOWN_PLACE: 'reads unlike any surveyed place',
+    Cause.NOT_ARMED: 'listed but not guarded',
+    Cause.SILENT: 'nothing usable from its tag',
+    Cause.NOT_RETURNED: 'its tag did not come back after a restart',
+    Cause.SEAL_BROKEN: 'seal broken',
+    Cause.LOW_BATTERY: 'battery low',
+    Cause.FROZEN_READINGS: 'its readings have stopped changing',
+    Cause.REBOOTED: 'a board restarted',
+    Cause.FIRMWARE_MISMATCH: 'a board runs other firmware than expected',
+    Cause.ANCHOR_LOST: 'anchor lost',
+    Cause.ANCHOR_FORGED: 'forged or replayed beacons',
+    Cause.AUTHENTICATION_FAILED: 'authentication failed',
+    Cause.STREAM_DELAYED: 'reports arrive too late to be trusted',
+    Cause.BAD_DATA: 'malformed data on a link',
+    Cause.MONITORING_LOST: 'monitoring lost',
+    Cause.MODEL_MISMATCH: 'the model does not fit this vehicle',
+    Cause.STORAGE_FAILED: 'cannot write to the disk',
+    Cause.JOURNAL_DAMAGED: 'the journal or the saved state is damaged',
+    Cause.NODE_LOST: 'a node has stopped',
+    Cause.OUTPUT_FAILED: 'an alarm output is not working',
+    Cause.INPUT_STALE: 'a sensor has stopped reporting',
+    Cause.EXTERNAL: 'alarm from another sensor',
+}
+
+
+def in_words(cause: str, subject: str = '') -> str:
+    """Return a cause as people should read it. One that this release lacks keeps its name."""
+    meaning = _MEANINGS.get(cause, cause)  # type: ignore[call-overload]
+    return f'{meaning}: {subject}' if subject else meaning

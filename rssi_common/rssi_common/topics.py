@@ -1,0 +1,80 @@
+"""Every topic and service, with its type and quality of service."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import NavSatFix
+from std_msgs.msg import Bool
+
+from rssi_msgs import msg, srv
+
+# Reliable serves best-effort subscribers too. The depth holds 10 s of batches for a slow reader.
+STREAM = QoSProfile(depth=500)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HEARTBEAT = QoSProfile(depth=10)
+# Best effort matches whatever another module offers.
+SENSOR = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A name is relative, so it follows the vehicle's namespace."""
+
+    name: str
+    type: Any
+    qos: QoSProfile
+    description: str
+
+
+@dataclass(frozen=True)
+class Service:
+    """Each one needs an operator's credential."""
+
+    name: str
+    type: Any
+    description: str
+
+
+SCANS = Topic('scans', msg.RssiScanArray, STREAM, "The tags' rounds, in batches.")
+SCANS_FILTERED = Topic(
+    'scans_filtered', msg.FilteredScanArray, STREAM, 'Each round beside its filtered window.'
+)
+REGION = Topic('region', msg.RegionEstimateArray, STREAM, 'Where each round places its tag.')
+ALARM = Topic(
+    'alarm', msg.AlarmState, LATCHED, "Every package's level and cause, on change and each second."
+)
+ALARM_ACTIVE = Topic('alarm_active', Bool, LATCHED, 'True while any alarm is latched.')
+SECURE = Topic(
+    'secure',
+    Bool,
+    HEARTBEAT,
+    'Each second: true only if every listed package is guarded and nothing has a warning or '
+    'alarm. Act when it is false or absent.',
+)
+EVENTS = Topic('events', msg.SecurityEvent, HISTORY, 'Each change, once, with an id.')
+OPERATOR_ACTIONS = Topic(
+    'operator_actions', msg.OperatorAction, STREAM, 'What operators did, without credentials.'
+)
+NODE_STATUS = Topic(
+    'node_status', msg.NodeStatus, HEARTBEAT, "The other nodes' faults, for the detector to list."
+)
+DOOR_OPEN = Topic('door_open', Bool, SENSOR, 'Optional input: true while a cargo door is open.')
+FIX = Topic('fix', NavSatFix, SENSOR, "Optional input: the vehicle's position.")
+
+TOPICS = tuple(value for value in list(globals().values()) if isinstance(value, Topic))
+
+ARM = Service('arm', srv.Arm, 'Check readiness, and guard packages now.')
+DISARM = Service('disarm', srv.Disarm, 'Release packages for a limited time, or sign them off.')
+ACKNOWLEDGE = Service('acknowledge', srv.Acknowledge, 'Silence alarms.')
+AUTHORIZE_REMOVAL = Service(
+    'authorize_removal', srv.AuthorizeRemoval, 'Release one package for a limited time.'
+)
+
+SERVICES = (ARM, DISARM, ACKNOWLEDGE, AUTHORIZE_REMOVAL)
+
+
+def external_alarm(name: str) -> Topic:
+    """Return the input on which another module raises its alarm, by publishing true."""
+    return Topic(f'external/{name}', Bool, SENSOR, 'Optional input: true raises the named alarm.')

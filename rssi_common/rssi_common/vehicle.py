@@ -1,0 +1,154 @@
+"""The vehicle file: one truck's anchors, tags, packages, model and node settings."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ruamel.yaml import YAML
+
+from rssi_common.boards import Anchor, Network, Tag
+from rssi_common.readings import MAX_ANCHORS
+from rssi_common.settings import REQUIRED, NodeSettings, setting
+from rssi_common.storage import write_atomic
+from rssi_common.yaml_file import Entry, Record, parse_yaml, read_bounded, suggest
+
+VERSION = 1
+MAX_TAGS = 1000
+MAX_NAME_CHARACTERS = 100
+NODES = ('driver', 'filter', 'detector', 'recorder', 'console', 'siren', 'uplink', 'markers')
+
+# A tag's name goes on the wire and names its key file.
+TAG_NAME = re.compile(r'[A-Za-z0-9][A-Za-z0-9_.-]{0,31}')
+
+Settings = TypeVar('Settings', bound=NodeSettings)
+
+
+@dataclass(frozen=True)
+class Package:
+    """One item of the manifest."""
+
+    name: str
+    tag: str = setting(REQUIRED, 'The tag that is fixed to it.')
+    description: str = setting('', 'Its contents, UN number or consignee, for the report.')
+
+
+@dataclass(frozen=True)
+class Box:
+    """The cargo box, for drawing and for the guided survey."""
+
+    length_m: float = setting(3.0, 'From the door sill to the front wall.', limits=(0.5, 30))
+    width_m: float = setting(1.6, 'Between the side walls.', limits=(0.5, 10))
+    height_m: float = setting(1.55, 'From the floor to the roof.', limits=(0.5, 10))
+    floor_m: float = setting(0.75, 'Of the floor above the ground.', limits=(0, 5))
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """A vehicle file that has been checked. Paths in it count from its own folder."""
+
+    source: Entry = field(repr=False, compare=False)
+    box: Box
+    network: Network
+    anchors: Mapping[str, Anchor]
+    tags: Mapping[str, Tag]
+    packages: Mapping[str, Package]
+    name: str = setting(REQUIRED, 'What people call the vehicle.')
+    shipment: str = setting('', 'The name or number of the shipment under way.')
+    model: str = setting('model.npz', 'The file that `rssi-guard train` wrote.')
+    keys: str = setting('keys', 'The folder of the keys of boards and operators.')
+    data: str = setting('data', 'The folder of the journal, the saved state and the bags.')
+
+    @property
+    def path(self) -> Path:
+        return self.source.file
+
+    @property
+    def model_path(self) -> Path:
+        return self.resolve(self.model)
+
+    @property
+    def keys_path(self) -> Path:
+        return self.resolve(self.keys)
+
+    @property
+    def data_path(self) -> Path:
+        return self.resolve(self.data)
+
+    def resolve(self, path: str) -> Path:
+        """Return the place of a file that the vehicle file names."""
+        return self.path.absolute().parent / Path(path).expanduser()
+
+    def settings(self, record: type[Settings]) -> Settings:
+        """Return one node's section, with defaults for what it leaves out."""
+        return self.source[record.NODE].read(record)
+
+
+def load_vehicle(path: str | Path) -> Vehicle:
+    """Read and check a vehicle file, apart from the sections of its nodes."""
+    return parse_vehicle(Path(path), read_bounded(Path(path)))
+
+
+def parse_vehicle(path: Path, content: bytes) -> Vehicle:
+    """Check the content of a vehicle file."""
+    top = parse_yaml(path, content)
+    if top['version'].is_empty:
+        raise top.error(f'lacks "version: {VERSION}". `rssi-guard init` writes a vehicle file')
+    if top['version'].value != str(VERSION):
+        raise top['version'].error(f'must be {VERSION}: this release reads no other')
+    vehicle = top.read(
+        Vehicle,
+        others=('version', 'box', 'network', 'anchors', 'tags', 'packages', *NODES),
+        source=top,
+        box=top['box'].read(Box),
+        network=top['network'].read(Network),
+        anchors=_named(top['anchors'], Anchor, MAX_ANCHORS),
+        tags=_named(top['tags'], Tag, MAX_TAGS),
+        packages=_named(top['packages'], Package, MAX_TAGS),
+    )
+    _check_tags(vehicle)
+    return vehicle
+
+
+@contextmanager
+def editing(path: str | Path) -> Iterator[Any]:
+    """Yield a vehicle file as nested dicts. It is saved, comments kept, if it is still valid."""
+    path = Path(path)
+    load_vehicle(path)
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = 100
+    document = yaml.load(path.read_bytes())
+    for key in [key for key in document if key != key.lower()]:
+        document.insert(list(document).index(key), key.lower(), document.pop(key))
+    yield document
+    edited = io.BytesIO()
+    yaml.dump(document, edited)
+    parse_vehicle(path, edited.getvalue())
+    write_atomic(path, edited.getvalue())
+
+
+def _named(group: Entry, record: type[Record], limit: int) -> dict[str, Record]:
+    entries = list(group)
+    if len(entries) > limit:
+        raise group.error(f'has {len(entries)} entries; the limit is {limit}')
+    for entry in entries:
+        if not (0 < len(entry.key) <= MAX_NAME_CHARACTERS and entry.key.isprintable()):
+            raise group.error(f'needs names of 1 to {MAX_NAME_CHARACTERS} printable characters')
+    return {entry.key: entry.read(record, name=entry.key) for entry in entries}
+
+
+def _check_tags(vehicle: Vehicle) -> None:
+    for entry in vehicle.source['tags']:
+        if not TAG_NAME.fullmatch(entry.key):
+            raise entry.error('needs a name of at most 32 letters, digits, "-", "_" and "."')
+    carried_by: dict[str, str] = {}
+    for entry in vehicle.source['packages']:
+        tag = vehicle.packages[entry.key].tag
+        if tag not in vehicle.tags:
+            raise entry['tag'].error(f'"{tag}" is not under tags. {suggest(tag, vehicle.tags)}')
+        if carried_by.setdefault(tag, entry.key) != entry.key:
+            raise entry['tag'].error(f'"{tag}" is already on package "{carried_by[tag]}"')

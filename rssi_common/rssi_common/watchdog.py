@@ -1,0 +1,36 @@
+"""Have the kernel kill a process that hangs, so that whatever started it starts it again.
+
+A thread or SIGALRM would not do: neither acts on a stopped process. A POSIX timer that sends
+SIGKILL does, under launch, systemd and `rssi-guard run` alike.
+"""
+
+import ctypes
+import signal
+import time
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class _SignalEvent(ctypes.Structure):
+    """struct sigevent. The zeros in `rest` start with SIGEV_SIGNAL."""
+
+    _fields_ = (('value', ctypes.c_void_p), ('signal', ctypes.c_int), ('rest', ctypes.c_int * 14))
+
+
+class Watchdog:
+    """Kills this process `timeout_s` after the last `feed`. With 0 it never does."""
+
+    def __init__(self, timeout_s: float) -> None:
+        seconds, fraction = divmod(timeout_s, 1)
+        # struct itimerspec: no interval, then the expiry
+        self._expiry = (ctypes.c_long * 4)(0, 0, int(seconds), int(fraction * 1e9))
+        self._timer = ctypes.c_void_p()
+        event = _SignalEvent(signal=signal.SIGKILL)
+        if _libc.timer_create(time.CLOCK_MONOTONIC, ctypes.byref(event), ctypes.byref(self._timer)):
+            raise OSError(ctypes.get_errno(), 'cannot create the watchdog timer')
+
+    def feed(self) -> None:
+        _libc.timer_settime(self._timer, 0, self._expiry, None)
+
+    def close(self) -> None:
+        _libc.timer_delete(self._timer)
