@@ -1,0 +1,1 @@
+"""The cab console: a web page that the vehicle computer serves."""

@@ -1,0 +1,1 @@
+"""A simulated truck in front of the real nodes."""

@@ -1,0 +1,1 @@
+"""The truck and its packages, drawn in RViz."""

@@ -1,0 +1,1 @@
+"""The guided survey, from the first reading to the commissioning report."""

@@ -1,0 +1,86 @@
+"""The parts of a vehicle that a survey visits, and the spots within them.
+
+Positions are in metres from the ground below the middle of the sill: x forward, y left, z up.
+"""
+
+import math
+from dataclasses import dataclass
+
+from rssi_common.readings import INTERIOR
+from rssi_common.vehicle import Box
+
+Span = tuple[float, float]
+Spot = tuple[float, float, float]
+
+WALL_M = 0.2  # kept from walls and from the sill, so that a slip cannot change the region
+REACH_M = 1.2  # above the floor
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A place with the doors in one state. Moving about in it never changes the label."""
+
+    name: str
+    place: str  # completes "Carry the tag ..."
+    region: str
+    doors_open: bool
+    x: Span
+    y: Span
+    z: Span
+    quota: int  # of spots
+    may_be_silent: bool  # the tag's link need not reach this far
+
+    def spots(self, first: int, count: int) -> list[Spot]:
+        """Return spots that fill the gaps which the `first` ones left, as a short walk."""
+        ahead = [self._spot(index) for index in range(first, first + count)]
+        walk = [min(ahead, key=lambda spot: spot[1])]
+        while len(walk) < count:
+            ahead.remove(walk[-1])
+            walk.append(min(ahead, key=lambda spot: math.dist(spot, walk[-1])))
+        return walk
+
+    def _spot(self, index: int) -> Spot:
+        # Steps of irrational length spread evenly however many are taken.
+        steps = (0.8191725, 0.6710436, 0.5497005)
+        x, y, z = (
+            low + (high - low) * ((0.5 + step * index) % 1)
+            for (low, high), step in zip((self.x, self.y, self.z), steps, strict=True)
+        )
+        return x, y, z
+
+
+def zones_of(box: Box) -> dict[str, Zone]:
+    """Return the zones in the order of the visit, which changes the doors only three times.
+
+    Most spots go to the doorway with the doors open: there inside and outside are most alike, and
+    every removal passes through it.
+    """
+    side, front = box.width_m / 2, box.length_m - WALL_M
+    across, behind = (WALL_M - side, side - WALL_M), (-side - 0.3, side + 0.3)
+    sill = min(0.7, box.length_m / 3 + WALL_M / 2)
+    middle = (sill + front) / 2
+    beside = (side + 0.3, side + 3.0)
+    places: dict[str, tuple[str, str, Span, Span]] = {
+        'front': ('into the front half of the box', INTERIOR, (middle, front), across),
+        'back': ('into the rear half of the box', INTERIOR, (sill, middle), across),
+        'doorway': ('into the box, just inside the sill', INTERIOR, (WALL_M, sill), across),
+        'step': ('behind the truck, just outside the sill', 'rear', (-0.9, -0.25), across),
+        'near': ('1 to 2 m behind the truck', 'rear', (-2.2, -0.9), behind),
+        'far': ('2 to 6 m behind the truck', 'rear', (-6.0, -2.2), behind),
+        'left': ('to the left of the box', 'left', (WALL_M, front), beside),
+        'right': ('to the right of the box', 'right', (WALL_M, front), (-beside[1], -beside[0])),
+    }
+    shut = {'left': 8, 'right': 8, 'near': 8, 'doorway': 12, 'back': 16, 'front': 16}
+    opened = {'front': 20, 'back': 24, 'doorway': 32, 'step': 32, 'near': 20, 'far': 10}
+    opened |= {'left': 8, 'right': 8}
+    inside_z = (box.floor_m + 0.15, box.floor_m + min(REACH_M, box.height_m - WALL_M))
+    outside_z = (0.2, min(2.0, box.floor_m + REACH_M))
+    zones = {}
+    for doors_open, quotas in ((False, shut), (True, opened)):
+        for key, quota in quotas.items():
+            place, region, x, y = places[key]
+            name = f'{key}-{"open" if doors_open else "shut"}'
+            z = inside_z if region == INTERIOR else outside_z
+            in_reach = region == INTERIOR or (doors_open and key == 'step')
+            zones[name] = Zone(name, place, region, doors_open, x, y, z, quota, not in_reach)
+    return zones
