@@ -1,0 +1,116 @@
+"""What `train` learns about one vehicle, and its file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from movement_detector.archive import read_archive, write_archive
+from movement_detector.classifier import Classifier, Scaling
+from movement_detector.network import Floats, Network
+from rssi_common.errors import UserError
+from rssi_common.readings import INTERIOR, MAX_ANCHORS
+
+PAPER = 'paper'
+METHODS = (PAPER,)
+DEFAULT_METHOD = PAPER
+MAX_REGIONS = 100
+MAX_WINDOW = 1000
+
+
+@dataclass(frozen=True)
+class Model:
+    """Arrays over anchors and regions follow the order of these names."""
+
+    method: str
+    anchors: tuple[str, ...]
+    regions: tuple[str, ...]
+    window: int  # rounds in the Gaussian filter
+    sigmas: float
+    round_s: float  # between the survey's rounds
+    classifier: Classifier
+
+    @property
+    def interior(self) -> int:
+        """The index of the guarded region."""
+        return self.regions.index(INTERIOR)
+
+
+def save_model(path: str | Path, model: Model) -> None:
+    """Write a model, replacing `path` in one step."""
+    header = {name: getattr(model, name) for name in _HEADER_CHECKS}
+    scaling = model.classifier.scaling
+    arrays = {'centre': scaling.centre, 'scale': scaling.scale}
+    write_archive(path, header, arrays | _layers('classifier', model.classifier.network))
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model, and check every part of it."""
+    header, arrays = read_archive(path)
+    try:
+        return _assemble(header, arrays)
+    except KeyError as error:
+        raise UserError(f'{path}: the model lacks {error}; train it again') from None
+    except _Unfit as error:
+        raise UserError(f"{path}: '{error}' in the model is not valid; train it again") from None
+
+
+class _Unfit(Exception):
+    """Names a part of a model that is out of range, or does not fit the rest."""
+
+
+def _require(fits: object, part: str) -> None:
+    if not fits:
+        raise _Unfit(part)
+
+
+def _names(value: Any, most: int) -> bool:
+    return (
+        isinstance(value, list)
+        and all(isinstance(name, str) and name for name in value)
+        and 0 < len(set(value)) == len(value) <= most
+    )
+
+
+_HEADER_CHECKS = {
+    'method': lambda value: value in METHODS,
+    'anchors': lambda value: _names(value, MAX_ANCHORS),
+    'regions': lambda value: _names(value, MAX_REGIONS) and INTERIOR in value and len(value) > 1,
+    'window': lambda value: type(value) is int and 1 <= value <= MAX_WINDOW,
+    'sigmas': lambda value: type(value) in (int, float) and 0 < value <= 100,
+    'round_s': lambda value: type(value) in (int, float) and 0 < value <= 3600,
+}
+
+
+def _layers(name: str, network: Network) -> dict[str, Floats]:
+    weights = {f'{name}.weight{i}': weight for i, weight in enumerate(network.weights)}
+    return weights | {f'{name}.bias{i}': bias for i, bias in enumerate(network.biases)}
+
+
+def _network(arrays: dict[str, Floats], name: str, inputs: int, outputs: int) -> Network:
+    layers = range(sum(key.startswith(f'{name}.weight') for key in arrays))
+    network = Network(
+        tuple(arrays[f'{name}.weight{i}'] for i in layers),
+        tuple(arrays[f'{name}.bias{i}'] for i in layers),
+    )
+    _require(network.maps(inputs, outputs), name)
+    return network
+
+
+def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
+    for name, check in _HEADER_CHECKS.items():
+        _require(check(header[name]), name)
+    anchors, regions = tuple(header['anchors']), tuple(header['regions'])
+    scaling = Scaling(arrays['centre'], arrays['scale'])
+    _require(scaling.centre.shape == (len(anchors),), 'centre')
+    _require(scaling.scale.shape == (len(anchors),) and (scaling.scale >= 0.1).all(), 'scale')
+    masked = header['method'] != PAPER
+    network = _network(arrays, 'classifier', len(anchors) * (1 + masked), len(regions))
+    return Model(
+        method=header['method'],
+        anchors=anchors,
+        regions=regions,
+        window=header['window'],
+        sigmas=float(header['sigmas']),
+        round_s=float(header['round_s']),
+        classifier=Classifier(scaling, network, masked),
+    )

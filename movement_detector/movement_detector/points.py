@@ -1,0 +1,57 @@
+"""Classify still points: one answer for each, from its latest rounds."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from movement_detector.model import Model
+from movement_detector.network import Floats
+from rssi_common.readings import Readings
+from rssi_filter.gaussian import gaussian_mean
+
+
+class Windows(NamedTuple):
+    """Runs of consecutive usable rounds. A run that is short of the window is padded with NaN."""
+
+    rssi: Floats  # [N, W, A]
+    point: NDArray[np.intp]  # [N]
+    age: NDArray[np.intp]  # [N]; 0 for a point's latest run, 1 for the one before
+
+
+class Classified(NamedTuple):
+    """For each point."""
+
+    probabilities: Floats  # [P, R]; NaN where nothing was heard
+    region: NDArray[np.intp]  # [P] index into the model's regions; -1 where nothing was heard
+
+
+def usable_rows(readings: Readings) -> NDArray[np.intp]:
+    """Return the rows in which something was heard, by point and then by time or file order."""
+    rows = np.flatnonzero(~np.isnan(readings.rssi).all(axis=1))
+    point, time_s = readings.point[rows], readings.time_s[rows]
+    untimed = np.bincount(point, np.isnan(time_s), len(readings.points)) > 0
+    return rows[np.lexsort((np.where(untimed[point], 0, time_s), point))]
+
+
+def cut_windows(rssi: Floats, point: NDArray[np.integer], window: int) -> Windows:
+    """Cut rows that are sorted by point into windows, counting back from each point's end."""
+    behind = np.bincount(point).cumsum()[point] - 1 - np.arange(len(point))
+    age, place = np.divmod(behind, window)
+    last = place == 0
+    windows = np.full((last.sum(), window, rssi.shape[1]), np.nan, np.float32)
+    windows[last.cumsum() - last, window - 1 - place] = rssi
+    return Windows(windows, point[last].astype(np.intp), age[last])
+
+
+def classify(model: Model, readings: Readings) -> Classified:
+    """Classify each point from its last window. The readings have the model's anchors."""
+    rows = usable_rows(readings)
+    windows = cut_windows(readings.rssi[rows], readings.point[rows], model.window)
+    latest = windows.age == 0
+    found = model.classifier.probabilities(gaussian_mean(windows.rssi[latest], model.sigmas))
+    probabilities = np.full((len(readings.points), len(model.regions)), np.nan, np.float32)
+    region = np.full(len(readings.points), -1, np.intp)
+    probabilities[windows.point[latest]] = found
+    region[windows.point[latest]] = found.argmax(axis=-1)
+    return Classified(probabilities, region)
