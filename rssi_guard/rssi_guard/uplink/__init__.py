@@ -1,0 +1,1 @@
+"""The node that tells a control centre, over MQTT."""
