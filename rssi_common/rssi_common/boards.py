@@ -1,11 +1,18 @@
 """The ESP32 boards of a vehicle, as its vehicle file describes them."""
 
 from dataclasses import dataclass
+from ipaddress import IPv4Address
 
 from rssi_common.settings import setting
 
-# Seconds between a tag's rounds.
+# Seconds between a tag's rounds. A mode's place in this order is its number on the wire.
 ROUND_S = {'beacon': 0.2, 'duty': 1.0, 'scan': 2.5}
+MAX_SSID_BYTES = 32
+
+
+def _check_ssid(ssid: str) -> None:
+    if len(ssid.encode()) > MAX_SSID_BYTES:
+        raise ValueError(f'ssid must have at most {MAX_SSID_BYTES} bytes')
 
 
 @dataclass(frozen=True)
@@ -19,10 +26,16 @@ class Anchor:
         'drawing.',
         limits=(-100, 100),
     )
+    ssid: str = setting(
+        '',
+        'The access point that scanning tags look for. Empty for a name made from its key, which '
+        'no other vehicle shares.',
+    )
 
     def __post_init__(self) -> None:
         if len(self.position_m) not in (0, 3):
             raise ValueError('position_m needs three numbers: [x, y, z]')
+        _check_ssid(self.ssid)
 
 
 @dataclass(frozen=True)
@@ -30,8 +43,24 @@ class Tag:
     """A board that measures the anchors. One that no package names is a spare or survey tag."""
 
     name: str
-    mode: str = setting('beacon', 'How the tag measures.', choices=tuple(ROUND_S))
+    mode: str = setting(
+        'beacon',
+        'How the tag measures: five rounds a second, one a second to save its battery, or the '
+        "paper's Wi-Fi scans.",
+        choices=tuple(ROUND_S),
+    )
     serial: str = setting('', 'The serial port of a wired tag. Empty for a tag on Wi-Fi.')
+    seal: int = setting(
+        0,
+        'The number of the seal loop that is fitted; 0 for none. A broken seal stays broken until '
+        'this number changes.',
+        limits=(0, 999_999_999),
+    )
+    plain: bool = setting(
+        False,
+        "Take the paper's unauthenticated lines for this tag. Anyone who reaches the driver can "
+        'then report it as inside.',
+    )
 
     @property
     def round_s(self) -> float:
@@ -41,4 +70,21 @@ class Tag:
 
 @dataclass(frozen=True)
 class Network:
-    """What boards need to reach the vehicle computer."""
+    """What boards need to reach the vehicle computer. After a change, provision them again."""
+
+    address: str = setting('127.0.0.1', "The vehicle computer's IPv4 address on the boards' Wi-Fi.")
+    ssid: str = setting('rssi-guard', "The vehicle's access point.")
+    channel: int = setting(6, 'Its fixed channel, which the anchors share.', limits=(1, 13))
+    power_dbm: int = setting(8, "The anchors' transmit power.", limits=(2, 20))
+    firmware: str = setting(
+        '',
+        'What the boards ran when the vehicle was surveyed. Other firmware may read differently, '
+        'so it is a fault. `rssi-guard provision` fills this in.',
+    )
+
+    def __post_init__(self) -> None:
+        _check_ssid(self.ssid)
+        try:
+            IPv4Address(self.address)
+        except ValueError:
+            raise ValueError('address must be like 10.42.0.1') from None

@@ -1,0 +1,71 @@
+"""The boards' secret keys: one file in the vehicle's keys folder, for its owner alone."""
+
+import json
+import os
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rssi_common.errors import UserError
+from rssi_common.storage import write_atomic
+from rssi_common.yaml_file import read_bounded
+
+VERSION = 1
+KEY_BYTES = 32
+FILE_NAME = 'boards.json'
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Keys by board name. They are left out of `repr`, so that no log or traceback shows them."""
+
+    tags: dict[str, bytes] = field(default_factory=dict, repr=False)
+    anchors: dict[str, bytes] = field(default_factory=dict, repr=False)
+    simulated: bool = False  # the simulator uses no other keys, so it never poses as a real board
+
+
+def new_key() -> bytes:
+    """Return a key for one board."""
+    return secrets.token_bytes(KEY_BYTES)
+
+
+def read_private(path: Path) -> bytes:
+    """Return the content of a file that holds a secret, unless others can read it too."""
+    if os.stat(path).st_mode & 0o077:
+        raise UserError(f'{path}: other users have access to this secret. Run: chmod 600 {path}')
+    return read_bounded(path)
+
+
+def load_keys(folder: Path) -> Keys:
+    """Return a vehicle's keys: none until a board has been provisioned."""
+    path = folder / FILE_NAME
+    if not path.exists():
+        return Keys()
+    try:
+        stored = json.loads(read_private(path))
+        if stored['version'] != VERSION:
+            raise UserError(f'{path}: not version {VERSION}, and this release reads no other')
+        return Keys(_decode(stored['tags']), _decode(stored['anchors']), bool(stored['simulated']))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        # The parser's own message could quote a key.
+        raise UserError(
+            f'{path}: damaged. Restore it, or delete it and provision every board again'
+        ) from None
+
+
+def save_keys(folder: Path, keys: Keys) -> None:
+    """Replace a vehicle's keys in one step."""
+    stored = {
+        'version': VERSION,
+        'simulated': keys.simulated,
+        'tags': {name: key.hex() for name, key in keys.tags.items()},
+        'anchors': {name: key.hex() for name, key in keys.anchors.items()},
+    }
+    write_atomic(folder / FILE_NAME, json.dumps(stored, indent=1).encode(), private=True)
+
+
+def _decode(stored: dict[str, str]) -> dict[str, bytes]:
+    keys = {name: bytes.fromhex(text) for name, text in stored.items()}
+    if any(len(key) != KEY_BYTES for key in keys.values()):
+        raise ValueError
+    return keys

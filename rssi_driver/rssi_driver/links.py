@@ -1,0 +1,192 @@
+"""The TCP server and the serial ports, with the limits that keep one link from delaying another."""
+
+import os
+import random
+import resource
+import selectors
+import socket
+import termios
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import serial
+
+from rssi_common.errors import UserError
+from rssi_driver.connection import Connection
+from rssi_driver.hub import Hub
+from rssi_driver.settings import DriverSettings
+
+BAUD = 115_200
+REOPEN_S = 0.5
+SWEEP_S = 0.1
+
+# A link earns credit with time. A line costs 1, and so do `_BYTES_PER_CREDIT` bytes. A link in debt
+# is not read, so a flood backs up in its own sender. A tag with nine anchors needs 10 a second.
+CREDIT_PER_S = 100.0
+MAX_CREDIT = 400.0
+_BYTES_PER_CREDIT = 512
+
+_READ_BYTES = 16_384
+_STRANGER_READ_BYTES = 512
+_STRANGERS_PER_PASS = 32
+_IP_FREEBIND = 15  # Linux: bind to the access point's address before it is up
+
+
+@dataclass(eq=False)
+class _Link:
+    stream: socket.socket | serial.Serial
+    connection: Connection
+    credited_s: float
+    credit: float = MAX_CREDIT
+    paused: bool = False
+
+
+class Links:
+    """Moves bytes between the boards and their connections. Use it from one thread."""
+
+    def __init__(self, hub: Hub, settings: DriverSettings) -> None:
+        self.port_problems: dict[str, str] = {}
+        self._hub = hub
+        self._settings = settings
+        self._links: set[_Link] = set()
+        self._ports: dict[str, _Link] = {}
+        self._swept_s = self._opened_s = 0.0
+        self.address = settings.host or hub.roster.network.address, settings.port
+        self._server = _listen(self.address)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._server, selectors.EVENT_READ)
+
+    def __len__(self) -> int:
+        return len(self._links)
+
+    def poll(self, timeout_s: float) -> None:
+        """Wait for traffic and deal with it. Strangers get a bounded share of each pass."""
+        ready = [key.data for key, _ in self._selector.select(timeout_s)]
+        proven = [link for link in ready if link and link.connection.board]
+        strangers = [link for link in ready if link and not link.connection.board]
+        random.shuffle(strangers)
+        strangers.sort(key=lambda link: not link.connection.is_greeted)
+        for link in proven:
+            self._read(link, _READ_BYTES)
+        for link in strangers[:_STRANGERS_PER_PASS]:
+            self._read(link, _STRANGER_READ_BYTES)
+        now = time.monotonic()
+        if None in ready:
+            self._accept(now)
+        if now - self._swept_s >= SWEEP_S:
+            self._sweep(now)
+        if now - self._opened_s >= REOPEN_S:
+            self._follow_ports(now)
+
+    def close(self) -> None:
+        """Close every link, and stop listening."""
+        for link in list(self._links):
+            self._drop(link)
+        self._selector.close()
+        self._server.close()
+
+    def _add(self, stream: socket.socket | serial.Serial, origin: str, now: float) -> _Link:
+        wired = isinstance(stream, serial.Serial)
+        connection = Connection(self._hub, origin, now, self._settings.max_delay_s, wired=wired)
+        link = _Link(stream, connection, now)
+        self._links.add(link)
+        self._selector.register(stream, selectors.EVENT_READ, link)
+        return link
+
+    def _drop(self, link: _Link, reason: str = 'closed') -> None:
+        self._hub.problems.counts[f'links_{reason}'] += 1
+        self._links.remove(link)
+        if not link.paused:
+            self._selector.unregister(link.stream)
+        link.connection.close()
+        link.stream.close()
+
+    def _accept(self, now: float) -> None:
+        with suppress(OSError):  # nobody else is waiting, or the caller has already gone
+            for _ in range(_STRANGERS_PER_PASS):
+                stream, (host, _) = self._server.accept()
+                stream.setblocking(False)
+                stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._add(stream, host, now)
+        wired = set(self._ports.values())
+        strangers = [link for link in self._links - wired if not link.connection.board]
+        if (excess := len(strangers) - self._settings.max_strangers) > 0:
+            strangers.sort(key=lambda link: link.connection.deadline_s)
+            for link in strangers[:excess]:
+                self._drop(link, 'crowded_out')
+
+    def _read(self, link: _Link, size: int) -> None:
+        try:
+            data = os.read(link.stream.fileno(), size)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b''
+        if not data:
+            self._drop(link)
+            return
+        now = time.monotonic()
+        link.credit -= link.connection.receive(data, now) + len(data) / _BYTES_PER_CREDIT
+        if link.credit < 0:
+            link.connection.complain('more traffic than a board sends', now)
+            link.paused = True
+            self._selector.unregister(link.stream)
+        self._write(link, now)
+
+    def _write(self, link: _Link, now: float) -> None:
+        if data := link.connection.take_outgoing(now):
+            with suppress(OSError):
+                if os.write(link.stream.fileno(), data) == len(data):
+                    return
+            self._drop(link)  # we send so little that a full buffer means that nobody reads
+
+    def _sweep(self, now: float) -> None:
+        self._swept_s = now
+        for link in list(self._links):
+            if link.connection.is_spent(now):
+                self._drop(link, 'idle' if now > link.connection.deadline_s else 'replaced')
+                continue
+            link.credit = min(link.credit + (now - link.credited_s) * CREDIT_PER_S, MAX_CREDIT)
+            link.credited_s = now
+            if link.paused and link.credit > 0:
+                link.paused = False
+                self._selector.register(link.stream, selectors.EVENT_READ, link)
+            self._write(link, now)
+
+    def _follow_ports(self, now: float) -> None:
+        """Open the serial ports of the roster, again after unplugging, and close all others."""
+        self._opened_s = now
+        wanted, problems = self._hub.roster.serial_ports, {}
+        for port, link in list(self._ports.items()):
+            if port not in wanted and link in self._links:
+                self._drop(link)
+            if link not in self._links:
+                del self._ports[port]
+        for port in wanted - self._ports.keys():
+            try:
+                stream = serial.Serial(port, BAUD, timeout=0, exclusive=True)
+                self._ports[port] = self._add(stream, port, now)
+            except (OSError, termios.error) as error:
+                problems[port] = str(error)
+        self.port_problems = problems
+
+
+def _listen(address: tuple[str, int]) -> socket.socket:
+    # The usual 1,024 descriptors are too few for the most tags and strangers that we allow.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    server = socket.socket()
+    try:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        server.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)
+        server.bind(address)
+        server.listen(socket.SOMAXCONN)
+    except OSError as error:
+        server.close()
+        raise UserError(
+            f'cannot listen on {address[0]}:{address[1]}: {error.strerror}. '
+            'See network.address and driver.port in the vehicle file'
+        ) from None
+    server.setblocking(False)
+    return server
