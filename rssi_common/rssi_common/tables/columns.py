@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from rssi_common.readings import MAX_ANCHORS, Readings
 from rssi_common.tables.cells import Names, read_dbm, tidy, to_dbm
 from rssi_common.tables.layout import Header
 from rssi_common.tables.table import Table
+from rssi_common.tables.text import SAVE_AS_UTF8, UNREADABLE
 from rssi_common.tables.times import TimeOrder, Times
 
 FIXED = ('time_s', 'point', 'region')
@@ -21,6 +23,8 @@ _EXTRA = re.compile(
     r'notes?|comments?|remarks?|description|index|row|id|no\.?|number|unnamed:_\d+|tag|date|'
     r'(x|y|z|height)(_?\(?m\)?)?|doors?(_open)?|battery.*|temp.*'
 )
+_NEVER_AN_ANCHOR = re.compile(r'lat|lon|lng|latitude|longitude|temperature.*')
+_LIKE_A_NUMBER = r'^\W?\d+([.,]\d+)?(e.?\d+)?\W?\s*(db.*)?$'
 _NOT_AN_ANCHOR = '; if this column is no anchor, start its name with #'
 
 
@@ -33,13 +37,19 @@ def natural_order(name: str) -> list[str]:
 
 def region_spelling(name: str) -> str:
     """Return the one spelling of a region's name."""
-    return ' '.join(name.lower().split())
+    return ' '.join(unicodedata.normalize('NFKC', name).lower().split())
+
+
+def given(*columns: int | None) -> list[int]:
+    """Return those of some optional columns that the table has."""
+    return [column for column in columns if column is not None]
 
 
 def find_anchors(table: Table, besides: Sequence[int | None]) -> list[int]:
     """Return the columns that hold anchors, sorted by name, and say which are left out."""
-    anchors, extras = [], []
-    for column, (key, cells) in enumerate(zip(table.keys, table.sample(), strict=True)):
+    anchors: list[int] = []
+    extras: list[int] = []
+    for column, (key, cells) in enumerate(zip(table.keys, table.sample, strict=True)):
         if key and not key.startswith('#') and column not in besides:
             (extras if _is_extra(key, cells) else anchors).append(column)
     if not 0 < len(anchors) <= MAX_ANCHORS:
@@ -49,6 +59,8 @@ def find_anchors(table: Table, besides: Sequence[int | None]) -> list[int]:
         )
     for column in anchors:
         table.find(table.keys[column])  # refuses duplicates
+        if UNREADABLE in table.names[column]:
+            raise table.file.error(table.header_line, f'{table.names[column]!r} {SAVE_AS_UTF8}')
     if extras:
         names = ', '.join(repr(table.names[column]) for column in extras)
         logging.getLogger(__name__).warning('%s: not read as anchors: %s', table.file.path, names)
@@ -57,11 +69,13 @@ def find_anchors(table: Table, besides: Sequence[int | None]) -> list[int]:
 
 def _is_extra(key: str, cells: pl.Series) -> bool:
     """When in doubt a column is an anchor, so that its odd values are refused and not dropped."""
+    if _NEVER_AN_ANCHOR.fullmatch(key):
+        return True
     text = tidy(cells).drop_nulls()
     like_rssi = (to_dbm(text) <= STRONGEST_USUAL_DBM).fill_null(False)
     if _EXTRA.fullmatch(key):
         return like_rssi.sum() <= len(text) / 2
-    return len(text) > 0 and not text.str.contains(r'^\W?\d+([.,]\d+)?\s*(db.*)?$').any()
+    return len(text) > 0 and not text.str.contains(_LIKE_A_NUMBER).any()
 
 
 class ReadingsColumns:
@@ -90,9 +104,9 @@ class ReadingsColumns:
     def stream(self) -> Iterator[Readings]:
         """Yield each block's rows."""
         points, regions, times, order = Names(), Names(region_spelling), Times(), TimeOrder()
-        texts = [column for column in (self._point, self._time, self._region) if column is not None]
-        for block in self._table.blocks(texts, self._anchors):
-            rssi = np.stack([read_dbm(block, column, self._advice) for column in self._anchors], 1)
+        texts = given(self._point, self._region)
+        for block in self._table.blocks(texts, given(self._time, *self._anchors)):
+            rssi = read_dbm(block, self._anchors, self._advice)
             point = points.read(block, self._point)
             block.refuse(self._point, point < 0, 'needs the name of a spot or shipment')
             time_s, region = np.full(len(point), np.nan), np.full(len(point), -1, np.int32)

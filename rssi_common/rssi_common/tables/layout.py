@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
-from rssi_common.errors import UserError
 from rssi_common.spreadsheet import from_text
+from rssi_common.tables.text import TextFile
 
 VERSION = '1'
 SEPARATORS = ',;\t|'
@@ -22,12 +23,13 @@ SYNONYMS = {
     **dict.fromkeys(('time_(s)', 'time(s)', 'time_[s]', 'time[s]', 'time-s'), 'time_s'),
 }
 _VERSION_LINE = re.compile(r'\W*rssi-guard readings,? version (\w+)', re.IGNORECASE)
-_UNIT = re.compile(r'\s*[(\[]dbm[)\]]$', re.IGNORECASE)
+_WORKBOOK = 'PK\x03\x04'
+_UNIT = re.compile(r' ?[(\[]dbm[)\]]$', re.IGNORECASE)
 
 
 def column_key(name: str) -> str:
     """Return what is the same in every spelling of a column's name."""
-    key = '_'.join(name.casefold().split())
+    key = '_'.join(unicodedata.normalize('NFKC', name).casefold().split())
     return SYNONYMS.get(key, key)
 
 
@@ -44,24 +46,28 @@ class Layout:
     """What a table's header says."""
 
     separator: str
+    cells: list[str]  # as they stand in the file
     names: tuple[str, ...]  # '' for a column without a name
     line: int
 
 
-def find_layout(path: str, lines: Iterable[str], header: Header) -> Layout:
+def find_layout(file: TextFile, header: Header) -> Layout:
     """Consume lines up to and including the header."""
-    for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), start=1):
-        stated = _VERSION_LINE.match(line)
+    for line in islice(file.lines(), MAX_TITLE_LINES + 1):
+        number, stated = file.lines_read, _VERSION_LINE.match(line)
         if stated and stated[1] != VERSION:
-            raise UserError(
-                f'{path}, line {number}: this is version {stated[1]} of the readings format, '
-                f'and this release reads version {VERSION}'
+            raise file.error(
+                number,
+                f'this is version {stated[1]} of the readings format, '
+                f'and this release reads version {VERSION}',
             )
+        if number == 1 and line.startswith(_WORKBOOK):
+            raise file.error(1, 'this is a workbook or an archive; save it as "CSV UTF-8"')
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = tuple(_UNIT.sub('', from_text(cell.strip())) for cell in cells)
             if sum(map(bool, names)) > 1 and header.matches([column_key(n) for n in names]):
                 if len(names) > MAX_COLUMNS:
-                    raise UserError(f'{path}, line {number}: more than {MAX_COLUMNS} columns')
-                return Layout(separator, names, number)
-    raise UserError(f'{path}, line 1: found no header row with {header.description}')
+                    raise file.error(number, f'there are more than {MAX_COLUMNS} columns')
+                return Layout(separator, cells, names, number)
+    raise file.error(1, f'found no header row with {header.description}')

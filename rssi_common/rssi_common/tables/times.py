@@ -18,24 +18,44 @@ _DAYS = (
 _CLOCKS = ('%H:%M:%S%.f', '%H:%M:%S%.f%#z', '%I:%M:%S%.f %p')
 _FORMATS = [f'{day} {clock}' for day, clock in product(_DAYS, _CLOCKS)]
 _ANY_DAY = '2000-01-01 '
+_BOTH_MARKS = 'is ambiguous: the column has points and commas; use no thousands separators'
 _NOT_A_TIME = 'is not a time like those above it; write seconds, or 2024-01-31 14:05:09.2'
 
 
 class Times:
     """Keeps to the notation of the column's first value, across blocks."""
 
-    def __init__(self) -> None:
+    def __init__(self, per_second: int = 1) -> None:
+        self._per_second = per_second  # 1000 for a column of milliseconds
         self._dated: bool | None = None
         self._decimal_mark: str | None = None
         self._origins: dict[str, int] = {}  # the first time in µs, by each format that still fits
 
     def read(self, block: Block, column: int) -> NDArray[np.float64]:
         """Return seconds, with NaN where the cell is empty."""
-        text = block.cells[column]
-        seconds = text.cast(pl.Float64, strict=False)
-        plain = seconds.null_count() == text.null_count()
-        if not plain:
-            text = tidy(text)
+        cells = block.cells[column]
+        if cells.dtype == pl.String:
+            seconds = self._spelt(block, column, tidy(cells))
+        else:
+            seconds = cells.cast(pl.Float64).to_numpy()
+            self._keep_notation(block, column, seconds)
+        seconds = seconds / self._per_second
+        block.refuse(column, abs(seconds) > MAX_SECONDS, 'is too large; times are in seconds')
+        return seconds
+
+    def _keep_notation(self, block: Block, column: int, seconds: NDArray[np.float64]) -> None:
+        """Hold a block of plain numbers to what the other blocks are held to."""
+        if self._dated:
+            block.refuse(column, ~np.isnan(seconds), _NOT_A_TIME)
+        fractional = seconds > np.floor(seconds)
+        if self._decimal_mark == ',':
+            block.refuse(column, fractional, _BOTH_MARKS)
+        elif self._decimal_mark is None and fractional.any():
+            self._decimal_mark = '.'
+        if self._dated is None and not np.isnan(seconds).all():
+            self._dated = False
+
+    def _spelt(self, block: Block, column: int, text: pl.Series) -> NDArray[np.float64]:
         given = text.drop_nulls()
         if given.is_empty():
             return np.full(len(text), np.nan)
@@ -44,13 +64,11 @@ class Times:
         if self._dated:
             return self._dates(block, column, text)
         self._check_decimal_mark(block, column, text)
-        if not plain:
-            spelt = {',': '.', '\N{MINUS SIGN}': '-'}
-            seconds = text.str.replace_many(spelt).cast(pl.Float64, strict=False)
-            block.refuse(column, seconds.is_null() & text.is_not_null(), _NOT_A_TIME)
-        values = seconds.to_numpy()
-        block.refuse(column, abs(values) > MAX_SECONDS, 'is too large; times are in seconds')
-        return values
+        spelt = {',': '.', '\N{MINUS SIGN}': '-'}
+        seconds = text.str.replace_many(spelt).str.strip_chars_end(' s')
+        seconds = seconds.cast(pl.Float64, strict=False)
+        block.refuse(column, seconds.is_null() & text.is_not_null(), _NOT_A_TIME)
+        return seconds.to_numpy()
 
     def _check_decimal_mark(self, block: Block, column: int, text: pl.Series) -> None:
         """Refuse what may be a thousands separator, which would stretch or shrink time."""
@@ -63,12 +81,7 @@ class Times:
             grouped = text.str.contains(r'^[1-9]\d{0,2},\d{3}$').fill_null(False)
             if block.table.separator != ';' and (grouped == marks[',']).all():
                 block.refuse(column, grouped, 'is ambiguous; write it with a decimal point or none')
-        block.refuse(
-            column,
-            marks[',' if self._decimal_mark == '.' else '.'],
-            'is ambiguous, since this column has both points and commas; '
-            'save it without thousands separators',
-        )
+        block.refuse(column, marks[',' if self._decimal_mark == '.' else '.'], _BOTH_MARKS)
 
     def _dates(self, block: Block, column: int, text: pl.Series) -> NDArray[np.float64]:
         """Only differences matter, so 01/02/2024 is ambiguous only once the day changes."""
