@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from movement_detector.network import Floats, Network, softmax
 from rssi_common.readings import NOT_HEARD_DBM
+
+# Sigmas of what a survey does not show: another tag, and a load between it and each anchor.
+_GAIN_DB = 4
+_CARGO_DB = 3
 
 
 @dataclass(frozen=True)
@@ -27,14 +32,42 @@ class Scaling:
 
 
 @dataclass(frozen=True)
+class Atlas:
+    """Clusters of everything that was surveyed, to tell when a reading is like none of it."""
+
+    centres: Floats  # [K, A] dBm
+    spreads: Floats  # [K, A] dB
+
+    def knows(self, dbm: Floats) -> NDArray[np.bool_]:
+        """Say whether each of [..., A] fits a cluster, allowing for a tag's gain and its cargo."""
+        origin = self.centres.mean(axis=0)
+        offsets = np.subtract(dbm.reshape(-1, len(origin)).T, origin[:, None], order='C')
+        heard = ~np.isnan(offsets)
+        offsets = np.where(heard, offsets, np.float32(0))
+        terms = np.concatenate([offsets**2, offsets, heard], dtype=np.float32)
+        centres, weights = self.centres - origin, 1 / (self.spreads**2 + _CARGO_DB**2)
+        # Chi squared over the heard anchors, less the part that one common gain explains.
+        misfit = np.hstack([weights, -2 * weights * centres, weights * centres**2]) @ terms
+        shift = np.hstack([weights, -weights * centres]) @ terms[len(origin) :]
+        misfit -= shift**2 / (weights @ terms[-len(origin) :] + 1 / _GAIN_DB**2)
+        count = heard.sum(axis=0)
+        limit = count + 4 * np.sqrt(2 * count) + 14  # chance exceeds it once in 100,000
+        return ((misfit.min(axis=0) < limit) & (count > 0)).reshape(dbm.shape[:-1])
+
+
+@dataclass(frozen=True)
 class Classifier:
-    """A network and the scaling of its inputs."""
+    """A network and the scaling of its inputs. The paper's has no atlas and no mask."""
 
     scaling: Scaling
     network: Network
-    masked: bool
+    atlas: Atlas | None = None
 
     def probabilities(self, filtered: Floats) -> Floats:
         """Map dBm [..., A] to a probability for each region [..., R]."""
-        encode = self.scaling.masked if self.masked else self.scaling.paper
+        encode = self.scaling.masked if self.atlas else self.scaling.paper
         return softmax(self.network(encode(filtered)))
+
+    def knows(self, filtered: Floats) -> NDArray[np.bool_]:
+        """Say whether each reading is like something in the survey."""
+        return self.atlas.knows(filtered) if self.atlas else ~np.isnan(filtered).all(axis=-1)

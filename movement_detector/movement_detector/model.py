@@ -11,6 +11,7 @@ from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
 
 PAPER = 'paper'
+REGIONS_ONLY = 'regions'  # a quick fit for comparisons, which is never saved
 METHODS = (PAPER,)
 DEFAULT_METHOD = PAPER
 MAX_REGIONS = 100
@@ -103,8 +104,7 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
     scaling = Scaling(arrays['centre'], arrays['scale'])
     _require(scaling.centre.shape == (len(anchors),), 'centre')
     _require(scaling.scale.shape == (len(anchors),) and (scaling.scale >= 0.1).all(), 'scale')
-    masked = header['method'] != PAPER
-    network = _network(arrays, 'classifier', len(anchors) * (1 + masked), len(regions))
+    network = _network(arrays, 'classifier', len(anchors), len(regions))
     return Model(
         method=header['method'],
         anchors=anchors,
@@ -112,5 +112,5 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
         window=header['window'],
         sigmas=float(header['sigmas']),
         round_s=float(header['round_s']),
-        classifier=Classifier(scaling, network, masked),
+        classifier=Classifier(scaling, network),
     )

@@ -22,8 +22,8 @@ class Windows(NamedTuple):
 class Classified(NamedTuple):
     """For each point."""
 
-    probabilities: Floats  # [P, R]; NaN where nothing was heard
-    region: NDArray[np.intp]  # [P] index into the model's regions; -1 where nothing was heard
+    probabilities: Floats  # [P, R]
+    region: NDArray[np.intp]  # [P] index into the model's regions; -1 if unknown
 
 
 def usable_rows(readings: Readings) -> NDArray[np.intp]:
@@ -49,9 +49,8 @@ def classify(model: Model, readings: Readings) -> Classified:
     rows = usable_rows(readings)
     windows = cut_windows(readings.rssi[rows], readings.point[rows], model.window)
     latest = windows.age == 0
-    found = model.classifier.probabilities(gaussian_mean(windows.rssi[latest], model.sigmas))
-    probabilities = np.full((len(readings.points), len(model.regions)), np.nan, np.float32)
-    region = np.full(len(readings.points), -1, np.intp)
-    probabilities[windows.point[latest]] = found
-    region[windows.point[latest]] = found.argmax(axis=-1)
-    return Classified(probabilities, region)
+    filtered = np.full((len(readings.points), len(model.anchors)), np.nan, np.float32)
+    filtered[windows.point[latest]] = gaussian_mean(windows.rssi[latest], model.sigmas)
+    probabilities = model.classifier.probabilities(filtered)
+    known = model.classifier.knows(filtered)
+    return Classified(probabilities, np.where(known, probabilities.argmax(axis=-1), -1))

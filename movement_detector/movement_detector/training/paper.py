@@ -1,4 +1,4 @@
-"""The paper's classifier: one hidden layer of 32, trained full batch on Gaussian-filtered windows."""
+"""The paper's classifier: one hidden layer of 32, trained full batch on filtered windows."""
 
 from collections.abc import Callable
 
@@ -44,7 +44,7 @@ def train_paper(
     labels = torch.from_numpy(survey.region[point])
 
     def model() -> Model:
-        classifier = Classifier(scaling, export(network), masked=False)
+        classifier = Classifier(scaling, export(network))
         return Model(
             PAPER, survey.anchors, survey.regions, window, sigmas, survey.round_s, classifier
         )

@@ -1,6 +1,6 @@
 """Networks in PyTorch, and their export to NumPy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -37,3 +37,15 @@ def repeatable(seed: int) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+
+
+def descend(
+    module: torch.nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: float, decay: float
+) -> None:
+    """Run Adam on a fresh batch at each step, at a rate that rises briefly and then falls to 0."""
+    adam = torch.optim.AdamW(module.parameters(), rate, weight_decay=decay, fused=True)
+    for step in range(steps):
+        adam.param_groups[0]['lr'] = rate * min(20 * (step + 1) / steps, 1 - step / steps)
+        adam.zero_grad()
+        torch.autograd.backward(loss())
+        adam.step()

@@ -1,0 +1,165 @@
+"""What the watching network sees: a tag's present beside its own past, at several time scales.
+
+Memories count rounds, not seconds, so nothing is forgotten while nothing arrives. The network is
+told the pace of the rounds instead. Arrays here have anchors first and time last: [A, L, T].
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from movement_detector.network import Floats
+from movement_detector.recurrence import previous, running_means
+from rssi_common.lanes import Lanes, LaneState
+
+MEMORIES = (2.0, 6.0, 24.0, 100.0, 500.0)  # rounds
+QUICK, SHORT, MEDIUM, LONG, LONGEST = range(len(MEMORIES))
+
+_SHARES = (QUICK, MEDIUM, LONG)
+_COMPARED = ((QUICK, MEDIUM), (SHORT, MEDIUM), (SHORT, LONG), (MEDIUM, LONG), (MEDIUM, LONGEST))
+_MAX_JUMP_DB = 8  # a larger change between two rounds is an outlier, and says no more
+_BURST_DB = 0.4
+_FAINT = np.float32(1e-10)  # stands for 0, towards which a mean would become subnormal and slow
+_TRUST = np.float32(0.01)  # a mean of less weight than this gives way to the next longer one
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """How a tag inside the vehicle hears each anchor."""
+
+    centre: Floats  # [A] dBm
+    weight: Floats  # [A] 0 to 1; high for one that is strong and even throughout the interior
+    floor: float  # dBm at which about half of the beacons are lost
+
+
+class Seen(NamedTuple):
+    """The network's inputs, and the parts of them that rules use too."""
+
+    inputs: Floats  # [F, L, T]
+    level: Floats  # [A, L, T] dB above the centre, lately
+    share: Floats  # [A, L, T] of recent rounds in which the anchor was heard
+    pace_s: Floats  # [L, T] between recent rounds
+
+
+def feature_count(anchors: int) -> int:
+    """Return F."""
+    scales = len(MEMORIES)
+    return anchors * (scales + len(_SHARES) + 1) + 3 * scales + len(_COMPARED) + 6
+
+
+class Features:
+    """Running statistics of many streams."""
+
+    def __init__(self, hearing: Hearing, round_s: float) -> None:
+        anchors = len(hearing.centre)
+        self._centre = hearing.centre[:, None, None]
+        self._weight = hearing.weight[:, None, None]
+        self._round_s = round_s
+        self._sums = LaneState((len(MEMORIES), 2 * anchors + 4), 0, np.float32)
+        self._bursts = LaneState((len(MEMORIES),), 0, np.float32)
+        self._last_db = LaneState((anchors,), np.nan, np.float32)
+        self._last_s = LaneState((), np.nan, np.float64)
+
+    def reset(self, lanes: Lanes) -> None:
+        """Forget these lanes' past."""
+        for state in (self._sums, self._bursts, self._last_db, self._last_s):
+            state.reset(lanes)
+
+    def dwell(self, lanes: Lanes, rounds: Floats) -> None:
+        """Skip ahead, as if each lane's recent readings had gone on for so many more rounds."""
+        kept = np.exp(-rounds[:, None] / np.array(MEMORIES, np.float32))
+        kept[:, :LONG] = 1
+        sums = self._sums[lanes]
+        recent = sums[:, MEDIUM] / sums[:, MEDIUM, -1:]
+        self._sums[lanes] = sums * kept[..., None] + recent[:, None] * (1 - kept[..., None])
+        self._bursts[lanes] *= kept
+
+    def step(
+        self, lanes: Lanes, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats
+    ) -> Seen:
+        """Take the next rounds: times [L, T] and dBm [L, T, A]."""
+        db = np.subtract(rssi.transpose(2, 0, 1), self._centre, order='C')
+        heard = ~np.isnan(db)
+        gap = self._gap(lanes, time_s)
+        channels = np.concatenate(
+            [
+                np.where(heard, db, _FAINT),
+                heard + _FAINT,
+                self._jumps(lanes, db),
+                [gap, gap * 0 + 1],
+            ]
+        )
+        sums = running_means(channels, MEMORIES, self._sums[lanes].transpose(1, 2, 0))
+        self._sums[lanes] = sums[..., -1].transpose(2, 0, 1)
+        totals, weights = sums[:, : len(db)], sums[:, len(db) : -4]
+        jumps, pairs, gaps, age = sums[:, -4:].swapaxes(0, 1)
+
+        levels = _levels(totals, weights)
+        shares = [weights[scale] / age[scale] for scale in _SHARES]
+        jitter = jumps / (pairs + _TRUST)
+        pace = gaps[SHORT] / age[SHORT]
+        steady = np.subtract(filtered.transpose(2, 0, 1), self._centre, order='C')
+        inputs = np.concatenate(
+            [
+                *levels,
+                *shares,
+                np.where(np.isnan(steady), levels[MEDIUM], steady),
+                self._pooled(levels, np.where(heard, db, levels[QUICK]), weights[SHORT]),
+                jitter,
+                self._burst_means(lanes, jitter),
+                [pace, gap - pace, age[SHORT], age[MEDIUM], age[LONGEST]],
+            ]
+        )
+        return Seen(inputs, levels[SHORT], shares[1], np.exp(pace - 10))
+
+    def _gap(self, lanes: Lanes, time_s: NDArray[np.float64]) -> Floats:
+        """Return the logarithm of the time since the round before, shifted to be positive."""
+        gap_s = time_s - previous(time_s, self._last_s[lanes])
+        self._last_s[lanes] = time_s[:, -1]
+        gap_s[np.isnan(gap_s)] = self._round_s
+        return np.log(gap_s.clip(min(self._round_s, 0.2), 10), dtype=np.float32) + 10
+
+    def _jumps(self, lanes: Lanes, db: Floats) -> Floats:
+        """Return the summed change since the round before, and how many anchors it covers."""
+        jump = np.abs(db - previous(db, self._last_db[lanes].T))
+        self._last_db[lanes] = db[..., -1].T
+        paired = ~np.isnan(jump)
+        size = (np.fmin(jump, _MAX_JUMP_DB) * paired).sum(axis=0)
+        return np.stack([size, paired.sum(axis=0, dtype=np.float32)]) + _FAINT
+
+    def _pooled(self, levels: Floats, newest: Floats, heard: Floats) -> Floats:
+        """Return the level common to the live anchors, and how unevenly they have changed.
+
+        Cargo or a weak battery changes all anchors alike. A new place changes each differently.
+        """
+        weight = self._weight * heard
+        weight /= weight.sum(axis=0)
+        common = np.einsum('kalt,alt->klt', levels, weight)
+        uneven = [
+            np.einsum(
+                'alt,alt->lt', np.abs(levels[i] - levels[j] - (common[i] - common[j])), weight
+            )
+            for i, j in _COMPARED
+        ]
+        return np.concatenate([common, [np.einsum('alt,alt->lt', newest, weight), *uneven]])
+
+    def _burst_means(self, lanes: Lanes, jitter: Floats) -> Floats:
+        """Remember spells of quick fading, which a tag goes through when it moves."""
+        burst = np.maximum(jitter[SHORT] - jitter[LONG] - _BURST_DB, _FAINT)
+        means = running_means(burst, MEMORIES, self._bursts[lanes].T)
+        self._bursts[lanes] = means[..., -1].T
+        return means
+
+
+def _levels(totals: Floats, weights: Floats) -> Floats:
+    """Return means over heard rounds alone. An anchor that falls silent keeps its older level."""
+    levels = np.empty(totals.shape, np.float32)
+    np.divide(totals[-1], weights[-1] + _TRUST / 100, out=levels[-1])
+    for scale in reversed(range(len(levels) - 1)):
+        trust = _TRUST / np.float32(MEMORIES[scale] / MEMORIES[0])
+        np.divide(
+            totals[scale] + trust * levels[scale + 1], weights[scale] + trust, out=levels[scale]
+        )
+    return levels

@@ -1,0 +1,123 @@
+"""The radio of a vehicle, as far as its survey shows it: a level for each place and anchor."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+
+from movement_detector.classifier import Atlas
+from movement_detector.features import Hearing
+from movement_detector.network import Floats
+from movement_detector.training.survey import Survey
+
+# Real ESP32 links have a sigma of 1.6 to 2.9 dB, which is forgotten within about half a second.
+USUAL_NOISE_DB = 2.0
+NOISE_MEMORY_S = 0.22
+
+_POINTS_PER_CLUSTER = 60
+_MAX_CLUSTERS = 32
+_UNHEARD_DB = 8  # how far below the floor an anchor is taken to be where it was never heard
+
+
+@dataclass(frozen=True)
+class Places:
+    """Surveyed points, with the luck of the spot where the tag lay taken out of their levels."""
+
+    level: Floats  # [P, A] dBm; below the floor where not heard
+    inside: NDArray[np.bool_]  # [P]
+    atlas: Atlas
+    hearing: Hearing
+    spot_db: float  # sigma between spots that are only a step apart
+    noise_db: float  # sigma between rounds at one spot
+    loss: float  # share of a strong anchor's beacons that is lost anyway
+    round_s: float
+
+    @classmethod
+    def of(cls, survey: Survey, seed: int) -> 'Places':
+        """Measure a survey."""
+        floor = float(np.nanquantile(survey.rssi, 0.003))
+        raw, loss = _point_levels(survey, floor)
+        inside = survey.region == 0
+        spot_db = _spot_db(raw[inside], floor)
+        level = raw.copy()
+        means, variances = [], []
+        for region in range(len(survey.regions)):
+            members = np.flatnonzero(survey.region == region)
+            most = max(1, _MAX_CLUSTERS // len(survey.regions))
+            for cluster in _clusters(raw[members], most, seed):
+                points = raw[members[cluster]]
+                level[members[cluster]] = _without_luck(points, spot_db)
+                means.append(points.clip(min=floor).mean(axis=0))
+                variances.append(points.clip(min=floor).var(axis=0).clip(min=spot_db**2))
+        atlas = Atlas(np.array(means), np.sqrt(np.array(variances)))
+        hearing = _hearing(raw[inside], floor, spot_db)
+        return cls(level, inside, atlas, hearing, spot_db, _noise_db(survey), loss, survey.round_s)
+
+    def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'Places':
+        """Return these points alone."""
+        return replace(self, level=self.level[points], inside=self.inside[points])
+
+
+def _point_levels(survey: Survey, floor: float) -> tuple[Floats, float]:
+    """Return each point's levels, and the usual loss. Near the floor only the peaks are heard."""
+    heard = ~np.isnan(survey.rssi)
+    starts = np.flatnonzero(np.diff(survey.point, prepend=-1))
+    counts = np.add.reduceat(heard, starts, dtype=np.float32)
+    mean = np.add.reduceat(np.nan_to_num(survey.rssi), starts) / counts.clip(min=1)
+    mean[counts == 0] = floor
+    share = counts / np.bincount(survey.point)[:, None]
+    strong = mean >= np.quantile(mean[counts > 0], 0.7)
+    loss = float(np.clip(1 - share[strong].mean(), 0.01, 0.7))
+    missing = (1 - share / (1 - loss)).clip(0, 1)
+    nearness = ((floor + 10 - mean) / 5).clip(0, 1)
+    return (mean - _UNHEARD_DB * missing * nearness).astype(np.float32), loss
+
+
+def _spot_db(interior: Floats, floor: float) -> float:
+    """Place explains a few directions in which the levels vary. The rest is the luck of the spot."""
+    audible = interior[:, np.median(interior, axis=0) > floor + 5]
+    if len(audible) < 3 * audible.shape[1] or audible.shape[1] < 3:
+        return 3.0
+    variances = np.linalg.eigvalsh(np.cov(audible.T))
+    return float(np.sqrt(np.quantile(variances, 0.35).clip(2.5**2, 4.5**2)))
+
+
+def _noise_db(survey: Survey) -> float:
+    jumps = np.abs(np.diff(survey.rssi, axis=0))[np.diff(survey.point) == 0]
+    jumps = jumps[~np.isnan(jumps)]
+    if len(jumps) < 100:
+        return USUAL_NOISE_DB
+    usual = jumps.clip(max=2.5 * jumps.mean()).mean()
+    fresh = 1 - np.exp(-max(survey.round_s, 0.2) / NOISE_MEMORY_S)
+    return float(np.clip(usual * np.sqrt(np.pi / 4 / fresh), 1.5, 10))
+
+
+def _clusters(points: Floats, most: int, seed: int) -> list[NDArray[np.bool_]]:
+    count = min(most, len(points) // _POINTS_PER_CLUSTER)
+    labels = np.zeros(len(points))
+    if count > 1:
+        mixture = GaussianMixture(count, reg_covar=2, max_iter=30, random_state=seed % 2**32)
+        with warnings.catch_warnings():
+            warnings.simplefilter('ignore', ConvergenceWarning)  # a rough grouping is enough
+            labels = mixture.fit_predict(points.astype(float))
+    return [labels == label for label in np.unique(labels)]
+
+
+def _without_luck(points: Floats, spot_db: float) -> Floats:
+    """Shrink a cluster, so that it has its present spread again once fresh luck is added."""
+    if len(points) < 2 * points.shape[1]:
+        return points
+    offsets = points - points.mean(axis=0)
+    variances, axes = np.linalg.eigh(offsets.T @ offsets / len(points))
+    kept = np.sqrt(1 - spot_db**2 / variances.clip(min=spot_db**2 * 1.001))
+    return points - offsets + (offsets @ axes * kept) @ axes.T
+
+
+def _hearing(interior: Floats, floor: float, spot_db: float) -> Hearing:
+    centre = interior.clip(min=floor).mean(axis=0)
+    strong = ((centre - floor - 8) / 10).clip(0.02, 1)
+    weight = strong / interior.var(axis=0).clip(min=spot_db**2)
+    return Hearing(centre, (weight / weight.max()).clip(min=0.01), floor)
