@@ -1,0 +1,1 @@
+"""Write, repair and read rosbag2 recordings."""

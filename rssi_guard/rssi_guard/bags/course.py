@@ -1,0 +1,124 @@
+"""Follow the scans of a recording through shipments, restarts, gaps and steps of the clock."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rssi_common import topics
+from rssi_guard.bags.blocks import Block
+from rssi_guard.bags.recording import Recording
+from rssi_guard.bags.scans import Cursors, Scans, decode_scans
+
+# Batches come five times a second, so a pause or a step of this size is not jitter.
+NOTICEABLE_S = 1.0
+
+
+@dataclass(frozen=True)
+class Break:
+    """Between two recorded batches, either some are missing or the wall clock stepped."""
+
+    shipment: str
+    before_s: float  # the stamps on either side, UTC
+    after_s: float
+    missing_s: float
+    step_s: float
+
+
+@dataclass(frozen=True)
+class Leg:
+    """Consecutive batches of one shipment."""
+
+    shipment: str
+    scans: Scans
+    # [B] Since the recording began. It never falls, whatever the clock does. NaN for a repeat.
+    elapsed_s: NDArray[np.float64]
+
+    @property
+    def round_elapsed_s(self) -> NDArray[np.float64]:
+        """[N] When each round ended, on the same scale."""
+        return (self.elapsed_s - self.scans.steady_s)[self.scans.batch] + self.scans.round_steady_s
+
+
+@dataclass(frozen=True)
+class _Batch:
+    run: str
+    sequence: int
+    steady_s: float
+    stamp_s: float
+    elapsed_s: float
+
+
+class Course:
+    """Give it each block of the recording in turn."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.breaks: list[Break] = []
+        self._recording = recording
+        self._shipment: str | None = None
+        self._last: _Batch | None = None
+
+    def by_shipment(self, block: Block) -> Iterator[tuple[str, Block]]:
+        """Cut a block wherever `alarm` starts to name another shipment."""
+        states = block.on(topics.ALARM.name)
+        try:
+            cursors = Cursors.into(states)
+            cursors.header()
+            cursors.skip_sequence()  # vehicle
+            shipments = cursors.text()
+        except ValueError:
+            self._recording.note(self._recording.path, 'holds malformed alarm states')
+            states = states[:0]
+        if not states:
+            yield self._shipment or '', block
+            return
+        changes = np.flatnonzero(np.diff(shipments.index, prepend=-1))
+        cuts = np.searchsorted(block.start, states.start[changes])
+        names = [shipments[0] if self._shipment is None else self._shipment]
+        names += [shipments[row] for row in changes.tolist()]
+        for name, (start, end) in zip(names, pairwise([0, *cuts, len(block)]), strict=True):
+            self._shipment = name
+            yield name, block[start:end]
+
+    def legs(self, shipment: str, block: Block) -> Iterator[Leg]:
+        """Yield the scans in one of the pieces that `by_shipment` gave."""
+        parts, malformed = decode_scans(block.on(topics.SCANS.name))
+        if malformed:
+            self._recording.note(self._recording.path, 'holds malformed scans, which are left out')
+        for scans in parts:
+            yield Leg(shipment, scans, self._elapsed_s(shipment, scans))
+
+    def _elapsed_s(self, shipment: str, scans: Scans) -> NDArray[np.float64]:
+        last = self._last
+        if not last or last.run != scans.run:
+            last = self._start_run(shipment, scans)
+        highest = np.maximum.accumulate(np.append(last.sequence, scans.sequence))
+        new = scans.sequence > highest[:-1]
+        steady_s = np.maximum.accumulate(np.append(last.steady_s, scans.steady_s[new]))
+        stamp_s = np.append(last.stamp_s, scans.stamp_s[new])
+        passed_s = np.diff(steady_s)
+        skipped = np.diff(highest)[new] > 1
+        missing_s = np.where(skipped | (passed_s > NOTICEABLE_S), passed_s, 0)
+        step_s = np.diff(stamp_s) - passed_s
+        step_s[abs(step_s) <= NOTICEABLE_S] = 0
+        for row in np.flatnonzero(missing_s + abs(step_s)):
+            around = stamp_s[row], stamp_s[row + 1], missing_s[row], step_s[row]
+            self.breaks.append(Break(shipment, *map(float, around)))
+        elapsed_s = last.elapsed_s + steady_s - last.steady_s
+        self._last = _Batch(scans.run, highest[-1], steady_s[-1], stamp_s[-1], elapsed_s[-1])
+        of_batches = np.full(len(new), np.nan)
+        of_batches[new] = elapsed_s[1:]
+        return of_batches
+
+    def _start_run(self, shipment: str, scans: Scans) -> _Batch:
+        """Only the wall clock can say how long the driver was away."""
+        stamp_s, elapsed_s = float(scans.stamp_s[0]), 0.0
+        if last := self._last:
+            away_s = stamp_s - last.stamp_s
+            self.breaks.append(
+                Break(shipment, float(last.stamp_s), stamp_s, max(away_s, 0), min(away_s, 0))
+            )
+            elapsed_s = last.elapsed_s + max(away_s, 0)
+        return _Batch(scans.run, scans.sequence[0] - 1, scans.steady_s[0], stamp_s, elapsed_s)

@@ -1,0 +1,51 @@
+"""Drop what a restarted recorder is sent again.
+
+Publishers keep their latest messages for a recorder that comes back, which closes the gap that
+its restart would leave. The older ones among them are already in the last bag.
+"""
+
+import struct
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from rssi_common.errors import UserError
+from rssi_guard.bags.blocks import Block, Channel
+from rssi_guard.bags.mcap_file import McapFile
+from rssi_guard.bags.writing import mcap_of
+from rssi_guard.recorder.tape import Entry
+
+_STAMP = struct.Struct('<4xiI')  # of a message that starts with a header
+_BAGS_SEARCHED = 3
+
+
+class Overlap:
+    """For channels whose messages start with a header. In doubt, a message is kept."""
+
+    def __init__(self, bags: Sequence[Path], channels: Collection[Channel]) -> None:
+        self._recorded_ns: dict[Channel | str, int] = {}
+        for bag in bags[-_BAGS_SEARCHED:]:
+            with suppress(OSError, UserError, struct.error):
+                for part in McapFile(mcap_of(bag)):
+                    if isinstance(part, Block) and part:
+                        self._note(part, channels)
+
+    def _note(self, block: Block, channels: Collection[Channel]) -> None:
+        for channel in channels:
+            self._recorded_ns.setdefault(channel, int(block.log_ns[0]))
+            for message in block.on(channel.topic)[-1:]:
+                self._recorded_ns[channel] = _stamp_ns(message.data)
+
+    def is_new(self, entry: Entry) -> bool:
+        if entry.key not in self._recorded_ns:
+            return True
+        # If the last bag seems to end in the future, the clock has stepped and says nothing.
+        if _stamp_ns(entry.data) <= self._recorded_ns[entry.key] <= entry.wall_ns:
+            return False
+        del self._recorded_ns[entry.key]
+        return True
+
+
+def _stamp_ns(data: bytes) -> int:
+    seconds, nanoseconds = _STAMP.unpack_from(data)
+    return seconds * 10**9 + nanoseconds

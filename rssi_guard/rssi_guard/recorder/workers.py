@@ -1,0 +1,133 @@
+"""All of the recorder's disk work, on threads, so that a slow or full disk holds up no callback."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+from rssi_common.errors import explain
+from rssi_guard.bags.blocks import Channel
+from rssi_guard.bags.writing import sync
+from rssi_guard.recorder.overlap import Overlap
+from rssi_guard.recorder.settings import RecorderSettings
+from rssi_guard.recorder.shelf import Shelf
+from rssi_guard.recorder.tape import Entry, Tape
+
+WRITE_S = 0.1  # the most that a kill loses
+SYNC_S = 0.5  # and a power cut, beyond that
+RETRY_S = 2.0
+STALLED_S = 5.0
+CLOSE_S = 6.0
+MAX_WAITING = 10_000
+
+
+class Workers:
+    """One thread writes, one syncs, and one seals and deletes closed bags."""
+
+    def __init__(
+        self, folder: Path, settings: RecorderSettings, resent: Collection[Channel]
+    ) -> None:
+        self._settings = settings
+        self._resent = resent
+        self._shelf = Shelf(folder)
+        self._tape = Tape(self._shelf, settings)
+        self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
+        self._alarm_began = threading.Event()
+        self._closing = threading.Event()
+        self._problems = {'write': '', 'sync': '', 'tidy': ''}
+        self._written_at = time.monotonic()
+        self._retry_at = 0.0
+        self._tidied_for: Path | None = None
+        self._threads = [
+            threading.Thread(target=work, daemon=True)
+            for work in (self._keep_writing, self._keep_syncing, self._keep_tidying)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def problem(self) -> str:
+        """What is wrong, for people. Empty if nothing is."""
+        if time.monotonic() - self._written_at > STALLED_S:
+            return f'{self._shelf.folder}: the disk does not answer'
+        return next(filter(None, self._problems.values()), '')
+
+    @property
+    def current(self) -> Path | None:
+        """The bag that is being written."""
+        return self._tape.current
+
+    def put(self, key: Channel | str, data: bytes, standing: bool = False) -> None:
+        """Record a channel's message, or an attachment."""
+        self._waiting.append(Entry(key, data, time.time_ns(), time.monotonic_ns(), standing))
+
+    def mark_alarm(self) -> None:
+        self._alarm_began.set()
+
+    def close(self) -> None:
+        """Write what is waiting and seal the bag. What takes too long is left to the next start."""
+        self._closing.set()
+        self._threads[-1].join(CLOSE_S)
+
+    def _keep_writing(self) -> None:
+        overlap = Overlap(self._shelf.bags(), self._resent)
+        closing = False
+        while not closing:
+            closing = self._closing.wait(WRITE_S)
+            taken = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            self._write([entry for entry in taken if overlap.is_new(entry)])
+            self._written_at = time.monotonic()
+        self._tape.close()
+
+    def _write(self, entries: list[Entry]) -> None:
+        if time.monotonic() < self._retry_at:
+            self._tape.skip(entries)
+        elif entries and not self._attempt('write', lambda: self._tape.write(entries)):
+            self._retry_at = time.monotonic() + RETRY_S
+        if self._alarm_began.is_set():
+            with suppress(OSError):  # it stays set, so it is tried again
+                self._tape.mark_alarm()
+                self._alarm_began.clear()
+
+    def _keep_syncing(self) -> None:
+        while not self._closing.wait(SYNC_S):
+            self._attempt('sync', self._sync)
+
+    def _sync(self) -> None:
+        if bag := self._tape.current:
+            with suppress(FileNotFoundError):  # it is only just being created
+                sync(bag)
+
+    def _keep_tidying(self) -> None:
+        while not self._closing.wait(RETRY_S if self._problems['tidy'] else WRITE_S):
+            if self._problems['tidy'] or self._tidied_for != (self.current or self._shelf.folder):
+                self._attempt('tidy', self._tidy)
+        self._threads[0].join()
+        self._attempt('tidy', self._tidy)
+
+    def _tidy(self) -> None:
+        self._tidied_for = self.current or self._shelf.folder
+        try:
+            self._shelf.seal(self._closed())
+        finally:  # on a full disk, this may make the room that sealing lacked
+            budget_mb = self._settings.budget_mb
+            fits = self._shelf.trim(self._closed(), budget_mb * 1e6, self._settings.keep_s)
+        if not fits:
+            raise OSError(
+                f'the recordings that are kept for alarms exceed the budget of {budget_mb:g} MB: '
+                f'move old bags out of {self._shelf.folder}'
+            )
+
+    def _closed(self) -> list[Path]:
+        return [bag for bag in self._shelf.bags() if bag != self.current]
+
+    def _attempt(self, job: str, work: Callable[[], None]) -> bool:
+        try:
+            work()
+        except OSError as error:
+            self._problems[job] = f'recording: {explain(error)}'
+            return False
+        self._problems[job] = ''
+        return True

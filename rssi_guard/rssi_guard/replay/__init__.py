@@ -1,0 +1,1 @@
+"""Drive the real filter and detector from a recording."""

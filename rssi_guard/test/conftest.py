@@ -1,0 +1,99 @@
+"""Fixtures that make recordings without running any node."""
+
+from array import array
+
+import numpy as np
+import pytest
+from builtin_interfaces.msg import Time
+from rclpy.serialization import serialize_message
+
+from rssi_common import topics
+from rssi_guard.bags.schemas import channel_of
+from rssi_guard.recorder.settings import RecorderSettings
+from rssi_guard.recorder.shelf import Shelf
+from rssi_guard.recorder.tape import Entry, Tape
+from rssi_msgs import msg
+
+
+class Studio:
+    """Writes messages through the recorder's own tape, on a clock that the test moves."""
+
+    ANCHORS = ('front', 'sill')
+    EPOCH_S = 1_800_000_000
+
+    def __init__(self, data, **settings):
+        self.data = data
+        self.shelf = Shelf(data / 'bags')
+        self.tape = Tape(self.shelf, RecorderSettings(**settings))
+        self.steady_s = 0.0
+        self.step_s = 0.0  # of the wall clock
+        self.run = 'first'
+        self.sequence = 0
+        self.shipment = 'S-1'
+
+    @property
+    def wall_ns(self):
+        return round((self.EPOCH_S + self.step_s) * 1000 + self.steady_s * 1000) * 10**6
+
+    @property
+    def stamp(self):
+        return Time(sec=self.wall_ns // 10**9, nanosec=self.wall_ns % 10**9)
+
+    def entry(self, topic, message):
+        data = message if isinstance(message, bytes) else serialize_message(message)
+        steady_ns = round(self.steady_s * 1e9)
+        return Entry(channel_of(topic), data, self.wall_ns, steady_ns, topic is topics.ALARM)
+
+    def write(self, topic, message):
+        self.tape.write([self.entry(topic, message)])
+
+    def batch(self, rounds, age_s=0.0):
+        """Move on by one round, and return the batch of these {tag: dBm of each anchor}."""
+        self.steady_s = round(self.steady_s + 0.2, 3)
+        self.sequence += 1
+        batch = msg.RssiScanArray(
+            stream=msg.Stream(
+                run=self.run, sequence=self.sequence, steady_s=self.steady_s, anchors=self.ANCHORS
+            ),
+            scans=[
+                msg.RssiScan(tag=tag, steady_s=self.steady_s - age_s, rssi_dbm=array('f', dbm))
+                for tag, dbm in rounds.items()
+            ],
+        )
+        batch.header.stamp = self.stamp
+        return batch
+
+    def state(self, **fields):
+        state = msg.AlarmState(vehicle='Van', shipment=self.shipment, **fields)
+        state.header.stamp = self.stamp
+        self.write(topics.ALARM, state)
+
+    def drive(self, seconds, tags=('tag1', 'tag2')):
+        """Record five batches a second."""
+        rng = np.random.default_rng(self.sequence)
+        for _ in range(round(seconds * 5)):
+            self.write(topics.SCANS, self.batch({tag: rng.integers(-70, -40, 2) for tag in tags}))
+
+    def finish(self):
+        """Close and seal, and return the bags."""
+        self.tape.close()
+        self.shelf.seal(self.shelf.bags())
+        return self.shelf.bags()
+
+
+@pytest.fixture
+def make_studio(tmp_path):
+    made = []
+
+    def make(**settings):
+        made.append(Studio(tmp_path / 'data', **settings))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.tape.close()
+
+
+@pytest.fixture
+def studio(make_studio):
+    return make_studio()

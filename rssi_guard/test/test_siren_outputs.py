@@ -1,0 +1,103 @@
+"""When the siren sounds, and its relay and command, on real ports and processes."""
+
+import os
+import sys
+import time
+
+import psutil
+import pytest
+
+from rssi_guard.siren.decision import ALARM, NO_HEARTBEAT, Decision
+from rssi_guard.siren.outputs import Command, Relay
+from rssi_guard.siren.settings import SirenSettings
+
+
+def update_until(output, reason, now_s, condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        output.update(reason, now_s)
+        time.sleep(0.01)
+
+
+def test_it_sounds_for_an_alarm_and_for_silence_but_not_once_acknowledged():
+    decision = Decision(SirenSettings(heartbeat_s=5, start_s=15), now_s=100)
+    assert (decision.reason(114), decision.reason(116)) == ('', NO_HEARTBEAT)
+    decision.hear(False, 120)
+    assert (decision.reason(124.9), decision.reason(125.1)) == ('', NO_HEARTBEAT)
+    decision.hear(True, 130)
+    assert (decision.reason(130), decision.reason(1000)) == (ALARM, ALARM)
+    decision.hear(False, 1000)
+    assert decision.reason(1000) == ''
+
+
+def test_it_is_wanted_only_with_an_output():
+    assert not SirenSettings().wanted
+    assert SirenSettings(serial='/dev/ttyUSB0').wanted
+    with pytest.raises(ValueError, match='hex bytes'):
+        SirenSettings(on_hex='on', off_hex='off')
+
+
+@pytest.mark.parametrize('fail_safe', [False, True])
+def test_the_lines_of_a_port_switch_the_relay(fail_safe):
+    relay = Relay(SirenSettings(serial='loop://', fail_safe=fail_safe))
+    for reason in '', ALARM, '':
+        relay.update(reason, 0)
+        assert relay.port.dsr == relay.port.cts == (bool(reason) != fail_safe)
+
+
+def test_an_unplugged_relay_is_a_problem_and_catches_up_when_it_is_back(tmp_path):
+    port = tmp_path / 'relay'
+    relay = Relay(SirenSettings(serial=str(port), on_hex='A0 01 01 A2', off_hex='A0 01 00 A1'))
+    for now_s in 0, 10:
+        relay.update(ALARM, now_s)
+        assert str(port) in relay.problem
+        board, computer = os.openpty()
+        port.symlink_to(os.ttyname(computer))
+        relay.update(ALARM, now_s + 1)
+        assert (os.read(board, 4).hex(), relay.problem) == ('a00101a2', '')
+        relay.update('', now_s + 1)
+        assert os.read(board, 4).hex() == 'a00100a1'
+        port.unlink()
+        os.close(board)
+        os.close(computer)
+
+
+def test_a_command_gets_its_arguments_as_text_and_is_repeated(tmp_path):
+    script = (
+        'import os, sys; print(os.environ["RSSI_GUARD_REASON"], sys.argv[1], file=open("log", "a"))'
+    )
+    log = tmp_path / 'log'
+    log.touch()
+    settings = SirenSettings(
+        command=(sys.executable, '-c', script, '$(id); *'),
+        off_command=(sys.executable, '-c', script, 'off'),
+    )
+    command = Command(settings, tmp_path)
+    update_until(command, ALARM, 0, lambda: log.read_text().count('\n') == 1)
+    update_until(command, NO_HEARTBEAT, 2, lambda: log.read_text().count('\n') == 2)
+    command.close()
+    assert log.read_text() == 'alarm $(id); *\nno_heartbeat $(id); *\n off\n'
+    assert command.problem == ''
+
+
+def test_silence_ends_a_command_and_what_it_started(tmp_path):
+    script = 'trap "" TERM; sleep 600 & echo $! > next; mv next pid; wait'
+    command = Command(SirenSettings(command=('sh', '-c', script)), tmp_path)
+    update_until(command, ALARM, 0, (tmp_path / 'pid').exists)
+    player = psutil.Process(int((tmp_path / 'pid').read_text()))
+
+    def ended():
+        try:
+            return player.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    update_until(command, '', 1, ended)
+
+
+def test_a_missing_or_failing_command_is_a_problem(tmp_path):
+    assert 'not a program' in Command(SirenSettings(command=('./horn',)), tmp_path).problem
+    command = Command(SirenSettings(command=('false',)), tmp_path)
+    update_until(command, ALARM, 0, lambda: command.problem)
+    assert command.problem == 'false ended with code 1'
