@@ -1,8 +1,11 @@
-"""Types for the verbs' arguments."""
+"""Types and checks for the verbs' arguments."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TypeVar
+
+from rssi_common.errors import UserError
 
 Number = TypeVar('Number', int, float)
 
@@ -18,3 +21,23 @@ def number(kind: type[Number], least: float, most: float) -> Callable[[str], Num
 
     parse.__name__ = 'whole number' if kind is int else 'number'  # argparse shows it in errors
     return parse
+
+
+def renamings(text: str) -> list[tuple[str, str]]:
+    """Parse `a=b,c` into (a, b) and (c, c), as an argparse type."""
+    items = [[side.strip() for side in item.split('=', 1)] for item in text.split(',')]
+    if not all(map(all, items)):
+        raise argparse.ArgumentTypeError(f'{text!r} has an empty name')
+    return [(sides[0], sides[-1]) for sides in items]
+
+
+def check_new(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to write over a file without `--force`, and over an input even with it."""
+    if path.is_dir():
+        raise UserError(f'{path} is a folder; name a file')
+    if not path.is_file():
+        return
+    if any(source.exists() and path.samefile(source) for source in inputs):
+        raise UserError(f'{path} is an input; choose another --out')
+    if not force:
+        raise UserError(f'{path} exists; choose another --out, or replace it with --force')

@@ -10,7 +10,7 @@ import polars as pl
 
 from rssi_common.readings import MAX_ANCHORS, Readings
 from rssi_common.tables.cells import Names, read_dbm, tidy, to_dbm
-from rssi_common.tables.layout import Header
+from rssi_common.tables.layout import Header, column_key
 from rssi_common.tables.table import Table
 from rssi_common.tables.text import SAVE_AS_UTF8, UNREADABLE
 from rssi_common.tables.times import TimeOrder, Times
@@ -25,7 +25,7 @@ _EXTRA = re.compile(
 )
 _NEVER_AN_ANCHOR = re.compile(r'lat|lon|lng|latitude|longitude|temperature.*')
 _LIKE_A_NUMBER = r'^\W?\d+([.,]\d+)?(e.?\d+)?\W?\s*(db.*)?$'
-_NOT_AN_ANCHOR = '; if this column is no anchor, start its name with #'
+NOT_AN_ANCHOR = '; if this column is no anchor, start its name with #'
 
 
 def natural_order(name: str) -> list[str]:
@@ -38,6 +38,12 @@ def natural_order(name: str) -> list[str]:
 def region_spelling(name: str) -> str:
     """Return the one spelling of a region's name."""
     return ' '.join(unicodedata.normalize('NFKC', name).lower().split())
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a column of this name would never be read as an anchor."""
+    key = column_key(name)
+    return key in FIXED or key.startswith('#') or bool(_NEVER_AN_ANCHOR.fullmatch(key))
 
 
 def given(*columns: int | None) -> list[int]:
@@ -96,7 +102,7 @@ class ReadingsColumns:
         if anchors is None:
             self._anchors = find_anchors(table, [table.find(key) for key in FIXED])
             self._names = tuple(table.names[column] for column in self._anchors)
-            self._advice = _NOT_AN_ANCHOR
+            self._advice = NOT_AN_ANCHOR
         else:
             self._anchors = [table.need(name, 'an anchor') for name in anchors]
             self._names, self._advice = tuple(anchors), ''

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -25,6 +25,11 @@ SYNONYMS = {
 _VERSION_LINE = re.compile(r'\W*rssi-guard readings,? version (\w+)', re.IGNORECASE)
 _WORKBOOK = 'PK\x03\x04'
 _UNIT = re.compile(r' ?[(\[]dbm[)\]]$', re.IGNORECASE)
+
+
+def column_name(text: str) -> str:
+    """Return a column's name without padding or its unit."""
+    return _UNIT.sub('', text.strip())
 
 
 def column_key(name: str) -> str:
@@ -51,23 +56,35 @@ class Layout:
     line: int
 
 
-def find_layout(file: TextFile, header: Header) -> Layout:
-    """Consume lines up to and including the header."""
-    for line in islice(file.lines(), MAX_TITLE_LINES + 1):
-        number, stated = file.lines_read, _VERSION_LINE.match(line)
-        if stated and stated[1] != VERSION:
-            raise file.error(
-                number,
-                f'this is version {stated[1]} of the readings format, '
-                f'and this release reads version {VERSION}',
-            )
-        if number == 1 and line.startswith(_WORKBOOK):
-            raise file.error(1, 'this is a workbook or an archive; save it as "CSV UTF-8"')
+def search_layout(lines: Iterable[str], header: Header) -> Layout | None:
+    """Consume lines up to and including the header, if there is one."""
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), start=1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = tuple(_UNIT.sub('', from_text(cell.strip())) for cell in cells)
+            names = tuple(column_name(from_text(cell.strip())) for cell in cells)
             if sum(map(bool, names)) > 1 and header.matches([column_key(n) for n in names]):
-                if len(names) > MAX_COLUMNS:
-                    raise file.error(number, f'there are more than {MAX_COLUMNS} columns')
                 return Layout(separator, cells, names, number)
-    raise file.error(1, f'found no header row with {header.description}')
+    return None
+
+
+def find_layout(file: TextFile, header: Header) -> Layout:
+    """Consume a file up to and including the header, which it must have."""
+    layout = search_layout((_checked(file, line) for line in file.lines()), header)
+    if layout is None:
+        raise file.error(1, f'found no header row with {header.description}')
+    if len(layout.names) > MAX_COLUMNS:
+        raise file.error(layout.line, f'there are more than {MAX_COLUMNS} columns')
+    return layout
+
+
+def _checked(file: TextFile, line: str) -> str:
+    stated = _VERSION_LINE.match(line)
+    if stated and stated[1] != VERSION:
+        raise file.error(
+            file.lines_read,
+            f'this is version {stated[1]} of the readings format, '
+            f'and this release reads version {VERSION}',
+        )
+    if file.lines_read == 1 and line.startswith(_WORKBOOK):
+        raise file.error(1, 'this is a workbook or an archive; save it as "CSV UTF-8"')
+    return line

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rssi_common.errors import UserError
 from rssi_common.storage import replacing
-from rssi_guard.options import number
+from rssi_guard.options import check_new, number
 
 FILES = {'survey': ['survey.csv'], 'shipments': ['shipments.csv', 'episodes.csv']}
 
@@ -57,8 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
     paths = [args.out / name for name in FILES[args.what]]
     for path in paths:
-        if path.exists() and not args.force:
-            raise UserError(f'{path} exists; choose another --out, or replace it with --force')
+        check_new(path, args.force)
     truck = Truck(args.vehicle)
     if args.what == 'survey':
         with replacing(paths[0]) as file:

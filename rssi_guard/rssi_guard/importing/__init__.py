@@ -1,0 +1,1 @@
+"""Turn the logs and tables that people already have into a readings file."""

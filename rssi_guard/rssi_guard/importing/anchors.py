@@ -1,0 +1,113 @@
+"""The transmitters that were heard, and the columns that they get."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rssi_common.errors import UserError
+from rssi_common.readings import MAX_ANCHORS
+from rssi_common.tables.columns import is_reserved, natural_order
+from rssi_common.tables.layout import column_key, column_name
+from rssi_common.tables.text import UNREADABLE
+
+MAX_TRANSMITTERS = 100_000
+SHOWN = 20
+
+
+class Transmitter(NamedTuple):
+    """Either part may be empty."""
+
+    name: str
+    address: str
+
+
+class Columns(NamedTuple):
+    """The anchors of the readings file."""
+
+    names: tuple[str, ...]
+    of_transmitter: NDArray[np.intp]  # -1 for one that is left out
+
+
+class Transmitters:
+    """Numbers transmitters by first appearance."""
+
+    def __init__(self) -> None:
+        self._indices: dict[tuple[str, str], int] = {}
+        self._all: list[Transmitter] = []
+
+    def index(self, name: str, address: str = '') -> int:
+        """Return a transmitter's number, giving it one if it is new."""
+        if (name, address) not in self._indices:
+            if len(self._all) == MAX_TRANSMITTERS:
+                raise UserError(f'there are more than {MAX_TRANSMITTERS:,} names of anchors')
+            self._indices[name, address] = len(self._all)
+            self._all.append(Transmitter(_legible(name), _legible(address).lower()))
+        return self._indices[name, address]
+
+    def columns(self, wanted: Sequence[tuple[str, str]]) -> Columns:
+        """Return the columns for these (column, name or address) pairs; without any, for all."""
+        groups = self._groups()
+        if wanted:
+            chosen = {_heading(name): self._find(groups, source) for name, source in wanted}
+            indices = [index for group in chosen.values() for index in group]
+            keys = {column_key(name) for name in chosen}
+            if len(keys) < len(wanted) or len(set(indices)) < len(indices):
+                raise UserError('--anchors names an anchor twice')
+        else:
+            chosen = {name: groups[name] for name in sorted(groups, key=natural_order)}
+        if not 0 < len(chosen) <= MAX_ANCHORS:
+            raise UserError(
+                f'found {len(chosen)} named transmitters ({_some(list(chosen))}); '
+                f'choose 1 to {MAX_ANCHORS} with --anchors'
+            )
+        places = np.full(len(self._all), -1, np.intp)
+        for place, group in enumerate(chosen.values()):
+            places[group] = place
+        return Columns(tuple(chosen), places)
+
+    def _groups(self) -> dict[str, list[int]]:
+        """Go by name, and by address too where that alone tells transmitters apart."""
+        addresses = defaultdict(set)
+        for name, address in self._all:
+            addresses[column_key(name)].update({address} - {''})
+        spellings: dict[str, str] = {}
+        groups = defaultdict(list)
+        for index, (name, address) in enumerate(self._all):
+            shared = not name or len(addresses[column_key(name)]) > 1
+            if label := f'{name} {address}'.strip() if shared else name:
+                heading = _heading(label)
+                groups[spellings.setdefault(column_key(heading), heading)].append(index)
+        return groups
+
+    def _find(self, groups: dict[str, list[int]], source: str) -> list[int]:
+        key = column_key(_legible(source))
+        found = [
+            heading
+            for heading, group in groups.items()
+            if key == column_key(heading)
+            or any(key in map(column_key, self._all[index]) for index in group)
+        ]
+        if not found:
+            raise UserError(f'the anchor {source!r} was never heard; found {_some(list(groups))}')
+        if len(found) > 1:
+            raise UserError(
+                f'{source!r} could be any of {_some(found)}; '
+                'give each anchor by its address, as in --anchors ap1=02:00:00:00:00:01'
+            )
+        return groups[found[0]]
+
+
+def _legible(name: str) -> str:
+    """Anyone nearby can choose a network's name."""
+    return column_name(''.join(c if c.isprintable() and c != UNREADABLE else '?' for c in name))
+
+
+def _heading(name: str) -> str:
+    return f'anchor {name}' if is_reserved(name) else name
+
+
+def _some(names: list[str]) -> str:
+    return ', '.join(map(repr, names[:SHOWN])) + ', ...' * (len(names) > SHOWN)
