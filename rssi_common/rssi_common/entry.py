@@ -13,7 +13,7 @@ from rclpy.signals import SignalHandlerOptions
 from rssi_common import dds
 from rssi_common.errors import EXIT_USER_ERROR, UserError, explain
 from rssi_common.node import VehicleNode
-from rssi_common.watchdog import Watchdog
+from rssi_common.watchdog import Watchdog, end_with_supervisor
 
 
 def spin(*constructors: Callable[[], VehicleNode[Any]]) -> None:
@@ -22,6 +22,7 @@ def spin(*constructors: Callable[[], VehicleNode[Any]]) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    end_with_supervisor()
     dds.confine()
     with ExitStack() as cleanup:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -1,5 +1,7 @@
 """State of many streams in one array. A lane is the row that belongs to one tag or one point."""
 
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -32,3 +34,26 @@ class LaneState:
             grown[: len(self._rows)] = self._rows
             self._rows = grown
         return self._rows
+
+
+class LaneBook:
+    """Gives each stream a lane of its own."""
+
+    def __init__(self) -> None:
+        self._lanes: dict[Hashable, int] = {}
+
+    def passes(self, streams: Iterable[tuple[int, Hashable]]) -> list[tuple[list[int], Lanes]]:
+        """Deal (row, stream) pairs into passes of (rows, lanes), in each of which no lane repeats.
+
+        Nearly every batch is one pass. A stream's rows keep their order.
+        """
+        seen: Counter[Hashable] = Counter()
+        passes: list[tuple[list[int], list[int]]] = []
+        for row, stream in streams:
+            if seen[stream] == len(passes):
+                passes.append(([], []))
+            rows, lanes = passes[seen[stream]]
+            rows.append(row)
+            lanes.append(self._lanes.setdefault(stream, len(self._lanes)))
+            seen[stream] += 1
+        return [(rows, np.array(lanes, np.intp)) for rows, lanes in passes]

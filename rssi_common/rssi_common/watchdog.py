@@ -5,10 +5,22 @@ SIGKILL does, under launch, systemd and `rssi-guard run` alike.
 """
 
 import ctypes
+import os
 import signal
 import time
 
+SUPERVISOR_VARIABLE = 'RSSI_GUARD_SUPERVISOR'
+
+_PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None, use_errno=True)
+
+
+def end_with_supervisor() -> None:
+    """Get SIGTERM if `rssi-guard run` is killed, so that no orphan keeps a port from the next."""
+    if supervisor := os.environ.pop(SUPERVISOR_VARIABLE, None):
+        _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+        if os.getppid() != int(supervisor):
+            signal.raise_signal(signal.SIGTERM)
 
 
 class _SignalEvent(ctypes.Structure):

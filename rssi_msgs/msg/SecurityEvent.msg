@@ -26,6 +26,7 @@ string kind          # One of the constants above.
 string vehicle
 string shipment
 string package       # Empty for the vehicle as a whole.
+string tag           # The one on that package.
 Level level          # UNKNOWN unless RAISED, CLEARED or ACKNOWLEDGED.
 Cause cause
 string operator_name # Empty if nobody asked for it.

@@ -1,0 +1,108 @@
+"""Run a vehicle's nodes as processes and restart any that ends, without `launch`."""
+
+import json
+import logging
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rssi_common.errors import EXIT_USER_ERROR, UserError
+from rssi_common.vehicle import load_vehicle
+from rssi_common.watchdog import SUPERVISOR_VARIABLE
+from rssi_guard.nodes import Process, plan, wanted_nodes
+
+RESPAWN_S = 0.2
+RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
+STOP_S = 8.0
+# These end last, so that they still pass on what the others say as they stop.
+_LISTENERS = ('recorder', 'uplink')
+
+_log = logging.getLogger(__name__)
+
+
+def absolute_namespace(namespace: str) -> str:
+    """Return a namespace as ROS spells it."""
+    parts = [part for part in namespace.split('/') if part]
+    if not all(re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]*', part) for part in parts):
+        raise UserError(
+            f'"{namespace}" is no ROS namespace: use letters, digits and "_", a letter first'
+        )
+    return '/' + '/'.join(parts)
+
+
+class System:
+    """A context manager. `parameters` overrides the vehicle file, as {node: {name: value}}."""
+
+    def __init__(
+        self,
+        vehicle_path: str | Path,
+        *,
+        namespace: str = '',
+        domain: int | None = None,
+        composed: bool = False,
+        nodes: Sequence[str] | None = None,
+        parameters: Mapping[str, Mapping[str, object]] | None = None,
+    ) -> None:
+        self.vehicle = load_vehicle(vehicle_path)
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._plan = plan(wanted_nodes(self.vehicle) if nodes is None else nodes, composed)
+        overrides: dict[str, object] = {'vehicle': str(self.vehicle.path.absolute())}
+        for node, values in (parameters or {}).items():
+            overrides |= {f'{node}:{name}': value for name, value in values.items()}
+        self._ros_arguments = ['--ros-args', '-r', f'__ns:={absolute_namespace(namespace)}']
+        for name, value in overrides.items():  # ROS reads a value as YAML, which JSON is
+            self._ros_arguments += ['-p', f'{name}:={json.dumps(value, ensure_ascii=False)}']
+        self._environment = os.environ | {
+            SUPERVISOR_VARIABLE: str(os.getpid()),
+            'PYTHONSAFEPATH': '1',  # or -m would import from the working directory
+        }
+        if domain is not None:
+            self._environment['ROS_DOMAIN_ID'] = str(domain)
+        self._stopping = threading.Event()
+        self._changing = threading.Condition()
+
+    def __enter__(self) -> 'System':
+        for process in self._plan:
+            threading.Thread(target=self._supervise, args=[process], daemon=True).start()
+        with self._changing:
+            self._changing.wait_for(lambda: len(self.processes) == len(self._plan), STOP_S)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._changing:
+            self._stopping.set()
+        self._stop(name for name in self.processes if name not in _LISTENERS)
+        self._stop(name for name in self.processes if name in _LISTENERS)
+
+    def _supervise(self, process: Process) -> None:
+        command = [sys.executable, '-m', process.module, *process.arguments, *self._ros_arguments]
+        while True:
+            with self._changing:
+                if self._stopping.is_set():
+                    return
+                child = self.processes[process.name] = subprocess.Popen(
+                    command, env=self._environment, stdin=subprocess.DEVNULL, stdout=2
+                )
+                self._changing.notify_all()
+            code = child.wait()
+            if not self._stopping.wait(RETRY_S if code == EXIT_USER_ERROR else RESPAWN_S):
+                _log.warning('%s ended with code %d; starting it again', process.name, code)
+
+    def _stop(self, names: Iterable[str]) -> None:
+        children = [self.processes[name] for name in names]
+        for child in children:
+            child.terminate()
+            child.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + STOP_S
+        for child in children:
+            try:
+                child.wait(max(0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()
