@@ -12,3 +12,4 @@ class Sign(IntFlag):
     DOUBTFUL = 8  # it may be inside or outside
     HANDLED = 16  # it is being moved
     UNKNOWN = 32  # unlike anything surveyed
+    FROZEN = 64  # the tag repeats itself, so its readings say nothing

@@ -1,0 +1,108 @@
+"""One change of custody or alarm state: the twin of SecurityEvent.msg that needs no ROS."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from enum import Enum
+from typing import Any
+
+from rssi_common.causes import Level
+
+
+class Kind(str, Enum):
+    """SecurityEvent.msg explains each."""
+
+    RAISED = 'raised'
+    CLEARED = 'cleared'
+    ACKNOWLEDGED = 'acknowledged'
+    LISTED = 'listed'
+    UNLISTED = 'unlisted'
+    ARMED = 'armed'
+    RELEASED = 'released'
+    RELEASE_ENDED = 'release_ended'
+    DELIVERED = 'delivered'
+    REFUSED = 'refused'
+    DOOR_OPENED = 'door_opened'
+    DOOR_SHUT = 'door_shut'
+    MODEL_LOADED = 'model_loaded'
+    STARTED = 'started'
+    STOPPED = 'stopped'
+    GAP = 'gap'
+
+
+@dataclass(frozen=True)
+class Position:
+    """WGS 84."""
+
+    latitude_deg: float
+    longitude_deg: float
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """When and where a package was confirmed inside."""
+
+    stamp: float
+    position: Position | None = None
+
+
+@dataclass
+class Event:
+    """`kind` and `cause` are plain text, so that a later release's journal still reads."""
+
+    kind: str
+    steady_s: float = 0.0
+    stamp: float = 0.0  # seconds since 1970
+    vehicle: str = ''
+    shipment: str = ''
+    package: str = ''
+    tag: str = ''
+    level: Level = Level.UNKNOWN
+    cause: str = ''
+    subject: str = ''
+    operator_name: str = ''
+    detail: str = ''
+    duration_s: float = 0.0
+    position: Position | None = None
+    last_inside: Sighting | None = None
+    id: str = ''
+    sequence: int = 0
+    hash: str = ''
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return plain values for JSON."""
+        return asdict(self) | {'level': self.level.name.lower()}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> 'Event':
+        """Undo `as_dict`. Anything else raises one of `MALFORMED`."""
+        return cls(
+            **{name: _typed(stored[name], kind) for name, kind in _PLAIN_FIELDS.items()},
+            level=Level[stored['level'].upper()],
+            position=_position(stored['position']),
+            last_inside=sighting_from_dict(stored['last_inside']),
+        )
+
+
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+_PLAIN_FIELDS = {
+    name: kind for name, kind in Event.__annotations__.items() if kind in (str, float, int)
+}
+
+
+def sighting_from_dict(stored: Mapping[str, Any] | None) -> Sighting | None:
+    """Undo `asdict`."""
+    if stored is None:
+        return None
+    return Sighting(_typed(stored['stamp'], float), _position(stored['position']))
+
+
+def _position(stored: Mapping[str, Any] | None) -> Position | None:
+    if stored is None:
+        return None
+    return Position(_typed(stored['latitude_deg'], float), _typed(stored['longitude_deg'], float))
+
+
+def _typed(value: Any, kind: type) -> Any:
+    if not isinstance(value, str if kind is str else int | float):
+        raise TypeError(value)
+    return kind(value)

@@ -1,0 +1,99 @@
+"""Who may arm, release and acknowledge. Only salted scrypt hashes of their secrets are stored."""
+
+import hashlib
+import hmac
+import json
+import secrets
+import unicodedata
+from collections import deque
+from pathlib import Path
+
+from movement_detector.events import MALFORMED
+from rssi_common.errors import UserError
+from rssi_common.keys import read_private
+from rssi_common.storage import write_atomic
+
+VERSION = 1
+FILE_NAME = 'operators.json'
+MIN_SECRET_CHARACTERS = 6
+MAX_CHARACTERS = 100
+
+_Entry = tuple[bytes, bytes]  # salt and hash
+
+
+class Operators:
+    """The file is read at each use, so a change takes effect at once."""
+
+    def __init__(self, keys_folder: Path) -> None:
+        self.path = keys_folder / FILE_NAME
+
+    def names(self) -> list[str]:
+        return list(self._load())
+
+    def add(self, name: str, secret: str) -> None:
+        """Add an operator, or give one a new secret."""
+        if not (0 < len(name) <= MAX_CHARACTERS and name.isprintable() and name == name.strip()):
+            raise UserError(f"an operator's name needs 1 to {MAX_CHARACTERS} printable characters")
+        if not MIN_SECRET_CHARACTERS <= len(secret) <= MAX_CHARACTERS:
+            raise UserError(
+                f'a secret needs {MIN_SECRET_CHARACTERS} to {MAX_CHARACTERS} characters'
+            )
+        salt = secrets.token_bytes(16)
+        self._save(self._load() | {name: (salt, _hash(secret, salt))})
+
+    def remove(self, name: str) -> None:
+        entries = self._load()
+        if not entries.pop(name, None):
+            raise UserError(f'{self.path}: no operator is named "{name}"')
+        self._save(entries)
+
+    def verify(self, name: str, secret: str) -> bool:
+        """Return whether this is an operator's secret. An unknown name takes as long."""
+        salt, expected = self._load().get(name, (b'', b''))
+        return hmac.compare_digest(_hash(secret, salt), expected)
+
+    def _load(self) -> dict[str, _Entry]:
+        if not self.path.exists():
+            return {}
+        try:
+            stored = json.loads(read_private(self.path))
+            if stored['version'] != VERSION:
+                raise UserError(f'{self.path}: not version {VERSION}; this release reads no other')
+            return {
+                name: (bytes.fromhex(entry['salt']), bytes.fromhex(entry['hash']))
+                for name, entry in stored['operators'].items()
+            }
+        except MALFORMED:
+            raise UserError(
+                f'{self.path}: damaged. Delete it and add the operators again'
+            ) from None
+
+    def _save(self, entries: dict[str, _Entry]) -> None:
+        stored = {name: {'salt': s.hex(), 'hash': h.hex()} for name, (s, h) in entries.items()}
+        content = json.dumps({'version': VERSION, 'operators': stored}, indent=1)
+        write_atomic(self.path, content.encode(), private=True)
+
+
+class Attempts:
+    """Limits wrong secrets, so that guessing is slow and cannot keep the detector busy hashing."""
+
+    WINDOW_S = 60.0
+    PER_NAME = 5
+    IN_ALL = 20
+
+    def __init__(self) -> None:
+        self._failures: deque[tuple[float, str]] = deque()
+
+    def allowed(self, name: str, now: float) -> bool:
+        while self._failures and self._failures[0][0] < now - self.WINDOW_S:
+            self._failures.popleft()
+        own = sum(failed == name for _, failed in self._failures)
+        return own < self.PER_NAME and len(self._failures) < self.IN_ALL
+
+    def failed(self, name: str, now: float) -> None:
+        self._failures.append((now, name))
+
+
+def _hash(secret: str, salt: bytes) -> bytes:
+    typed = unicodedata.normalize('NFKC', secret).encode(errors='replace')
+    return hashlib.scrypt(typed, salt=salt, n=2**13, r=8, p=2, dklen=32)
