@@ -37,6 +37,11 @@ class TextFile:
             self.lines_read += 1
             yield line
 
+    def bare_lines(self) -> Iterator[str]:
+        """Yield all the rest without line ends. This is quicker than `lines`, but reads ahead."""
+        while data := self.block(_PIECE):
+            yield from data.decode().split('\n')[:-1]
+
     def block(self, characters: int) -> bytes:
         """Return about this much, in UTF-8; nothing at the end of the file."""
         pieces = []

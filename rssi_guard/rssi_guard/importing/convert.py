@@ -88,7 +88,7 @@ def _read(source: Source, intake: Intake) -> None:
     if source.path.exists() and not source.path.is_file():
         raise UserError(f'{source.path}: this is not a file')
     with open_text(source.path) as file:
-        head = list(islice(file.lines(), HEAD_LINES))
+        head = list(islice(file.bare_lines(), HEAD_LINES))
     grammar, header = best_grammar(head), any_header(head)
     surely_a_log = grammar is grammars.scans or any(map(is_netassist, head))
     with open_text(source.path) as file:

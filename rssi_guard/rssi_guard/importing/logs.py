@@ -60,7 +60,7 @@ class LogReader:
 
     def read(self, file: TextFile, grammar: Grammar) -> None:
         """Add the log's readings to the intake, and say what had to be left out."""
-        for piece, said in understood(pieces(file.lines()), grammar):
+        for piece, said in understood(pieces(file.bare_lines()), grammar):
             if said:
                 self._take(piece, said)
             elif _LIKE_A_READING.search(piece.text):

@@ -8,13 +8,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import accumulate
 
 from rssi_guard.importing.grammars import Grammar, Said
 
 DAY_S = 86_400
 MAX_PIECES = 12  # of one line and the next
+REMEMBERED_LINES = 2048
 MAX_CHARACTERS = 2000  # a longer line holds no readings
 
 _STAMP = r'(?:(\d{4})[-/](\d\d)[-/](\d\d)[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d{1,9})?)'
@@ -27,14 +30,15 @@ _HEADER = re.compile(
 )
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True)
+class Piece:
     """All or part of a line that a device sent."""
 
     number: int  # of the line in the file
     time_s: float  # since the first stamp; NaN before it
     sender: str
     text: str
-    ends: bool  # surely the end of its line
+    ends: bool = False  # surely the end of its line
 
 
 class _Clock:
@@ -64,7 +68,7 @@ def is_netassist(line: str) -> bool:
 
 
 def pieces(lines: Iterable[str]) -> Iterator[Piece]:
-    """Yield what the devices sent."""
+    """Yield what the devices sent. The lines come without their ends."""
     clock, sender, form = _Clock(), '', 'PLAIN'
     held: Piece | None = None  # until it is known whether its packet goes on
     for number, text, header in _without_headers(lines):
@@ -79,17 +83,19 @@ def pieces(lines: Iterable[str]) -> Iterator[Piece]:
                 clock.set(stamp)
                 text = text[stamp.end() :]
             if held:
-                yield held._replace(ends=form != 'HEX')
-            *whole, held = _decode(Piece(number, clock.time_s, sender, text, False), form)
-            yield from whole
+                held.ends = form != 'HEX'
+                yield held
+            held = Piece(number, clock.time_s, sender, text)
+            if form == 'HEX':
+                *whole, held = _from_hex(held)
+                yield from whole
     if held:
         yield held
 
 
 def _without_headers(lines: Iterable[str]) -> Iterator[tuple[int, str, re.Match[str] | None]]:
     """Yield line numbers with either text or a header."""
-    for number, line in enumerate(lines, start=1):
-        text = line.rstrip('\n')
+    for number, text in enumerate(lines, start=1):
         if ']#' in text and (header := _HEADER.search(text)):
             if header.start():
                 yield number, text[: header.start()], None
@@ -100,43 +106,45 @@ def _without_headers(lines: Iterable[str]) -> Iterator[tuple[int, str, re.Match[
             yield number, text, None
 
 
-def _decode(piece: Piece, form: str) -> list[Piece]:
-    if form == 'HEX':
-        with suppress(ValueError):
-            *whole, rest = bytes.fromhex(piece.text).decode(errors='replace').split('\n')
-            return [*(piece._replace(text=t, ends=True) for t in whole), piece._replace(text=rest)]
-    return [piece]
+def _from_hex(piece: Piece) -> list[Piece]:
+    try:
+        *whole, rest = bytes.fromhex(piece.text).decode(errors='replace').split('\n')
+    except ValueError:
+        return [piece]
+    return [*(replace(piece, text=text, ends=True) for text in whole), replace(piece, text=rest)]
 
 
 def understood(stream: Iterable[Piece], grammar: Grammar) -> Iterator[tuple[Piece, Said | None]]:
     """Yield each line's first piece and what the line says, in each sender's order."""
+
+    @lru_cache(REMEMBERED_LINES)  # the same few networks come again and again
+    def say(text: str) -> Said | None:
+        line = text.strip(' \r\0')
+        return grammar(line) if 0 < len(line) <= MAX_CHARACTERS else None
+
     waiting: dict[str, list[Piece]] = defaultdict(list)
     for piece in stream:
         queue = waiting[piece.sender]
         if piece.ends and not queue:
-            yield piece, _say([piece], grammar)
+            yield piece, say(piece.text)
             continue
         if piece.text:
             queue.append(piece)
         while len(queue) > (0 if piece.ends else MAX_PIECES):
-            yield _take_line(queue, grammar)
+            yield _take_line(queue, say)
     for queue in waiting.values():
         while queue:
-            yield _take_line(queue, grammar)
+            yield _take_line(queue, say)
 
 
-def _say(parts: list[Piece], grammar: Grammar) -> Said | None:
-    line = ''.join([part.text for part in parts]).strip(' \r\0')
-    return grammar(line) if 0 < len(line) <= MAX_CHARACTERS else None
-
-
-def _take_line(queue: list[Piece], grammar: Grammar) -> tuple[Piece, Said | None]:
+def _take_line(queue: list[Piece], say: Grammar) -> tuple[Piece, Said | None]:
     """Take the first known line that another one follows, or else the longest."""
     first, count, said = queue[0], 1, None
-    for size in range(1, len(queue) + 1):
-        if found := _say(queue[:size], grammar):
+    texts = [piece.text for piece in queue]
+    for size, line in enumerate(accumulate(texts), start=1):
+        if found := say(line):
             count, said = size, found
-            if any(_say(queue[size:end], grammar) for end in range(size + 1, len(queue) + 1)):
+            if any(map(say, accumulate(texts[size:]))):
                 break
     del queue[:count]
     return first, said

@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
     with replacing(args.out) if args.out else nullcontext(sys.stdout.buffer) as out:
         summary = convert(files, out, choices)
     shares = (f'{name} {count / summary.rounds:.0%}' for name, count in summary.heard.items())
-    print(f'{summary.rounds:,} rounds at {summary.points:,} points.', file=sys.stderr)
+    print(f'Rounds: {summary.rounds:,}. Points: {summary.points:,}.', file=sys.stderr)
     print(f'Heard: {", ".join(shares)}.', file=sys.stderr)
     if not args.anchors:
         print('If any of these is not your anchor, list yours with --anchors.', file=sys.stderr)

@@ -52,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
 
     from rssi_common.readings import write_readings
     from rssi_sim import generate
+    from rssi_sim.score import Truth
     from rssi_sim.truck import Truck
     from rssi_sim.truth_file import write_truths
 
@@ -68,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
             raise UserError('there is nothing to simulate with --benign-hours 0 and --thefts 0')
         shipments = generate.shipments(truck, args.anchors, kinds, args.seed)
         with replacing(paths[1]) as truth_file, replacing(paths[0]) as file:
-            truths = []
+            truths: list[Truth] = []
             for shipment in tqdm(shipments, total=len(kinds), unit='shipment', delay=2):
                 write_readings(file, shipment.readings, header=not truths)
                 truths.append(shipment.truth)
