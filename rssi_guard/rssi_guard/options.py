@@ -41,3 +41,22 @@ def check_new(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f'{path} is an input; choose another --out')
     if not force:
         raise UserError(f'{path} exists; choose another --out, or replace it with --force')
+
+
+def add_filter_arguments(parser: argparse._ActionsContainer) -> None:
+    """Add the Gaussian filter's `--window` and `--sigmas`."""
+    from movement_detector.model import MAX_WINDOW
+    from rssi_filter.gaussian import SIGMAS, WINDOW
+
+    parser.add_argument(
+        '--window',
+        type=number(int, 1, MAX_WINDOW),
+        default=WINDOW,
+        help='rounds in the Gaussian filter (default: %(default)s)',
+    )
+    parser.add_argument(
+        '--sigmas',
+        type=number(float, 0.1, 100),
+        default=SIGMAS,
+        help='the filter keeps readings this near to the mean (default: %(default)s)',
+    )
