@@ -1,0 +1,76 @@
+"""Our method against the paper's on measured radio. It fails if ours falls short.
+
+python -m benchmarks.measured
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import print_table
+from movement_detector import model
+from movement_detector.training.train import train
+from rssi_common.readings import read_readings
+from rssi_filter.gaussian import WINDOW
+from rssi_guard.evaluation.alarm_report import alarm_report
+from rssi_guard.evaluation.recordings import score_labelled
+from rssi_guard.evaluation.survey_report import errors
+from rssi_guard.evaluation.surveys import OURS, PAPER, Outcome, Plan, compare
+
+DATA = Path(__file__).parents[2] / 'shared' / 'real'
+SURVEYS = [('tetam-ble', WINDOW), ('uci-wifi', WINDOW), ('uci-wifi', 1)]  # with rounds in a window
+
+
+def shortfalls(outcomes: dict[str, list[Outcome]]) -> list[str]:
+    """Hold ours to the paper's error within its spread, and to half of it with an anchor dead."""
+    ours, theirs = (
+        np.array([(found.error, found.error_with_a_dead_anchor) for found in outcomes[method]]).T
+        for method in (OURS, PAPER)
+    )
+    checks = {
+        'worse with all anchors': ours[0].mean() > theirs[0].mean() + theirs[0].std(ddof=1),
+        'over half with one dead': ours[1].mean() > theirs[1].mean() / 2,
+    }
+    return [name for name, failed in checks.items() if failed]
+
+
+def points(data: Path, splits: int) -> bool:
+    """Print the errors on held-out points, and return whether ours are as they must be."""
+    rows, passed = [], True
+    for name, window in SURVEYS:
+        survey = read_readings(data / name / 'survey.csv', labelled=True)
+        outcomes = compare(survey, Plan(splits=splits, window=window))
+        short = shortfalls(outcomes)
+        passed &= not short
+        verdicts = {PAPER: '', OURS: f'FAILS: {", ".join(short)}' if short else 'passes'}
+        rows += [[name, window, m, *errors(found), verdicts[m]] for m, found in outcomes.items()]
+    print(f'# Inside/outside error: mean and spread of {splits} splits by point\n')
+    print_table(['Survey', 'Window', 'Method', 'All anchors', 'One anchor dead', 'Check'], rows)
+    return passed
+
+
+def walks(folder: Path) -> None:
+    """Print how each method, trained on the whole survey, guards the walks."""
+    survey = read_readings(folder / 'survey.csv', labelled=True)
+    for method in model.METHODS:
+        trained = train(survey, method, progress=True)
+        print(f'# The walks of {folder.name}, --method {method}\n\n{trained.report}\n')
+        print('#' + alarm_report(score_labelled(trained.model, folder / 'tracks.csv')), flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--data', type=Path, default=DATA, help='holds tetam-ble and uci-wifi')
+    parser.add_argument('--splits', type=int, default=10, choices=range(2, 101), metavar='N')
+    args = parser.parse_args()
+    if not args.data.is_dir():
+        parser.error(f'{args.data} is absent; docs/measured.md says where its data come from')
+    passed = points(args.data, args.splits)
+    walks(args.data / 'tetam-ble')
+    return int(not passed)
+
+
+if __name__ == '__main__':
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Our detector beside other methods, on the same simulated shipments."""
