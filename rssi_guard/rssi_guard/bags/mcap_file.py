@@ -35,6 +35,10 @@ _IN_BLOCKS = frozenset({Opcode.MESSAGE, Opcode.SCHEMA, Opcode.CHANNEL})
 _MALFORMED = (McapError, ValueError, KeyError, struct.error, zstandard.ZstdError, RuntimeError)
 
 
+class NotMcap(UserError):
+    """The file does not start as MCAP does."""
+
+
 class McapFile:
     """Iterate once for the content, in the order in which it was written."""
 
@@ -74,7 +78,7 @@ class McapFile:
         """Yield each whole record, and the front of a torn chunk."""
         magic = file.read(len(MCAP0_MAGIC))
         if not MCAP0_MAGIC.startswith(magic.rstrip(b'\0')):
-            raise UserError(f'{self.path}: not an MCAP file')
+            raise NotMcap(f'{self.path}: not an MCAP file')
         while len(prefix := file.read(_PREFIX.size)) == _PREFIX.size:
             opcode, length = _PREFIX.unpack(prefix)
             if not opcode or length > MAX_RECORD_BYTES:

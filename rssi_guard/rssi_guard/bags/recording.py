@@ -15,7 +15,7 @@ from rssi_common import topics
 from rssi_common.errors import UserError
 from rssi_common.topics import Topic
 from rssi_guard.bags.blocks import BLOCK_BYTES, Attachment, Block, Channel, Message
-from rssi_guard.bags.mcap_file import McapFile
+from rssi_guard.bags.mcap_file import McapFile, NotMcap
 from rssi_guard.bags.schemas import is_current, type_name
 from rssi_guard.bags.writing import METADATA
 
@@ -88,6 +88,10 @@ class Recording:
                     yield part if isinstance(part, Attachment) else self._of_vehicle(part, source)
             except FileNotFoundError:
                 self.note(source, 'was deleted before it could be read')
+            except NotMcap:
+                if source == self.path:
+                    raise
+                self.note(source, 'is not an MCAP file, and is left out')
 
     def note(self, place: Path, problem: str) -> None:
         """Tell the user of something that could not be read, once."""

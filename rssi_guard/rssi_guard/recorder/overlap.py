@@ -24,6 +24,7 @@ class Overlap:
 
     def __init__(self, bags: Sequence[Path], channels: Collection[Channel]) -> None:
         self._recorded_ns: dict[Channel | str, int] = {}
+        self._newest: dict[Channel | str, bytes] = {}
         for bag in bags[-_BAGS_SEARCHED:]:
             with suppress(OSError, UserError, struct.error):
                 for part in McapFile(mcap_of(bag)):
@@ -35,10 +36,14 @@ class Overlap:
             self._recorded_ns.setdefault(channel, int(block.log_ns[0]))
             for message in block.on(channel.topic)[-1:]:
                 self._recorded_ns[channel] = _stamp_ns(message.data)
+                self._newest[channel] = message.data
 
     def is_new(self, entry: Entry) -> bool:
         if entry.key not in self._recorded_ns:
             return True
+        if entry.data == self._newest.get(entry.key):
+            del self._recorded_ns[entry.key]
+            return False
         # If the last bag seems to end in the future, the clock has stepped and says nothing.
         if _stamp_ns(entry.data) <= self._recorded_ns[entry.key] <= entry.wall_ns:
             return False
