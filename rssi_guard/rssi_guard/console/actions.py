@@ -1,0 +1,64 @@
+"""Pass an operator's actions on to the detector's services."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+
+from rssi_common import topics
+from rssi_common.errors import UserError
+from rssi_guard.console.forms import Form
+from rssi_guard.console.logins import Session
+from rssi_msgs import msg
+
+ANSWER_S = 10.0
+
+
+def _packages(form: Form) -> dict[str, Any]:
+    return {'packages': [form.text('package')] if form.text('package') else []}
+
+
+def _release(form: Form) -> dict[str, Any]:
+    return {'duration_s': 60.0 * form.whole('minutes'), 'reason': form.text('reason')}
+
+
+_FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
+    topics.ARM.name: lambda form: _packages(form) | {'force': form.flag('force')},
+    topics.DISARM.name: lambda form: (
+        _packages(form) | _release(form) | {'delivered': form.flag('delivered')}
+    ),
+    topics.ACKNOWLEDGE.name: lambda form: _packages(form) | {'reason': form.text('reason')},
+    topics.AUTHORIZE_REMOVAL.name: lambda form: _release(form) | {'package': form.text('package')},
+}
+
+
+class Actions:
+    """The four services, for the server's thread to await."""
+
+    def __init__(self, node: Node) -> None:
+        self._callers: dict[str, Any] = {
+            service.name: node.create_client(service.type, service.name)
+            for service in topics.SERVICES
+        }
+
+    async def perform(self, name: str, form: Form, session: Session) -> dict[str, Any]:
+        """Return the detector's answer, as JSON values."""
+        if name not in self._callers:
+            raise UserError('There is no such action.')
+        caller = self._callers[name]
+        credential = msg.Credential(operator_name=session.operator, secret=session.secret)
+        request = caller.srv_type.Request(credential=credential, **_FIELDS[name](form))
+        if not caller.service_is_ready():
+            raise UserError('The detector is not running, so nothing was done.')
+        loop, answered = asyncio.get_running_loop(), asyncio.Event()
+        future = caller.call_async(request)
+        future.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))
+        try:
+            await asyncio.wait_for(answered.wait(), ANSWER_S)
+        except asyncio.TimeoutError:
+            caller.remove_pending_request(future)
+            raise UserError('The detector did not answer. Check whether it took effect.') from None
+        answer = future.result()
+        not_ready = answer.not_ready if name == topics.ARM.name else []
+        return {'success': answer.success, 'message': answer.message, 'not_ready': not_ready}

@@ -1,0 +1,50 @@
+"""The JSON object that a page posts, with each field's type checked as it is read."""
+
+from typing import Any, TypeVar
+
+from aiohttp import web
+
+from rssi_common.errors import UserError
+from rssi_common.settings import MAX_TEXT_CHARACTERS
+
+Value = TypeVar('Value', str, bool, int)
+
+
+class Form:
+    """A field that was left out is empty, false or zero."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+
+    @classmethod
+    async def of(cls, request: web.Request) -> 'Form':
+        try:
+            fields = await request.json()
+        except (ValueError, LookupError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            raise UserError('The request must be a JSON object.')
+        return cls(fields)
+
+    def text(self, name: str) -> str:
+        value = self._get(name, str)
+        if len(value) > MAX_TEXT_CHARACTERS or not value.isprintable():
+            raise UserError(
+                f'The {name} must be one line of at most {MAX_TEXT_CHARACTERS} letters.'
+            )
+        return value
+
+    def flag(self, name: str) -> bool:
+        return self._get(name, bool)
+
+    def whole(self, name: str) -> int:
+        value = self._get(name, int)
+        if not 0 <= value < 2**53:
+            raise UserError(f'The {name} must be a whole number from 0 up.')
+        return value
+
+    def _get(self, name: str, kind: type[Value]) -> Value:
+        value = self._fields.get(name, kind())
+        if type(value) is not kind:
+            raise UserError(f'The {name} must be of type {kind.__name__}.')
+        return value

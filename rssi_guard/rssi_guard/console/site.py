@@ -1,0 +1,134 @@
+"""The console's routes. The page asks for each update, so it always knows how old its data is."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from movement_detector.operators import Attempts, Operators
+from rssi_common.errors import UserError, explain
+from rssi_guard.console import access
+from rssi_guard.console.forms import Form
+from rssi_guard.console.logins import Session, Sessions
+from rssi_guard.console.picture import Picture
+from rssi_guard.console.settings import ConsoleSettings
+from rssi_guard.console.survey_desk import SurveyDesk
+
+STATIC = Path(__file__).with_name('static')
+HOLD_S = 0.5  # the longest that a request for an update waits for a change
+MAX_REQUEST_BYTES = 8192
+
+# Takes the action's name, its form and the session; returns the answer as JSON values.
+Performer = Callable[[str, Form, Session], Awaitable[dict[str, Any]]]
+
+
+class Site:
+    """The times that end in `_s` are on the monotonic clock, for the node to read."""
+
+    def __init__(
+        self,
+        settings: ConsoleSettings,
+        picture: Picture,
+        survey: SurveyDesk,
+        performers: Mapping[str, Performer],
+    ) -> None:
+        self.watched_s = self.audible_s = self.guessing_s = -math.inf
+        self.sessions = Sessions(settings.login_s)
+        self._settings = settings
+        self._picture = picture
+        self._survey = survey
+        self._performers = performers
+        self._attempts = Attempts()
+        self._verifying = asyncio.Lock()  # so that parallel guesses gain nothing
+
+    def application(self) -> web.Application:
+        app = web.Application(
+            middlewares=[access.own_site_only(self._settings.names), _explain_errors],
+            client_max_size=MAX_REQUEST_BYTES,
+        )
+        app.on_response_prepare.append(access.add_headers)
+        for file in STATIC.iterdir():
+            app.router.add_get('/' + file.name.removesuffix('index.html'), _serving(file))
+        app.router.add_post('/api/login', self._login)
+        app.router.add_post('/api/logout', self._logout)
+        app.router.add_post('/api/watch', self._watch)
+        app.router.add_post('/api/{group}/{name}', self._act)
+        return app
+
+    async def _login(self, request: web.Request) -> web.Response:
+        form, address = await Form.of(request), request.remote or ''
+        name, secret = form.text('name').strip(), form.text('secret')
+        async with self._verifying:
+            now_s = time.monotonic()
+            # By address: counting by name would let a stranger lock the driver out.
+            if not self._attempts.allowed(address, now_s):
+                self.guessing_s = now_s
+                raise web.HTTPTooManyRequests(text='Too many attempts. Try again in a minute.')
+            if not await asyncio.to_thread(self._operators().verify, name, secret):
+                self._attempts.failed(address, now_s)
+                raise web.HTTPForbidden(text='Wrong name or secret.')
+        self.sessions.close(_token(request))
+        return web.json_response({'token': self.sessions.open(name, secret, time.monotonic())})
+
+    async def _logout(self, request: web.Request) -> web.Response:
+        self.sessions.close(_token(request))
+        return web.json_response({})
+
+    async def _watch(self, request: web.Request) -> web.Response:
+        form, session = await Form.of(request), self._session(request)
+        if not session and not self._settings.local_only:
+            raise web.HTTPUnauthorized(text='Log in to see this vehicle.')
+        asked_s = self.watched_s = time.monotonic()
+        if form.flag('audible'):
+            self.audible_s = asked_s
+        await self._picture.newer_than(form.whole('version'), HOLD_S)
+        survey = self._survey.describe() if form.flag('survey') else None
+        update = self._picture.describe(form.text('tag')) | {
+            'survey': survey,
+            'operator': session.operator if session else None,
+            'demo': self._settings.demo,
+            'held_s': time.monotonic() - asked_s,
+        }
+        return web.json_response(update)
+
+    async def _act(self, request: web.Request) -> web.Response:
+        form, session = await Form.of(request), self._session(request)
+        if not session or session.secret is None:
+            raise web.HTTPUnauthorized(text='Log in to do this.')
+        if not (perform := self._performers.get(request.match_info['group'])):
+            raise web.HTTPNotFound
+        session.acted_s = time.monotonic()
+        answer = await perform(request.match_info['name'], form, session)
+        self._picture.changed()
+        return web.json_response(answer)
+
+    def _session(self, request: web.Request) -> Session | None:
+        session = self.sessions.find(_token(request), time.monotonic())
+        return session if session and session.operator in self._operators().names() else None
+
+    def _operators(self) -> Operators:
+        return Operators(self._picture.vehicle.keys_path)
+
+
+def _token(request: web.Request) -> str:
+    return request.headers.get('Authorization', '').removeprefix('Bearer ')
+
+
+def _serving(file: Path) -> Handler:
+    async def serve(_: web.Request) -> web.FileResponse:
+        return web.FileResponse(file)
+
+    return serve
+
+
+@web.middleware
+async def _explain_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except (UserError, OSError) as error:
+        raise web.HTTPBadRequest(text=explain(error)) from None

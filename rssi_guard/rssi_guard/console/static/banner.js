@@ -1,0 +1,37 @@
+// The answer at a glance, with its sound.
+
+import { button, byId, html, icon, show } from './dom.js';
+import * as sound from './sound.js';
+
+let warned = false;
+
+function withoutData({ update, refusal, ageS }) {
+  if (refusal?.needsLogin) return { headline: 'Log in', summary: [refusal.message] };
+  const last = update?.overview;
+  const why = refusal?.message ?? (update ? 'The detector is not reporting.' : 'Connecting.');
+  const age = ageS < 120 ? `${Math.floor(ageS)} s` : `${Math.floor(ageS / 60)} min`;
+  const summary = [`${why} ${ageS < Infinity ? `Nothing for ${age}.` : ''} Check the load yourself.`];
+  if (last?.standing === 'alarm') summary.push(`Last known: alarm. ${last.summary[0]}`);
+  return { headline: 'No data', summary };
+}
+
+export function showBanner(watch) {
+  const fresh = watch.freshForS > 0;
+  const last = watch.update?.overview;
+  const { standing = 'lost', headline, summary, sounding } = fresh ? last : withoutData(watch);
+  const banner = byId('banner');
+  banner.className = sounding ? `${standing} sounding` : standing;
+  show(banner, icon(standing),
+    html('div', {}, html('h1', {}, headline), summary.map((line) => html('p', {}, line))),
+    sounding && button('Acknowledge', 'acknowledge'),
+    watch.refusal?.needsLogin && button('Log in', 'account'));
+  document.title = `${headline} · ${watch.update?.vehicle ?? 'rssi-guard'}`;
+  document.body.classList.toggle('stale', !fresh);
+  byId('muted').hidden = sound.audible();
+
+  sound.setAlarm(last?.sounding);
+  if (fresh) sound.expectDataWithin(watch.freshForS);
+  else if (watch.update) sound.expectDataWithin(0);
+  if (standing === 'warning' && !warned) sound.chime(880, 660, 880);
+  warned = standing === 'warning';
+}

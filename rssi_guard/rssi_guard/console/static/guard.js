@@ -1,0 +1,95 @@
+// The cards of the main page.
+
+import { button, byId, capital, clock, doing, heading, html, icon, options, show } from './dom.js';
+import { act } from './dialogs.js';
+import { regionPlan } from './plan.js';
+import { SCALE, signalTiles } from './signals.js';
+
+const SEARCH_FROM = 9; // packages
+const PLAYS = { steal: 'Steal', bag: 'Bag', restack: 'Restack', put_back: 'Put back' };
+
+let chosenName = null;
+
+/** The package in the detail card: the one last tapped, or else the most urgent. */
+export function chosenPackage(update) {
+  const packages = update?.overview?.packages ?? [];
+  return packages.find(({ name }) => name === chosenName) ?? packages[0];
+}
+
+export const guardHandlers = {
+  choose(fields) {
+    chosenName = fields.package;
+  },
+  async play({ play, subject }) {
+    if (play in PLAYS) chosenName = subject;
+    await act(`demo/${play}`, { subject: subject ?? byId('demo-anchor').value });
+  },
+};
+
+function packageRow(line, chosen) {
+  const battery = line.battery_v === null ? 'battery unknown' : `battery ${line.battery_v.toFixed(1)} V`;
+  return html('li', { class: line.standing },
+    html('button', { ...doing('choose', { package: line.name }), 'aria-pressed': String(line === chosen) },
+      icon(line.standing),
+      html('span', { class: 'words' },
+        html('strong', {}, `${line.number}. ${line.name}`),
+        html('small', { class: 'state' }, capital(line.text)),
+        line.faults.map(({ text }) => html('small', { class: 'fault' }, `Fault: ${text}`))),
+      html('span', { class: 'side' }, line.region || 'place unknown', html('small', {}, battery))));
+}
+
+function detail(update, line, deadAnchors) {
+  const tiles = signalTiles(update, line?.tag, deadAnchors);
+  if (!line) return [heading('Anchors'), tiles];
+  const named = { package: line.name };
+  const seen = line.last_inside_s ? `last confirmed inside ${clock(line.last_inside_s)}` : 'not yet confirmed inside';
+  return [
+    heading(`${line.number}. ${line.name}`, html('div', { class: 'buttons' },
+      line.guarded ? button('Authorise removal', 'remove', named) : button('Arm', 'arm', named),
+      button('Disarm', 'disarm', named))),
+    html('small', {}, `Tag ${line.tag}, ${seen}.`),
+    tiles,
+    html('small', {}, SCALE),
+  ];
+}
+
+function demoControls({ anchors }, line) {
+  return [
+    html('h2', {}, 'Simulated truck'),
+    line && html('div', { class: 'buttons' }, html('strong', {}, line.name),
+      Object.entries(PLAYS).map(([play, label]) => button(label, 'play', { play, subject: line.name }))),
+    html('div', { class: 'buttons' },
+      html('select', { id: 'demo-anchor', 'aria-label': 'Anchor' }, options(anchors.map(({ name }) => name))),
+      button('Kill anchor', 'play', { play: 'kill_anchor' }),
+      button('Revive', 'play', { play: 'revive_anchor' })),
+  ];
+}
+
+const eventRow = ({ time_s, level, text, detail: more }) =>
+  html('li', {}, html('time', {}, clock(time_s)), icon(level), html('span', {}, text, more && html('small', {}, capital(more))));
+
+export function showFaults(overview) {
+  const weakened = overview?.packages.filter(({ faults }) => faults.length) ?? [];
+  const lines = (overview?.faults ?? []).map(({ text, detail: more }) => [text, more]);
+  if (weakened.length === 1) lines.push([`${weakened[0].name}: ${weakened[0].faults[0].text}`, '']);
+  if (weakened.length > 1) lines.push([`${weakened.length} packages have faults`, '']);
+  show(byId('faults'), lines.map(([text, more]) =>
+    html('li', {}, icon('fault'), html('span', {}, html('strong', {}, 'Fault: '), `${text} `, html('small', {}, more)))));
+}
+
+export function showGuard(update) {
+  const packages = update.overview?.packages ?? [];
+  const deadAnchors = new Set(update.overview?.faulty_anchors);
+  const chosen = chosenPackage(update);
+  const search = byId('search');
+  search.hidden = packages.length < SEARCH_FROM && !search.value;
+  const sought = search.value.trim().toLowerCase();
+  const found = packages.filter(({ name, tag }) => `${name} ${tag}`.toLowerCase().includes(sought));
+
+  byId('demo').hidden = !update.demo;
+  show(byId('demo'), update.demo && demoControls(update, chosen));
+  show(byId('packages'), found.map((line) => packageRow(line, chosen)));
+  show(byId('plan'), regionPlan(update, packages, deadAnchors, chosen?.name));
+  show(byId('detail'), detail(update, chosen, deadAnchors));
+  show(byId('events'), update.events.map(eventRow));
+}

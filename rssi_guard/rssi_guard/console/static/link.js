@@ -1,0 +1,71 @@
+// Talk to the vehicle computer, and know how old its last word is.
+
+const STALE_S = 3;
+const RETRY_MS = 500;
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.needsLogin = status === 401;
+  }
+}
+
+export async function post(path, fields = {}, timeoutS = 15) {
+  let response, text;
+  try {
+    response = await fetch(`api/${path}`, {
+      method: 'POST',
+      headers: { 'Content-Type': 'application/json', Authorization: `Bearer ${sessionStorage.token ?? ''}` },
+      body: JSON.stringify(fields),
+      signal: AbortSignal.timeout(timeoutS * 1000),
+    });
+    text = await response.text();
+  } catch {
+    throw new Refusal(0, 'The vehicle computer does not answer.');
+  }
+  if (!response.ok) throw new Refusal(response.status, text);
+  return JSON.parse(text);
+}
+
+// A sleeping phone stops one clock and a person can set back the other, so the longer time counts.
+function stopwatch() {
+  const steady = performance.now(), wall = Date.now();
+  return () => Math.max(performance.now() - steady, Date.now() - wall) / 1000;
+}
+
+export class Watch {
+  /** The last update, however old. */
+  update = null;
+  /** Why the last request failed, if it did. */
+  refusal = null;
+  #sinceAsked = null;
+
+  /** Seconds since the detector spoke. Time spent on the network counts too. */
+  get ageS() {
+    if (this.update?.age_s == null) return Infinity;
+    return this.update.age_s + this.#sinceAsked() - this.update.held_s;
+  }
+
+  /** Seconds until the last update is stale; not positive once it is. */
+  get freshForS() {
+    return STALE_S - this.ageS;
+  }
+
+  /** Ask with the fields that `wishes` gives, and call `changed` after each answer, for ever. */
+  async run(wishes, changed) {
+    for (;;) {
+      const sinceAsked = stopwatch();
+      try {
+        const version = this.refusal ? 0 : this.update?.version ?? 0;
+        this.update = await post('watch', { ...wishes(), version }, STALE_S);
+        this.#sinceAsked = sinceAsked;
+        this.refusal = null;
+      } catch (refusal) {
+        this.refusal = refusal;
+        if (refusal.needsLogin) this.update = null;
+      }
+      queueMicrotask(changed); // a failure to draw must not end the watch
+      if (this.refusal) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    }
+  }
+}

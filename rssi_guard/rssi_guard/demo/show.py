@@ -1,0 +1,104 @@
+"""Run the demo: start the nodes and the truck, follow the script and narrate."""
+
+import os
+import secrets
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from movement_detector import journal
+from movement_detector.operators import Operators
+from rssi_common import dds
+from rssi_common.errors import UserError
+from rssi_common.vehicle import Vehicle
+from rssi_guard.client import Client
+from rssi_guard.console.settings import ConsoleSettings
+from rssi_guard.demo.narrator import Narrator
+from rssi_guard.demo.script import Script
+from rssi_guard.demo.truck import LiveTruck, write_truck
+from rssi_guard.doctor.running import is_running, live_domain
+from rssi_guard.system import System
+from rssi_sim.rig import free_port
+from rssi_sim.world import World
+
+PACKAGES = {
+    'Density gauge': 'Cs-137, UN 3332',
+    'Radiography source': 'Ir-192, UN 2916',
+    'Isotope generator': 'Mo-99, UN 2915',
+    'Calibration set': 'Co-57, UN 2910',
+}
+TARGET = 'Radiography source'
+OPERATOR = 'driver'
+SEED = 1
+
+
+def run_demo(headless: bool, record: Path | None) -> int:
+    """Return the exit code."""
+    started_s = time.monotonic()
+    if headless:
+        script = Script(TARGET, quiet_s=4, limit_s=38, at_terminal=False)
+    else:
+        at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        script = Script(TARGET, 30 if at_terminal else 10, 120, at_terminal)
+    world = World('A', len(PACKAGES), seed=SEED)
+    with ExitStack() as stack:
+        domain = _domain(stack)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix='rssi-guard-demo-')))
+        system = System(_write_vehicle(folder, world, headless, record), domain=domain)
+        print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
+        if not headless:
+            _invite(system.vehicle, script.quiet_s)
+        stack.enter_context(system)
+        truck = stack.enter_context(LiveTruck(world, system.vehicle))
+        Narrator(script, truck, started_s).follow(stack.enter_context(Client(domain=domain)))
+    if record:
+        print(f'The record is in {record}; `rssi-guard report` and `replay` take that folder.')
+    if script.taken_over:
+        return 0
+    if script.failure:
+        print(f'rssi-guard: the demo failed: {script.failure}', file=sys.stderr)
+        return 1
+    print(f'ALARM for the stolen package, {TARGET}, and for no other.')
+    return 0
+
+
+def _domain(stack: ExitStack) -> int:
+    if not os.environ.get('ROS_DOMAIN_ID'):
+        return stack.enter_context(dds.spare_domain())
+    domain = live_domain()
+    if is_running('detector', domain):
+        raise UserError(f'ROS domain {domain} has a vehicle already: unset ROS_DOMAIN_ID')
+    return domain
+
+
+def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | None) -> Path:
+    if record and (record / journal.FILE_NAME).exists():
+        raise UserError(f'{record} holds a record already; choose another folder')
+    if record:
+        record.mkdir(mode=0o700, parents=True, exist_ok=True)
+    packages = enumerate(PACKAGES.items(), 1)
+    return write_truck(
+        folder,
+        world,
+        shipment='Demo',
+        data=str(record.absolute() if record else 'data'),
+        packages={name: {'tag': f'tag{n}', 'description': text} for n, (name, text) in packages},
+        console={'enabled': not headless, 'demo': True, 'port': free_port()},
+        recorder={'enabled': bool(record)},
+        markers={'enabled': not headless},
+    )
+
+
+def _invite(vehicle: Vehicle, quiet_s: float) -> None:
+    secret, console = secrets.token_hex(5), vehicle.settings(ConsoleSettings)
+    Operators(vehicle.keys_path).add(OPERATOR, secret)
+    print(
+        f'\n  Console:  {console.url(console.port)}\n'
+        f'  Operator: {OPERATOR}\n'
+        f'  Secret:   {secret}\n\n'
+        'Open the page to steal, bag or restack a package, or to kill an anchor; Ctrl-C ends.\n'
+        f'Left alone, a thief comes after {quiet_s:g} s and the demo ends on the alarm.\n',
+        flush=True,
+    )

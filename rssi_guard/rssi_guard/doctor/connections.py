@@ -1,0 +1,81 @@
+"""Checks of the vehicle's ports, and of the ways in which an alarm gets out."""
+
+import errno
+import os
+import shutil
+import socket
+from collections.abc import Iterator
+
+from rssi_common.vehicle import Vehicle
+from rssi_driver.settings import DriverSettings
+from rssi_guard.console.settings import ConsoleSettings
+from rssi_guard.doctor.finding import Finding, ok, problem, warning
+from rssi_guard.doctor.running import is_running, live_domain
+from rssi_guard.siren.settings import SirenSettings
+from rssi_guard.uplink.settings import UplinkSettings
+
+
+def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[Finding]:
+    driver, console = vehicle.settings(DriverSettings), vehicle.settings(ConsoleSettings)
+    yield _port('driver', driver.host or vehicle.network.address, driver.port, namespace)
+    if console.enabled:
+        yield _port('console', console.host, console.port, namespace)
+    if console.enabled and not console.local_only and not console.certificate:
+        yield warning(
+            "the console is reached from the network, and operators' secrets cross it in clear",
+            'Set console.certificate, unless a proxy adds HTTPS.',
+        )
+    for name, tag in vehicle.tags.items():
+        if tag.serial:
+            yield _serial(f'tag {name}', tag.serial)
+
+
+def check_outputs(vehicle: Vehicle) -> Iterator[Finding]:
+    siren, uplink = vehicle.settings(SirenSettings), vehicle.settings(UplinkSettings)
+    console = vehicle.settings(ConsoleSettings)
+    if siren.serial:
+        yield _serial('the siren', siren.serial)
+    if siren.command and not shutil.which(siren.command[0]):
+        yield problem(f'there is no program {siren.command[0]}', 'Correct siren.command.')
+    files = {
+        'console.certificate': console.certificate,
+        'uplink.ca_file': uplink.ca_file,
+        'uplink.password_file': uplink.password_file,
+        'uplink.certificate_file': uplink.certificate_file,
+        'uplink.key_file': uplink.key_file,
+    }
+    for key, file in files.items():
+        if file and not os.access(vehicle.resolve(file), os.R_OK):
+            yield problem(f'cannot read {vehicle.resolve(file)}', f'Put it there, or change {key}.')
+    if outputs := [settings.NODE for settings in (siren, uplink) if settings.wanted]:
+        yield ok(f'configured: {" and ".join(outputs)}')
+    else:
+        yield warning(
+            'with the crew away, nobody would hear an alarm',
+            'Add a siren or an uplink to the vehicle file.',
+        )
+
+
+def _port(node: str, host: str, port: int, namespace: str) -> Finding:
+    where = f"the {node}'s port {port} on {host}"
+    with socket.socket(socket.AF_INET6 if ':' in host else socket.AF_INET) as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((host, port))
+        except OSError as error:
+            if error.errno == errno.EADDRNOTAVAIL:
+                advice = "Bring up the vehicle's access point, or correct the address."
+                return problem(f'{host}, for the {node}, is no address of this computer', advice)
+            if error.errno == errno.EADDRINUSE and is_running(node, live_domain(), namespace):
+                return ok(f'{where} is in use, and the {node} is running')
+            advice = f'End the program that holds it, or change {node}.port.'
+            return problem(f'{where}: {error.strerror}', advice)
+    return ok(f'{where} is free')
+
+
+def _serial(user: str, port: str) -> Finding:
+    if not os.path.exists(port):
+        return problem(f'{port}, for {user}, is missing', 'Plug it in; see /dev/serial/by-id.')
+    if not os.access(port, os.R_OK | os.W_OK):
+        return problem(f'no access to {port}, for {user}', 'Add this user to the group dialout.')
+    return ok(f'{port} is there for {user}')

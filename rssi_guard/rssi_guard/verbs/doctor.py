@@ -1,0 +1,72 @@
+"""Check the set-up of this computer and of a vehicle, and say what to put right.
+
+It changes nothing, and may run beside the nodes. The exit code is 1 if there is a problem, and 0
+if there are only warnings.
+
+Example:
+    rssi-guard doctor
+    rssi-guard doctor vehicle.yaml
+"""
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from rssi_common.errors import UserError, explain
+from rssi_guard.doctor.finding import Finding, Grade, problem
+
+Check = Callable[[], Iterable[Finding]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        'vehicle',
+        nargs='?',
+        type=Path,
+        metavar='VEHICLE',
+        help='the vehicle file; without one, only the computer is checked',
+    )
+    parser.add_argument('--namespace', default='', help="the vehicle's ROS namespace")
+
+
+def run(args: argparse.Namespace) -> int:
+    grades = set()
+    for subject, check in _checks(args).items():
+        for finding in _findings(check):
+            grades.add(finding.grade)
+            print(f'{finding.grade.value:8} {subject:10} {finding.text}', flush=True)
+            if finding.advice:
+                print(f'{"":19} -> {finding.advice}')
+    return int(Grade.PROBLEM in grades)
+
+
+def _checks(args: argparse.Namespace) -> dict[str, Check]:
+    from rssi_common.vehicle import load_vehicle
+    from rssi_guard.doctor import computer, connections, files
+
+    checks: dict[str, Check] = {
+        'ROS': computer.check_ros,
+        'training': computer.check_training,
+        'clock': computer.check_clock,
+    }
+    if not args.vehicle:
+        return checks
+    vehicle = load_vehicle(args.vehicle)
+    of_vehicle: dict[str, Callable[..., Iterable[Finding]]] = {
+        'vehicle': files.check_vehicle,
+        'model': files.check_model,
+        'keys': files.check_keys,
+        'operators': files.check_operators,
+        'ports': partial(connections.check_ports, namespace=args.namespace),
+        'outputs': connections.check_outputs,
+        'disk': computer.check_disk,
+    }
+    return checks | {subject: partial(check, vehicle) for subject, check in of_vehicle.items()}
+
+
+def _findings(check: Check) -> Iterator[Finding]:
+    try:
+        yield from check()
+    except (UserError, OSError) as error:
+        yield problem(explain(error), 'Put that right, and check again.')

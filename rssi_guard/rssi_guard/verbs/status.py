@@ -1,0 +1,75 @@
+"""Show how a running vehicle stands: the answer, each package and any faults.
+
+The exit code is 0 only if all packages are aboard and guarded, 1 if not, and 2 if the detector is
+not reporting.
+
+Example:
+    rssi-guard status
+    rssi-guard status --namespace truck7 --json
+"""
+
+import argparse
+import json
+from dataclasses import asdict
+from datetime import datetime
+
+from rssi_common.errors import UserError
+from rssi_guard.markdown import markdown_table
+from rssi_guard.options import number
+from rssi_guard.overview import Overview, PackageLine, Standing, overview_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--namespace', default='', help="the vehicle's ROS namespace")
+    add('--json', action='store_true', help='print JSON instead of a table')
+    add(
+        '--wait',
+        type=number(float, 1, 600),
+        default=6,
+        metavar='SECONDS',
+        help='how long to wait for the detector (default: %(default)s)',
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from rssi_common import topics
+    from rssi_guard.client import Client
+
+    with Client(args.namespace) as client:
+        inbox = client.listen(topics.ALARM)
+        try:  # the first state is a latched one, which a hung detector would still hand out
+            state = inbox.wait_for(lambda each: each is not inbox.messages[0], args.wait)
+        except TimeoutError:
+            raise UserError(
+                f'no detector is reporting in namespace {client.namespace}, so nothing is known '
+                'of the packages. Is `rssi-guard run` running, in this ROS_DOMAIN_ID?'
+            ) from None
+    overview = overview_of(state)
+    print(json.dumps(asdict(overview), indent=1) if args.json else _text(overview))
+    return int(overview.standing is not Standing.SECURE)
+
+
+def _text(overview: Overview) -> str:
+    title = ', '.join(filter(None, [overview.vehicle, overview.shipment]))
+    lines = [f'{overview.headline.upper()} ({title})', *overview.summary, '']
+    header = ['Package', 'Tag', 'Standing', 'State', 'Region', 'Battery', 'Last inside']
+    if overview.packages:
+        lines.append(markdown_table(header, map(_row, overview.packages)))
+    faults = [('', fault) for fault in overview.faults]
+    faults += [(f'{line.name}: ', fault) for line in overview.packages for fault in line.faults]
+    lines += [f'Fault: {whose}{fault.text}. {fault.detail}' for whose, fault in faults]
+    return '\n'.join(lines).rstrip()
+
+
+def _row(line: PackageLine) -> list[str]:
+    seen = line.last_inside_s and datetime.fromtimestamp(line.last_inside_s).astimezone()
+    return [
+        line.name,
+        line.tag,
+        line.standing.value,
+        line.text,
+        line.region or 'unknown',
+        'unknown' if line.battery_v is None else f'{line.battery_v:.2f} V',
+        f'{seen:%Y-%m-%d %H:%M:%S %Z}' if seen else 'never',
+    ]

@@ -1,0 +1,71 @@
+"""How an AlarmState is worded."""
+
+import json
+import math
+from dataclasses import asdict
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rssi_common.causes import Custody, Level
+from rssi_guard.overview import Standing, event_in_words, overview_of
+from rssi_msgs import msg
+
+
+def package(name, level=Level.NORMAL, custody=Custody.GUARDED, cause='', **condition):
+    conditions = [msg.Condition(cause=msg.Cause(name=cause), **condition)] if cause else []
+    return msg.PackageState(
+        name=name,
+        level=msg.Level(value=int(level)),
+        custody=msg.Custody(value=int(custody)),
+        conditions=conditions,
+        battery_v=math.nan,
+    )
+
+
+def state(packages, level=Level.NORMAL, **fields):
+    return msg.AlarmState(packages=packages, level=msg.Level(value=int(level)), **fields)
+
+
+def test_the_urgent_package_comes_first_and_keeps_its_number():
+    stolen = package('drum', Level.ALARM, cause='outside', present=True)
+    overview = overview_of(state([package('gauge'), stolen], Level.ALARM, sounding=True))
+    assert (overview.headline, overview.summary) == ('Alarm', ['drum: outside the cargo box'])
+    assert [(line.number, line.name) for line in overview.packages] == [(2, 'drum'), (1, 'gauge')]
+
+
+def test_an_acknowledged_alarm_says_by_whom():
+    held = package('drum', Level.ALARM, cause='seal_broken', present=True, acknowledged_by='driver')
+    overview = overview_of(state([held], Level.ALARM))
+    assert overview.standing is Standing.ALARM
+    assert overview.summary == ['drum: seal broken, acknowledged by driver']
+
+
+def test_a_hundred_alarms_fit_the_banner():
+    packages = [package(f'p{n}', Level.ALARM, cause='silent', present=True) for n in range(100)]
+    assert overview_of(state(packages, Level.ALARM)).summary[2:] == ['and 98 more']
+
+
+def test_an_empty_message_is_not_good_news():
+    overview = overview_of(msg.AlarmState())
+    assert (overview.headline, overview.summary) == ('Not guarded', ['No package is listed'])
+
+
+@given(st.sampled_from(Level), st.sampled_from(Custody), st.booleans())
+def test_only_a_guarded_and_normal_package_is_secure(level, custody, secure):
+    overview = overview_of(state([package('drum', level, custody)], level, secure=secure))
+    fine = level is Level.NORMAL and custody is Custody.GUARDED
+    assert (overview.packages[0].standing is Standing.SECURE) == fine
+    assert secure or overview.standing is not Standing.SECURE
+    json.dumps(asdict(overview), allow_nan=False)
+
+
+def test_an_event_names_its_operator():
+    event = msg.SecurityEvent(
+        kind='acknowledged',
+        package='drum',
+        level=msg.Level(value=msg.Level.ALARM),
+        cause=msg.Cause(name='seal_broken'),
+        operator_name='driver',
+    )
+    assert event_in_words(event) == 'drum: Alarm acknowledged, seal broken (by driver)'
