@@ -31,6 +31,11 @@ class Anchor:
         'The access point that scanning tags look for. Empty for a name made from its key, which '
         'no other vehicle shares.',
     )
+    heartbeat: bool = setting(
+        True,
+        "Whether it joins the vehicle's Wi-Fi to report that it is alive. Turn this off for one "
+        'that is out of reach, and provision it again: each attempt costs beacons.',
+    )
 
     def __post_init__(self) -> None:
         if len(self.position_m) not in (0, 3):

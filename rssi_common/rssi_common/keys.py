@@ -13,6 +13,7 @@ from rssi_common.yaml_file import read_bounded
 VERSION = 1
 KEY_BYTES = 32
 FILE_NAME = 'boards.json'
+WIFI_FILE_NAME = 'wifi-password'
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,22 @@ def save_keys(folder: Path, keys: Keys) -> None:
         'anchors': {name: key.hex() for name, key in keys.anchors.items()},
     }
     write_atomic(folder / FILE_NAME, json.dumps(stored, indent=1).encode(), private=True)
+
+
+def create_wifi_password(folder: Path) -> None:
+    """Make up a password for the vehicle's access point, unless it has one."""
+    if not (folder / WIFI_FILE_NAME).exists():
+        write_atomic(folder / WIFI_FILE_NAME, f'{secrets.token_hex(16)}\n'.encode(), private=True)
+
+
+def load_wifi_password(folder: Path) -> str:
+    """Return the password of the vehicle's access point."""
+    path = folder / WIFI_FILE_NAME
+    content = read_private(path) if path.exists() else b''
+    password = content.decode('utf-8-sig', 'replace').strip('\r\n')
+    if not (8 <= len(password) <= 63 and password.isascii() and password.isprintable()):
+        raise UserError(f"{path}: must hold the access point's password, 8 to 63 ASCII characters")
+    return password
 
 
 def _decode(stored: dict[str, str]) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ _QUIET_S = 3.0
 def links_status(hub: Hub, links: Links, now: float) -> Status:
     """Return the state of the server, with a count of everything that it has refused."""
     address = '{}:{}'.format(*links.address)
-    values = {'address': address, 'open': len(links), **hub.problems.counts.copy()}
+    values = {'address': address, 'open': links.count, **hub.problems.counts.copy()}
     if problem := '; '.join(links.port_problems.values()):
         return Status(ERROR, problem, values)
     time_s, detail = hub.problems.newest

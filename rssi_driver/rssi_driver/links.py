@@ -6,7 +6,7 @@ import resource
 import selectors
 import socket
 import termios
-import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -45,7 +45,8 @@ class _Link:
 class Links:
     """Moves bytes between the boards and their connections. Use it from one thread."""
 
-    def __init__(self, hub: Hub, settings: DriverSettings) -> None:
+    def __init__(self, hub: Hub, settings: DriverSettings, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self.port_problems: dict[str, str] = {}
         self._hub = hub
         self._settings = settings
@@ -57,7 +58,8 @@ class Links:
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._server, selectors.EVENT_READ)
 
-    def __len__(self) -> int:
+    @property
+    def count(self) -> int:
         return len(self._links)
 
     def poll(self, timeout_s: float) -> None:
@@ -71,7 +73,7 @@ class Links:
             self._read(link, _READ_BYTES)
         for link in strangers[:_STRANGERS_PER_PASS]:
             self._read(link, _STRANGER_READ_BYTES)
-        now = time.monotonic()
+        now = self._clock()
         if None in ready:
             self._accept(now)
         if now - self._swept_s >= SWEEP_S:
@@ -126,7 +128,7 @@ class Links:
         if not data:
             self._drop(link)
             return
-        now = time.monotonic()
+        now = self._clock()
         link.credit -= link.connection.receive(data, now) + len(data) / _BYTES_PER_CREDIT
         if link.credit < 0:
             link.connection.complain('more traffic than a board sends', now)

@@ -20,7 +20,7 @@ class Pump:
     def __init__(
         self, hub: Hub, settings: DriverSettings, deliver: Callable[[Batch], None]
     ) -> None:
-        self.links = Links(hub, settings)
+        self.links = Links(hub, settings, time.monotonic)
         self.roster: Roster = hub.roster
         self._hub = hub
         self._least_gap_s = min(1 / settings.max_batch_hz, TICK_S)

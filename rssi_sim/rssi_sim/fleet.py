@@ -46,10 +46,8 @@ class Fleet:
     def __init__(self, vehicle_path: str | Path, *, heartbeats: bool = True) -> None:
         vehicle = load_vehicle(vehicle_path)
         keys = load_keys(vehicle.keys_path)
-        complete = keys.tags.keys() >= set(vehicle.tags) and keys.anchors.keys() >= set(
-            vehicle.anchors
-        )
-        if not (keys.simulated and complete):
+        keyless = (vehicle.tags.keys() - keys.tags) | (vehicle.anchors.keys() - keys.anchors)
+        if keyless or not keys.simulated:
             raise UserError(
                 f'{vehicle.path}: not every board is simulated, and the simulator never poses as '
                 'a real one. `rssi-guard init --simulated` writes a vehicle for it'
@@ -92,10 +90,11 @@ class Fleet:
             if not self._changed.wait_for(lambda: all(t.is_ready for t in self._tags), timeout):
                 raise UserError('no driver admits the tags at {}:{}'.format(*self.address))
 
-    def send(self, rssi: ArrayLike, *, at: float | None = None, backlog: bool = False) -> None:
+    def send(self, rssi: ArrayLike, *, at: ArrayLike | None = None, backlog: bool = False) -> None:
         """Send one round: dBm by tag and anchor, NaN if unheard. A row of NaN sends nothing.
 
-        `at` is when it ended, on `time.monotonic`. The driver takes 50 rounds a second from a tag.
+        `at` is when it ended on `time.monotonic`, for all tags or for each. The driver takes 50
+        rounds a second from a tag.
         """
         dbm = np.array(rssi, float).reshape(len(self.tags), len(self.anchors))
         dbm[:, list(self.dead_anchors)] = np.nan
@@ -104,6 +103,7 @@ class Fleet:
         with self._changed:
             now = time.monotonic()
             stamps = self._beacons(now)
+            ended_s = np.broadcast_to(now if at is None else at, len(self.tags)).tolist()
             for index in np.flatnonzero(~np.isnan(dbm).all(axis=1)):
                 tag = self._tags[index]
                 if not (tag.end and tag.end.is_ready):
@@ -114,7 +114,7 @@ class Fleet:
                 flags = Flag.MEASURED | Flag.BACKLOG * backlog
                 flags |= Flag.SEAL_BROKEN * bool(self.seal_broken[index])
                 battery_mv = round(np.nan_to_num(self.battery_v[index]) * 1000)
-                self._write(tag, tag.end.report(kind, readings, at or now, flags, battery_mv))
+                self._write(tag, tag.end.report(kind, readings, ended_s[index], flags, battery_mv))
 
     def reboot(self, tag: int) -> None:
         """Restart a tag."""
