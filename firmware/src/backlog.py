@@ -1,0 +1,55 @@
+"""A ring of records that the driver has not confirmed. When it is full, the oldest gives way."""
+
+import struct
+
+# Ten minutes with nine anchors, in pages because the heap has no large gap left after the imports.
+PAGES, PAGE_BYTES = 24, 500
+_HEAD_BYTES = 11
+
+
+class Backlog:
+    """Records are numbered from the start; `_first` to `_end` are held."""
+
+    def __init__(self):
+        self.dropped = 0
+        self._pages = [bytearray(PAGE_BYTES) for _ in range(PAGES)]
+        self.clear(0)
+
+    def clear(self, anchors):
+        """Start again, for records with this many readings."""
+        self._size = _HEAD_BYTES + anchors
+        self._room = PAGE_BYTES // self._size * PAGES
+        self._first = self._end = self._next = self._stop = self._sent_ms = 0
+
+    def add(self, record):
+        if self._end - self._first == self._room:
+            self._first += 1
+            self.dropped += 1
+        self._place(self._end)[: len(record)] = record
+        self._end += 1
+
+    def rewind(self):
+        """Have everything that is held now sent, in a new session."""
+        self._next, self._stop = self._first, self._end
+
+    def take(self, now):
+        """Return the next record to send, or None."""
+        self._next = max(self._next, self._first)
+        if self._next >= self._stop:
+            return None
+        self._next += 1
+        self._sent_ms = now
+        return bytes(self._place(self._next - 1))
+
+    def confirm(self, confirmed_ms):
+        """Forget what the driver has. A link keeps order, so a later live round vouches for it."""
+        if self._next < self._stop or confirmed_ms <= self._sent_ms:
+            return
+        while self._first < self._end:
+            if struct.unpack_from('>Q', self._place(self._first))[0] > confirmed_ms:
+                break
+            self._first += 1
+
+    def _place(self, number):
+        start = number % self._room // PAGES * self._size
+        return memoryview(self._pages[number % PAGES])[start : start + self._size]

@@ -1,0 +1,81 @@
+"""Keeps a session with the driver. Only its challenges show that the link is alive."""
+
+import os
+
+from session import Session
+
+STALL_MS = 2500
+RETRY_MS = 250
+_MAX_LINE_BYTES = 256
+_MAX_UNSENT_BYTES = 8192
+
+
+class Link:
+    def __init__(self, identity, port):
+        self.session = None  # only while reports can be sent
+        self._identity = identity
+        self._port = port
+        self._current = None
+        self._due = 0  # when to give up the current session, or to start the next
+        self._unread = self._unsent = b''
+
+    @property
+    def is_shaking_hands(self):
+        return self._current is not None and self.session is None
+
+    @property
+    def is_idle(self):
+        return self.session is not None and not self._unsent
+
+    def poll(self, now):
+        """Move the link on as far as it goes without waiting."""
+        try:
+            if not self._port.is_usable(now):
+                self._drop(now)
+            elif self._current:
+                self._read(now)
+                self._flush(now)
+                if now >= self._due:
+                    self._drop(now)
+            elif now >= self._due:
+                self._open(now)
+        except OSError:
+            self._drop(now + RETRY_MS)
+
+    def send(self, kind, challenge, record, now):
+        """Send a report in the current session."""
+        self._unsent += self.session.report(kind, challenge, record)
+        try:
+            self._flush(now)
+        except OSError:
+            self._drop(now + RETRY_MS)
+        if len(self._unsent) > _MAX_UNSENT_BYTES:
+            self._drop(now)
+
+    def _open(self, now):
+        self._port.open(now)
+        self._current = Session(self._identity, os.urandom(16))
+        self._unsent, self._due = self._current.hello, now + STALL_MS
+        self._flush(now)
+
+    def _drop(self, retry):
+        self._port.close()
+        self.session = self._current = None
+        self._unread = self._unsent = b''
+        self._due = retry
+
+    def _read(self, now):
+        lines = (self._unread + self._port.read()).split(b'\n')
+        self._unread = lines.pop()[-_MAX_LINE_BYTES:]
+        for line in lines:
+            try:
+                self._unsent += self._current.take(line, now)
+            except ValueError:
+                continue
+            self._due = now + STALL_MS
+        if self._current.challenge:
+            self.session = self._current
+
+    def _flush(self, now):
+        if self._unsent:
+            self._unsent = self._unsent[self._port.write(self._unsent, now) :]

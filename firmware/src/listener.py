@@ -1,0 +1,100 @@
+"""Measures rounds from the anchors' beacons, all the time or for part of each second."""
+
+import struct
+
+import espnow
+import machine
+import wire
+
+ROUND_MS = 200
+DUTY_PERIOD_MS = 1000
+DEAF_MS = 3000
+MAX_SENDERS = 300
+_LEAD_MS = 50  # a round also takes the frames that came just before it began
+_PER_ANCHOR = 4
+_FRAMES_PER_STEP = 128  # the whole queue
+
+
+class Listener:
+    """Frames wait in ESP-NOW's queue, each with its own strength."""
+
+    def __init__(self, wifi, uptime, ids, duty):
+        self._wifi = wifi
+        self._uptime = uptime
+        self._slots = {ids[at : at + 4]: at // 4 for at in range(0, len(ids), 4)}
+        self._slots.pop(bytes(4), None)  # an anchor that has no key yet
+        self._anchors = len(ids) // 4
+        self._period_ms = DUTY_PERIOD_MS if duty else ROUND_MS
+        self._frame = [None, bytearray(espnow.MAX_DATA_LEN), 0, 0]
+        self._radio = espnow.ESPNow()
+        self._ends = None
+        self._start_radio(uptime.now())
+
+    def is_due(self, now, link):
+        """Return whether to `begin` a round now."""
+        if self._ends is None or now >= self._ends + self._period_ms - ROUND_MS:
+            return True
+        self._wifi.keep_awake(False)
+        return False
+
+    def begin(self, now):
+        # Keep the beat, unless something has held us up for a whole round.
+        next_end = now if self._ends is None else self._ends + self._period_ms
+        self._ends = next_end if now < next_end <= now + ROUND_MS else now + ROUND_MS
+        self._began = now - _LEAD_MS
+        self._heard = []
+        self._counts = bytearray(self._anchors)
+        self._sums = [0] * self._anchors
+        self._measured = True
+        self._wifi.keep_awake(True)
+
+    def measure(self, now):
+        """Return None while the round lasts, then its kind, its readings and their summary."""
+        self._measured = self._measured and not self._wifi.joining
+        try:
+            self._drain(now)
+        except ValueError:  # an oversized frame has emptied the queue
+            self._measured = False
+        if now < self._ends:
+            return None
+        self._check_radio(now)
+        if not self._measured:
+            return b'R', None, None
+        means = [
+            self._sums[slot] // count if count else wire.NOT_HEARD
+            for slot, count in enumerate(self._counts)
+        ]
+        return b'R', b''.join(self._heard), bytes(mean & 0xFF for mean in means)
+
+    def close(self):
+        self._radio.active(False)
+        self._wifi.keep_awake(True)
+
+    def _drain(self, now):
+        frame = self._frame
+        for _ in range(_FRAMES_PER_STEP):
+            size = self._radio.recvinto(frame, 0)
+            if not size:
+                break
+            self._frame_ms = now
+            if size != wire.BEACON_BYTES or self._uptime.age(frame[3]) > now - self._began:
+                continue
+            start, anchor, stamp = struct.unpack_from('2s4s16s', frame[1])
+            slot = self._slots.get(anchor) if start == wire.BEACON_START else None
+            if slot is not None and self._counts[slot] < _PER_ANCHOR:
+                dbm = wire.reading(frame[2])
+                self._heard.append(struct.pack('Bb16s', slot, dbm, stamp))
+                self._counts[slot] += 1
+                self._sums[slot] += dbm
+
+    def _check_radio(self, now):
+        if len(self._radio.peers_table) > MAX_SENDERS:  # nothing else frees that table
+            machine.reset()
+        if now - self._frame_ms > DEAF_MS:  # reception can stop without an error
+            self._radio.active(False)
+            self._start_radio(now)
+
+    def _start_radio(self, now):
+        self._radio.config(rxbuf=4096)
+        self._radio.active(True)
+        self._frame_ms = now

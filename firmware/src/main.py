@@ -1,0 +1,48 @@
+"""What a board runs when it starts. `rssi-guard provision` puts settings.json beside it."""
+
+import gc
+import json
+import sys
+import time
+
+import machine
+
+SETTINGS_VERSION = 1
+STEP_MS = 10
+WATCHDOG_MS = 8000  # outlasts a Wi-Fi scan
+CONSOLE_MS = 120_000
+
+
+def start():
+    gc.threshold(8192)  # collecting early keeps a small heap in one piece
+    with open('settings.json') as file:
+        settings = json.load(file)
+    if settings['version'] != SETTINGS_VERSION:
+        raise ValueError('settings.json is for other firmware: provision this board again')
+    if settings['role'] == 'tag':
+        from tag import Tag
+
+        return Tag(settings)
+    from anchor import Anchor
+
+    return Anchor(settings)
+
+
+def run():
+    try:
+        watchdog = machine.WDT(timeout=WATCHDOG_MS)
+        board = start()
+        while True:
+            board.step()
+            watchdog.feed()
+            time.sleep_ms(STEP_MS)
+    except KeyboardInterrupt:
+        # The watchdog cannot be stopped, but it can be given time enough for provisioning.
+        machine.WDT(timeout=CONSOLE_MS)
+    except Exception as error:  # left alone, the board would wait at its prompt
+        sys.print_exception(error)
+        time.sleep_ms(1000)
+        machine.reset()
+
+
+run()

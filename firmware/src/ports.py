@@ -1,0 +1,87 @@
+"""The two ways to the driver. Neither waits for it; both raise OSError when the way is lost."""
+
+import errno
+import select
+import socket
+import sys
+
+CONNECT_MS = 700
+_IPPROTO_TCP, _TCP_NODELAY = 6, 1
+_READ_BYTES = 256
+
+
+class TcpPort:
+    def __init__(self, wifi, settings):
+        self._wifi = wifi
+        self._address = socket.getaddrinfo(settings['address'], settings['port'])[0][-1]
+        self._socket = None
+        self._opened = 0
+        self._connected = False
+
+    def is_usable(self, now):
+        return self._wifi.is_joined(now)
+
+    def open(self, now):
+        self._opened, self._connected = now, False
+        self._socket = socket.socket()
+        self._socket.setblocking(False)
+        self._socket.setsockopt(_IPPROTO_TCP, _TCP_NODELAY, 1)
+        try:
+            self._socket.connect(self._address)
+        except OSError as error:
+            if error.errno == errno.EHOSTUNREACH:
+                self._wifi.leave(now)
+            if error.errno != errno.EINPROGRESS:
+                raise
+
+    def write(self, data, now):
+        """Return how many of the bytes were taken."""
+        taken = self._socket.write(data) or 0
+        if taken:
+            self._connected = True
+        elif not self._connected and now - self._opened > CONNECT_MS:
+            # A computer without a driver refuses at once. Silence means that Wi-Fi is dead, which
+            # the radio takes 6 s to notice, and sometimes never does.
+            self._wifi.leave(now)
+            raise OSError(errno.ETIMEDOUT)
+        return taken
+
+    def read(self):
+        data = self._socket.read(_READ_BYTES) if self._connected else None
+        if data == b'':
+            raise OSError(errno.ECONNRESET)
+        return data or b''
+
+    def close(self):
+        if self._socket:
+            self._socket.close()
+            self._socket = None
+
+
+class SerialPort:
+    """The USB console, which is always there."""
+
+    def __init__(self):
+        self._poll = select.poll()
+        self._poll.register(sys.stdin, select.POLLIN)
+
+    def is_usable(self, now):
+        return True
+
+    def open(self, now):
+        pass
+
+    def write(self, data, now):
+        return sys.stdout.buffer.write(data)
+
+    def read(self):
+        data = b''
+        while len(data) < _READ_BYTES and self._poll.poll(0):
+            byte = sys.stdin.buffer.read(1)
+            if not byte:
+                break
+            data += byte
+        return data
+
+    def close(self):
+        pass

@@ -1,0 +1,40 @@
+"""Measures rounds as the paper does, by Wi-Fi scans. Each one blocks for about 2.4 s."""
+
+from hashlib import sha256
+
+import wire
+
+PERIOD_MS = 2500
+
+
+class Scanner:
+    """It has the methods of `Listener`."""
+
+    def __init__(self, wifi, ids):
+        self._wifi = wifi
+        self._ids = [ids[at : at + 4] for at in range(0, len(ids), 4)]
+        self._due = 0
+
+    def is_due(self, now, link):
+        return now >= self._due and not link.is_shaking_hands
+
+    def begin(self, now):
+        self._due = now + PERIOD_MS
+
+    def measure(self, now):
+        try:
+            found = () if self._wifi.joining else self._wifi.station.scan()
+        except OSError:
+            found = ()
+        if not found:  # which is also what a scan gives that failed to start
+            return b'S', None, None
+        strongest = {}
+        for access_point in found:  # a name is any bytes, so it is never decoded
+            name = sha256(access_point[0]).digest()[:4]
+            dbm = wire.reading(access_point[3])
+            strongest[name] = max(dbm, strongest.get(name, dbm))
+        summary = bytes(strongest.get(name, wire.NOT_HEARD) & 0xFF for name in self._ids)
+        return b'S', summary, summary
+
+    def close(self):
+        pass

@@ -1,0 +1,17 @@
+"""The few numbers that outlast a power cut. Flash wears, so they change rarely."""
+
+from esp32 import NVS
+
+_nvs = NVS('guard')
+
+
+def read(name):
+    try:
+        return _nvs.get_i32(name)
+    except OSError:  # never written
+        return 0
+
+
+def write(name, value):
+    _nvs.set_i32(name, value)
+    _nvs.commit()

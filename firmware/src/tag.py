@@ -1,0 +1,99 @@
+"""A tag: measures the anchors and reports them. The driver tells it how, and which they are."""
+
+import wire
+from backlog import Backlog
+from identity import Identity
+from link import Link
+from listener import Listener
+from ports import SerialPort, TcpPort
+from scanner import Scanner
+from sensors import Battery, Seal
+from session import record
+from uptime import Uptime
+from wifi import Wifi
+
+KEEP_EVERY_MS = 1000
+RESEND_EVERY_MS = 40
+
+
+class Tag:
+    def __init__(self, settings):
+        self._uptime = Uptime()
+        self._backlog = Backlog()
+        self._identity = Identity(wire.TAG, settings)
+        self._battery = Battery(settings['battery'])
+        self._seal = Seal()
+        # Out of reach, it listens for 2 s between attempts to join, for the backlog.
+        self._wifi = Wifi(settings, retries=-1, rests_ms=(0, 2000))
+        port = SerialPort() if settings['wired'] else TcpPort(self._wifi, settings)
+        self._link = Link(self._identity, port)
+        self._session = self._setup = self._meter = None
+        self._measuring = False
+        self._challenge = None  # the one that was held when the round began
+        self._kept_second = None
+        self._resend_due = None  # not before the session's first live round
+
+    def step(self):
+        """Do what is due. Only a Wi-Fi scan makes it wait."""
+        now = self._uptime.now()
+        self._link.poll(now)
+        self._follow_session()
+        self._seal.poll()
+        if self._meter:
+            self._measure(now)
+        if self._resend_due and now >= self._resend_due and self._link.is_idle:
+            self._resend(now)
+
+    def _follow_session(self):
+        session = self._link.session
+        if session is not self._session:
+            self._session, self._challenge, self._resend_due = session, None, None
+            if session:
+                self._set_up(session.mode, session.ids)
+                self._backlog.rewind()
+        if session:
+            self._seal.fit(session.seal_number)
+            self._backlog.confirm(session.confirmed_ms)
+
+    def _set_up(self, mode, ids):
+        if (mode, ids) == self._setup:
+            return
+        self._setup, self._measuring = (mode, ids), False
+        self._backlog.clear(len(ids) // 4)
+        if self._meter:
+            self._meter.close()
+        if mode == wire.SCAN_MODE:
+            self._meter = Scanner(self._wifi, ids)
+        else:
+            self._meter = Listener(self._wifi, self._uptime, ids, mode == wire.DUTY_MODE)
+
+    def _measure(self, now):
+        if not self._measuring:
+            if not self._meter.is_due(now, self._link):
+                return
+            self._measuring = True
+            self._challenge = self._session and self._session.challenge
+            self._meter.begin(now)
+        result = self._meter.measure(now)
+        if result:
+            self._measuring = False
+            self._report(*result)
+
+    def _report(self, kind, readings, summary):
+        self._seal.poll()
+        now, battery_mv = self._uptime.now(), self._battery.millivolts()
+        flags = (readings is not None) * wire.MEASURED | self._seal.broken * wire.SEAL_BROKEN
+        if self._challenge:
+            live = record(now, battery_mv, flags, readings or b'')
+            self._link.send(kind, self._challenge, live, now)
+            self._resend_due = self._resend_due or now + RESEND_EVERY_MS
+        if flags and now // KEEP_EVERY_MS != self._kept_second:
+            self._kept_second = now // KEEP_EVERY_MS
+            self._backlog.add(record(now, battery_mv, flags | wire.BACKLOG, summary or b''))
+            self._identity.dropped = self._backlog.dropped
+
+    def _resend(self, now):
+        kept = self._backlog.take(self._uptime.now())
+        if kept:
+            self._resend_due = now + RESEND_EVERY_MS
+            self._link.send(b'S', self._link.session.challenge, kept, now)

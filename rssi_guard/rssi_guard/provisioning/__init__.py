@@ -1,0 +1,1 @@
+"""Get a vehicle file started, and each board from its box into it."""

@@ -1,0 +1,130 @@
+"""Enter a board in the vehicle file and the keys, or take it out."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import Any
+
+from rssi_common.boards import Tag
+from rssi_common.errors import UserError
+from rssi_common.keys import Keys, load_keys, new_key, save_keys
+from rssi_common.vehicle import TAG_NAME, Vehicle, editing, load_vehicle
+from rssi_common.yaml_file import suggest
+from rssi_driver.roster import BoardName
+from rssi_driver.wire import Role
+from rssi_guard.provisioning.board import Board, board_settings, fingerprint
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to provision. `entry` has the settings to write under the board's name."""
+
+    board: BoardName
+    entry: dict[str, object]
+    replace: bool = False
+    battery: bool = False
+
+
+def provision(path: Path, order: Order, board: Board) -> str:
+    """Return the firmware's version. Nothing is saved unless the board takes its new key."""
+    role, name = order.board
+    with _locked(path) as (vehicle, keys):
+        planned = _with_board(vehicle, order)
+        if keys.simulated:
+            raise UserError(f'{path}: a simulated vehicle takes no real boards')
+        if name in _keys_of(keys, role) and not order.replace:
+            raise UserError(f'{name} has a key already. --replace gives it a new one')
+        key = new_key()
+        settings = board_settings(planned, order.board, key, battery=order.battery)
+        if 'address' in settings and IPv4Address(vehicle.network.address).is_loopback:
+            raise UserError(
+                f"{path}: set network.address to this computer's address on the boards' Wi-Fi"
+            )
+        _check_not_in_use(board, keys, _keys_of(keys, role).get(name))
+        firmware = board.install(settings)
+        with editing(path) as document:
+            _section(_section(document, _group(role)), name).update(order.entry)
+            if not vehicle.network.firmware:
+                _section(document, 'network')['firmware'] = firmware
+        _keys_of(keys, role)[name] = key
+        save_keys(vehicle.keys_path, keys)
+    board.restart()
+    return firmware
+
+
+def revoke(path: Path, board: BoardName) -> None:
+    """Forget a board's key. It stays listed, so a package that it guards raises an alarm."""
+    role, name = board
+    with _locked(path) as (vehicle, keys):
+        held = _keys_of(keys, role)
+        if name not in held:
+            raise UserError(f'no {role.name.lower()} "{name}" has a key. {suggest(name, held)}')
+        del held[name]
+        save_keys(vehicle.keys_path, keys)
+
+
+def fit_seal(path: Path, tag: str, number: int) -> None:
+    """Record a new seal loop. The driver tells the tag, which then forgets the old one's break."""
+    with _locked(path) as (vehicle, _):
+        if tag not in vehicle.tags:
+            raise UserError(f'{path}: "{tag}" is not under tags. {suggest(tag, vehicle.tags)}')
+        if number and number == vehicle.tags[tag].seal:
+            raise UserError(f'{tag} has seal {number} already. A new seal needs a new number')
+        with editing(path) as document:
+            _section(document['tags'], tag)['seal'] = number
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[tuple[Vehicle, Keys]]:
+    """Keep two commands from each saving keys that lack the other's."""
+    folder = os.open(path.resolve().parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        vehicle = load_vehicle(path)
+        yield vehicle, load_keys(vehicle.keys_path)
+    finally:
+        os.close(folder)
+
+
+def _with_board(vehicle: Vehicle, order: Order) -> Vehicle:
+    """Return the vehicle as it will be."""
+    role, name = order.board
+    if role is Role.ANCHOR:
+        if name not in vehicle.anchors:  # a misspelt name would add an anchor that no model knows
+            advice = suggest(name, vehicle.anchors)
+            raise UserError(f'{vehicle.path}: "{name}" is not under anchors. {advice}')
+        return vehicle
+    if not TAG_NAME.fullmatch(name):
+        raise UserError('a tag needs a name of at most 32 letters, digits, "-", "_" and "."')
+    for other in vehicle.tags:
+        if other != name and other.casefold() == name.casefold():
+            raise UserError(f'{vehicle.path}: there is a tag "{other}" already')
+    entry: dict[str, Any] = {**order.entry}
+    return replace(vehicle, tags={name: replace(vehicle.tags.get(name, Tag(name)), **entry)})
+
+
+def _check_not_in_use(board: Board, keys: Keys, replaced: bytes | None) -> None:
+    found = board.fingerprint()
+    for name, key in [*keys.tags.items(), *keys.anchors.items()]:
+        if key != replaced and fingerprint(key) == found:
+            raise UserError(f'the board on that port is {name}. To use it as another, revoke it')
+
+
+def _keys_of(keys: Keys, role: Role) -> dict[str, bytes]:
+    return keys.tags if role is Role.TAG else keys.anchors
+
+
+def _group(role: Role) -> str:
+    return 'tags' if role is Role.TAG else 'anchors'
+
+
+def _section(parent: Any, name: str) -> Any:
+    """Return what stands under a key, which may be missing or empty."""
+    key = next((key for key in parent if str(key) == name), name)  # YAML reads 12 as a number
+    if not parent.get(key):
+        parent[key] = {}
+    return parent[key]

@@ -1,0 +1,99 @@
+"""Put the firmware and a new key on a board and enter it in the vehicle file, or revoke it.
+
+A running driver follows within two seconds. With only --seal, no board needs to be plugged in.
+
+Example:
+    rssi-guard provision vehicle.yaml --anchor ap1
+    rssi-guard provision vehicle.yaml --tag tag1 --port /dev/ttyUSB0
+    rssi-guard provision vehicle.yaml --tag tag1 --replace
+    rssi-guard provision vehicle.yaml --tag tag1 --seal 40211
+    rssi-guard provision vehicle.yaml --tag tag1 --revoke
+"""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from rssi_common.boards import ROUND_S
+from rssi_common.errors import UserError
+from rssi_guard.options import number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add('vehicle', type=Path, help='the vehicle file')
+    board = parser.add_mutually_exclusive_group(required=True).add_argument
+    board('--tag', metavar='NAME', help='a tag, new or listed')
+    board('--anchor', metavar='NAME', help='an anchor of the vehicle file')
+    action = parser.add_mutually_exclusive_group().add_argument
+    action('--replace', action='store_true', help="give the name a new key; the old one's is void")
+    action('--revoke', action='store_true', help='make the key of a lost board void')
+    action(
+        '--seal',
+        type=number(int, 0, 999_999_999),
+        metavar='NUMBER',
+        help='record that a tag has a new, closed seal loop; 0 for none',
+    )
+    add('--port', default='auto', help="the board's serial port (default: the first USB one)")
+    add('--mode', choices=ROUND_S, help='how a tag measures (default: beacon)')
+    add('--wired', action='store_true', help='the tag stays on --port and reports through it')
+    add('--no-battery', action='store_true', help='the tag has no divider to measure a battery')
+
+
+def run(args: argparse.Namespace) -> None:
+    from rssi_driver.wire import Role
+    from rssi_guard.provisioning import enrolment
+    from rssi_guard.provisioning.board import Board
+
+    _check(args)
+    board = (Role.ANCHOR, args.anchor) if args.tag is None else (Role.TAG, args.tag)
+    if args.revoke:
+        enrolment.revoke(args.vehicle, board)
+        print(f'Revoked {board[1]}. It stays listed until you replace it or delete its entry.')
+    elif args.seal is not None:
+        enrolment.fit_seal(args.vehicle, args.tag, args.seal)
+        print(f'{args.tag} has seal {args.seal}.' if args.seal else f'{args.tag} has no seal.')
+    else:
+        entry = {'mode': args.mode, 'serial': args.wired and args.port}
+        order = enrolment.Order(
+            board,
+            {key: value for key, value in entry.items() if value},
+            replace=args.replace,
+            battery=not (args.no_battery or args.wired),
+        )
+        print(f'Provisioning {board[1]} on port {args.port}...', file=sys.stderr)
+        firmware = enrolment.provision(args.vehicle, order, Board(args.port))
+        print(f'{board[1]} runs firmware {firmware}. Write its name on it.')
+        _say_what_is_next(args.vehicle, firmware)
+
+
+def _check(args: argparse.Namespace) -> None:
+    for_a_new_tag = args.mode or args.wired or args.no_battery
+    if args.tag is None and (for_a_new_tag or args.seal is not None):
+        raise UserError('--mode, --wired, --no-battery and --seal are for tags')
+    if for_a_new_tag and (args.revoke or args.seal is not None):
+        raise UserError('--mode, --wired and --no-battery go with neither --revoke nor --seal')
+    if args.wired and not Path(args.port).is_absolute():
+        raise UserError('--wired needs --port, best a lasting name from /dev/serial/by-id')
+
+
+def _say_what_is_next(path: Path, firmware: str) -> None:
+    from rssi_common.keys import load_keys
+    from rssi_common.vehicle import load_vehicle
+
+    vehicle = load_vehicle(path)
+    keys = load_keys(vehicle.keys_path)
+    if firmware != vehicle.network.firmware:
+        print(
+            f'The other boards run {vehicle.network.firmware}, so this one will be a fault. Give '
+            'them all the same, change network.firmware, and survey again.'
+        )
+    missing = [('--anchor', name) for name in vehicle.anchors if name not in keys.anchors]
+    missing += [
+        ('--tag', name)
+        for name, tag in vehicle.tags.items() or [('tag1', None)]
+        if name not in keys.tags and not (tag and tag.plain)
+    ]
+    step = ['provision', str(path), *missing[0]] if missing else ['doctor', str(path)]
+    print(f'Next: rssi-guard {shlex.join(step)}')
