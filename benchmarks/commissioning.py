@@ -1,0 +1,1 @@
+"""A scripted installer follows the guide; the model then guards fresh simulated shipments."""

@@ -1,0 +1,107 @@
+"""`rssi-guard doctor` on set-ups that are right, and wrong in one way each."""
+
+import errno
+import shutil
+import socket
+from types import SimpleNamespace
+
+import pytest
+
+from movement_detector.operators import Operators
+from rssi_common.vehicle import editing, load_vehicle
+from rssi_guard.cli import main
+from rssi_guard.doctor import computer, connections
+from rssi_guard.doctor.finding import Grade
+from rssi_sim import DEMO_MODEL
+from rssi_sim.rig import write_vehicle
+from rssi_sim.truck import anchor_names
+
+
+@pytest.fixture
+def path(tmp_path):
+    written = write_vehicle(tmp_path, anchor_names(9), 2, DEMO_MODEL)
+    Operators(tmp_path / 'keys').add('driver', 'open sesame')
+    return written
+
+
+@pytest.fixture
+def problems(path, capsys, monkeypatch):
+    """Run the verb without its slow check of ROS, and return each problem with its advice."""
+    monkeypatch.setattr(computer, 'check_ros', list)
+
+    def run():
+        code = main(['doctor', str(path)])
+        lines = capsys.readouterr().out.splitlines()
+        found = [line + lines[n + 1] for n, line in enumerate(lines) if line.startswith('PROBLEM')]
+        assert code == bool(found)
+        return found
+
+    return run
+
+
+def test_a_sound_set_up_passes(path, capsys):
+    assert main(['doctor', str(path)]) == 0
+    said = capsys.readouterr().out
+    assert 'delivers' in said
+    assert 'nobody would hear an alarm' in said
+
+
+@pytest.mark.parametrize(
+    ('edit', 'cause', 'advice'),
+    [
+        (lambda file: file['anchors'].pop('ap9'), 'lacks: ap9', 'survey'),
+        (lambda file: file.update(model='none.npz'), 'none.npz is missing', 'survey'),
+        (lambda file: file.update(model='vehicle.yaml'), 'vehicle.yaml', 'Put that right'),
+        (lambda file: file['tags'].update(new={}), 'no key for new', 'provision'),
+        (lambda file: file['tags']['tag1'].update(serial='/nowhere'), '/nowhere', 'Plug it in'),
+        (lambda file: file.update(data='vehicle.yaml/data'), 'cannot write', 'Set `data`'),
+        (lambda file: file.update(siren={'command': ['no-such-horn']}), 'horn', 'siren.command'),
+        (lambda file: file['console'].update(certificate='x.pem'), 'x.pem', 'console.certificate'),
+    ],
+)
+def test_each_fault_is_one_problem_with_advice(path, problems, edit, cause, advice):
+    with editing(path) as file:
+        edit(file)
+    (found,) = problems()
+    assert cause in found
+    assert advice in found
+
+
+def test_loose_keys_and_no_operator(path, problems):
+    (path.parent / 'keys/boards.json').chmod(0o644)
+    (path.parent / 'keys/operators.json').unlink()
+    keys, operators = problems()
+    assert 'chmod 600' in keys
+    assert 'rssi-guard operator' in operators
+
+
+def test_a_port_that_another_program_holds(path, problems):
+    with socket.create_server(('127.0.0.1', 0)) as other:
+        with editing(path) as file:
+            file['driver']['port'] = other.getsockname()[1]
+        assert 'change driver.port' in problems()[0]
+
+
+def test_an_address_that_the_computer_lacks(path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EADDRNOTAVAIL, 'Cannot assign requested address')
+
+    monkeypatch.setattr(socket.socket, 'bind', refuse)
+    assert 'access point' in next(connections.check_ports(load_vehicle(path), '')).advice
+
+
+@pytest.mark.parametrize(('free', 'grade'), [(1e6, 'PROBLEM'), (1e9, 'warning'), (1e11, 'ok')])
+def test_the_disk_is_judged_against_the_budget(path, monkeypatch, free, grade):
+    monkeypatch.setattr(shutil, 'disk_usage', lambda _: SimpleNamespace(free=free))
+    assert next(computer.check_disk(load_vehicle(path))).grade is Grade(grade)
+
+
+def test_a_clock_that_was_never_set(monkeypatch):
+    monkeypatch.setattr(computer, 'time', SimpleNamespace(time=lambda: 60.0))
+    assert next(computer.check_clock()).grade is Grade.PROBLEM
+
+
+def test_a_bad_domain(monkeypatch, capsys):
+    monkeypatch.setenv('ROS_DOMAIN_ID', 'truck')
+    assert main(['doctor']) == 1
+    assert 'ROS_DOMAIN_ID is "truck"' in capsys.readouterr().out

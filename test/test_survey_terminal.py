@@ -1,0 +1,55 @@
+"""`rssi-guard survey` on a new vehicle, whose nodes start without a model."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+
+from rssi_common import topics
+from rssi_common.vehicle import load_vehicle
+from rssi_guard.demo.truck import LiveTruck, write_truck
+from rssi_guard.survey.binder import Binder
+from rssi_guard.survey.notebook import Trial
+from rssi_guard.system import System
+from rssi_sim import DEMO_MODEL
+from rssi_sim.world import World
+
+
+def faults(state):
+    return [fault.cause.name for fault in state.faults]
+
+
+def test_a_survey_is_guided_resumed_and_put_into_service(tmp_path, domain, client):
+    def survey():
+        command = [sys.executable, '-m', 'rssi_guard', 'survey', path, '--by', 'dispatch']
+        environment = os.environ | {'ROS_DOMAIN_ID': str(domain)}
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True)
+
+    def answer(guide, prompt, typed):
+        assert any(prompt in line for line in guide.stdout), prompt
+        print(typed, file=guide.stdin, flush=True)
+
+    world = World(tags=1)
+    path = write_truck(tmp_path, world, model=tmp_path / 'model.npz', packages={})
+    vehicle, alarms = load_vehicle(path), client.listen(topics.ALARM)
+    nodes = ['driver', 'filter', 'detector']
+    with System(path, domain=domain, composed=True, nodes=nodes), LiveTruck(world, vehicle):
+        alarms.wait_for(lambda state: 'model_mismatch' in faults(state))
+        client.listen(topics.SCANS).wait_for(lambda batch: batch.scans)
+        with survey() as guide:
+            answer(guide, 'to the left of the box', 'skip')
+            answer(guide, 'to the right of the box', '')
+            answer(guide, 'Move to spot 2 of 8', 'quit')
+        assert guide.returncode == 0
+
+        with closing(Binder(vehicle)) as binder:  # stands in for the next half hour
+            assert [stretch.by for stretch in binder.notebook.stretches] == ['dispatch']
+            shutil.copy(DEMO_MODEL, binder.folder / 'model.npz')
+            binder.note_training('a forecast')
+            binder.note_trial(Trial('dispatch', 1.2, 'passed'))
+        with survey() as guide:
+            answer(guide, 'Put the model into service', '')
+            assert 'commissioning.html' in guide.stdout.read()
+        alarms.wait_for(lambda state: 'model_mismatch' not in faults(state))
