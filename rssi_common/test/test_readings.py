@@ -70,6 +70,7 @@ WAYS = {
         [*HEADER, 'what happened', 'Longitude', '#speed'],
     ),
     'units in names': saved(header=['Time (s)', 'point', 'region', 'ap1 (dBm)', 'ap2', 'ap10']),
+    'row of units': saved([['(s)', '', '-', 'dBm', 'dBm', 'dBm'], *ROWS]),
     'units in cells': CLEAN.replace('-40', '-40 dBm').replace('61.4', '61.4 s'),
     'typeset minus': CLEAN.replace('-', '\N{MINUS SIGN}'),
     'exponents': CLEAN.replace('-40', '-4.0E+01').replace('-41', '-4.1E+01'),
@@ -165,6 +166,11 @@ def test_times_and_regions_are_needed_only_on_request(file):
     readings = read_readings(file('point,a\nx,-40\n'))
     assert np.isnan(readings.time_s).all()
     assert (readings.regions, readings.region.tolist()) == ((), [-1])
+
+
+def test_a_word_for_nothing_is_no_region(file):
+    readings = read_readings(file('point,region,a\nx,NA,-40\nx,-,-40\ny,A,-40\n'), labelled=True)
+    assert (readings.regions, readings.region.tolist()) == (('a',), [-1, -1, 0])
 
 
 def test_a_file_streams_in_blocks_and_from_a_pipe(tmp_path, monkeypatch):

@@ -13,7 +13,8 @@ from rssi_common.tables.text import SAVE_AS_UTF8, UNREADABLE
 
 MAX_NAMES = 1_000_000
 MAX_NAME_CHARACTERS = 200
-_NO_VALUE = ['', '--', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', *'-\N{EN DASH}\N{EM DASH}']
+NO_NAME = ['', '--', 'na', 'n/a', '#n/a', 'nan', 'null', *'-\N{EN DASH}\N{EM DASH}']
+_NO_VALUE = [*NO_NAME, 'none']
 _IF_UNHEARD = f'if nothing was heard, leave it empty or write {NOT_HEARD_DBM}'
 
 

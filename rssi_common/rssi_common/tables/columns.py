@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rssi_common.readings import MAX_ANCHORS, Readings
-from rssi_common.tables.cells import Names, read_dbm, tidy, to_dbm
+from rssi_common.tables.cells import NO_NAME, Names, read_dbm, tidy, to_dbm
 from rssi_common.tables.layout import Header, column_key
 from rssi_common.tables.table import Table
 from rssi_common.tables.text import SAVE_AS_UTF8, UNREADABLE
@@ -36,8 +36,9 @@ def natural_order(name: str) -> list[str]:
 
 
 def region_spelling(name: str) -> str:
-    """Return the one spelling of a region's name."""
-    return ' '.join(unicodedata.normalize('NFKC', name).lower().split())
+    """Return the one spelling of a region's name; '' for the usual ways to leave it out."""
+    spelt = ' '.join(unicodedata.normalize('NFKC', name).lower().split())
+    return '' if spelt in NO_NAME else spelt
 
 
 def is_reserved(name: str) -> bool:

@@ -1,10 +1,12 @@
-"""The quick way through a table: blocks in which every line is one full row go to polars."""
+"""The quick way through a table: blocks in which every line is a full row or empty go to polars."""
 
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 class RegularRows:
@@ -25,8 +27,20 @@ class RegularRows:
         ends = re.escape(separator.encode()) + b'\n'
         self._quoted_cell = re.compile(b'"(?<![^%b]")[^"\n]*"(?=[%b])' % (ends, ends))
 
-    def parse(self, data: bytes, lines: int) -> pl.DataFrame | None:
-        """Return a row for each line, or None."""
+    def parse(self, data: bytes, lines: int) -> tuple[pl.DataFrame, NDArray[np.intp]] | None:
+        """Return the rows of this many lines, and the line of each, counted from 0."""
+        if (frame := self._row_per_line(data, lines)) is not None:
+            return frame, np.arange(lines)
+        codes = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero(codes == ord('\n'))
+        empty = np.diff(ends, prepend=-1) == 1
+        if empty.any() and not empty.all():
+            filled = np.flatnonzero(~empty)
+            frame = self._row_per_line(np.delete(codes, ends[empty]).tobytes(), len(filled))
+            return None if frame is None else (frame, filled)
+        return None
+
+    def _row_per_line(self, data: bytes, lines: int) -> pl.DataFrame | None:
         quote = '"' if b'"' in data else None
         bare = self._quoted_cell.sub(b'', data) if quote else data
         # polars would pad a short row unnoticed.

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from rssi_common.tables.text import TextFile, open_text
 BLOCK_CHARACTERS = 4_000_000
 SAMPLE_ROWS = 2000
 SHOWN_CHARACTERS = 40
+_UNITS_ROW = re.compile(rb'(?:[^\w\n]*\b(?:dbm|s|ms)\b)+[^\w\n]*(?=\n)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Table:
         self.keys = [column_key(name) for name in self.names]
         self._header = layout.cells
         self._data = file.block(BLOCK_CHARACTERS)
+        if units := _UNITS_ROW.match(self._data):
+            self._data = self._data[units.end() :]
         self.sample = self._first_rows()  # of every column, as text
 
     def find(self, key: str) -> int | None:
@@ -79,12 +83,12 @@ class Table:
         regular = RegularRows(self.separator, self._header, self.sample, numbers)
         columns, first, found = [*text, *numbers], self.header_line + 1, False
         while self._data:
-            lines = np.arange(first, self.file.lines_read + 1)
-            frame = regular.parse(self._data, len(lines))
-            if frame is None:
-                block = self._irregular(columns, first, len(lines))
+            count = self.file.lines_read + 1 - first
+            if quick := regular.parse(self._data, count):
+                frame, lines = quick
+                block = Block(self, {c: frame.to_series(c) for c in columns}, first + lines)
             else:
-                block = Block(self, {column: frame.to_series(column) for column in columns}, lines)
+                block = self._irregular(columns, first, count)
             if len(block.lines):
                 found = True
                 yield block

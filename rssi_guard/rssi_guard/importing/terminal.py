@@ -119,7 +119,7 @@ def understood(stream: Iterable[Piece], grammar: Grammar) -> Iterator[tuple[Piec
 
     @lru_cache(REMEMBERED_LINES)  # the same few networks come again and again
     def say(text: str) -> Said | None:
-        line = text.strip(' \r\0')
+        line = text.replace('\N{NO-BREAK SPACE}', ' ').strip(' \t\r\0')
         return grammar(line) if 0 < len(line) <= MAX_CHARACTERS else None
 
     waiting: dict[str, list[Piece]] = defaultdict(list)
