@@ -60,9 +60,11 @@ class RegularRows:
 
     def _has_filler(self, frame: pl.DataFrame) -> bool:
         """Whether a row may be empty, a comment or the header again."""
+        if any(cells.dtype != pl.String and not cells.has_nulls() for cells in frame):
+            return False
         if all(kind == pl.String for kind in frame.dtypes) and self._header[1] in frame['1']:
             return True
-        # A column of numbers usually settles it, and is the quickest to check.
+        # Columns of numbers are the quickest to check, and leave few rows for the rest.
         for name in sorted(frame.columns[1:], key=lambda name: frame[name].dtype == pl.String):
             cells = frame[name]
             empty = cells.str.strip_chars() == '' if cells.dtype == pl.String else cells.is_null()
