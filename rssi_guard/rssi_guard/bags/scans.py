@@ -35,6 +35,7 @@ class Scans:
 
     anchors: tuple[str, ...]
     run: str
+    start: Offsets  # [B] of each message in its block
     stamp_s: NDArray[np.float64]  # [B] UTC
     steady_s: NDArray[np.float64]  # [B]
     sequence: Offsets  # [B]
@@ -139,7 +140,9 @@ def _decode(block: Block) -> Scans:
     if not (np.isfinite(steady_s).all() and np.isfinite(round_steady_s).all()):
         raise ValueError('a time is not a number')
     rssi = rounds.read('<f4', len(anchors))
-    return Scans(anchors, run, stamp_s, steady_s, sequence, batch, tag, round_steady_s, rssi)
+    return Scans(
+        anchors, run, block.start, stamp_s, steady_s, sequence, batch, tag, round_steady_s, rssi
+    )
 
 
 def _anchors(cursors: Cursors) -> tuple[str, ...]:

@@ -32,7 +32,9 @@ def mcap_of(bag: Path) -> Path:
     return bag / f'{bag.name}.mcap'
 
 
-class _McapWriter:
+class McapWriter:
+    """Writes our conventions: the ros2 profile, our version, and schemas as they are needed."""
+
     def __init__(self, file: BinaryIO, chunked: bool) -> None:
         self.counts: Counter[Channel] = Counter()
         self._ids: dict[Channel, int] = {}
@@ -69,7 +71,7 @@ class OpenBag:
         folder.mkdir(mode=0o700)
         self._file = open(mcap_of(folder), 'xb', opener=partial(os.open, mode=0o600))  # noqa: SIM115
         fcntl.flock(self._file, fcntl.LOCK_EX)
-        self.write = _McapWriter(self._file, chunked=False).write
+        self.write = McapWriter(self._file, chunked=False).write
 
     def flush(self) -> None:
         """Hand everything to the kernel, which keeps it even if this process is killed."""
@@ -111,7 +113,7 @@ def seal(bag: Path) -> int:
             draft.unlink()
         (bag / METADATA).unlink(missing_ok=True)
         with replacing(path, private=True) as file:
-            writer = _McapWriter(file, chunked=True)
+            writer = McapWriter(file, chunked=True)
             for part in source:
                 if isinstance(part, Attachment):
                     writer.write(part)

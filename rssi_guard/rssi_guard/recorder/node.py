@@ -1,7 +1,6 @@
 """The recorder node. It stores messages as the bytes that arrive, without decoding them."""
 
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -49,9 +48,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         for topic in STANDING + OTHERS + (DERIVED if self.settings.derived else ()):
             self._record(topic)
         for topic in RESENT:
-            qos = copy(topic.qos)
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-            self._record(replace(topic, qos=qos))
+            self._record(replace(topic, qos=topic.offered or topic.qos))
         self.follow_vehicle(lambda _: self._describe())
         self.every(1.0, self._look_around)
         self.report_status(self._status)

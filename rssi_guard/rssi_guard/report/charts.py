@@ -132,6 +132,6 @@ def _merged(
         covered.setdefault(style, np.zeros(WIDTH, np.int8))[start : max(end, start + 2)] = 1
     return [
         (style, int(start), int(end - start))
-        for style, columns in sorted(covered.items(), reverse=True)  # alarms last, on top
+        for style, columns in sorted(covered.items(), reverse=True)  # alarms last, so on top
         for start, end in np.flatnonzero(np.diff(columns, prepend=0, append=0)).reshape(-1, 2)
     ]

@@ -1,12 +1,12 @@
 """Reduce the scans of a shipment to what its plots show, in memory that does not grow with time."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from movement_detector.events import Event
 from rssi_common.vehicle import MAX_TAGS
 from rssi_guard.bags.course import NOTICEABLE_S, Leg
 
@@ -61,10 +61,9 @@ class Axis:
 
 @dataclass
 class CloseUp:
-    """Every round of one tag around one moment."""
+    """Every round of one tag around its alarm."""
 
-    tag: str
-    time_s: float
+    alarm: Event
     anchors: tuple[str, ...] = ()
     offsets_s: list[float] = field(default_factory=list)
     rssi: list[NDArray[np.float32]] = field(default_factory=list)
@@ -73,9 +72,9 @@ class CloseUp:
 class Signals:
     """For each tag and each bin of the axis, the mean over the anchors that a round heard."""
 
-    def __init__(self, close_ups: Iterable[CloseUp] = ()) -> None:
+    def __init__(self) -> None:
         self.axis = Axis()
-        self.close_ups = list(close_ups)
+        self.close_ups: list[CloseUp] = []
         self.bin_s = 0.5
         self.rows: dict[str, int] = {}
         self.rounds = np.zeros((0, BINS))
@@ -135,11 +134,12 @@ class Signals:
     def _add_to_close_ups(self, leg: Leg, time_s: Seconds) -> None:
         scans = leg.scans
         for close_up in self.close_ups:
-            if close_up.tag not in scans.tag.names or close_up.anchors not in ((), scans.anchors):
+            tag = close_up.alarm.tag
+            if tag not in scans.tag.names or close_up.anchors not in ((), scans.anchors):
                 continue
-            offset_s = time_s - close_up.time_s
+            offset_s = time_s - close_up.alarm.stamp
             near = (offset_s >= -BEFORE_ALARM_S) & (offset_s <= AFTER_ALARM_S)
-            near &= scans.tag.index == scans.tag.names.index(close_up.tag)
+            near &= scans.tag.index == scans.tag.names.index(tag)
             if near.any():
                 close_up.anchors = scans.anchors
                 close_up.offsets_s += offset_s[near].tolist()

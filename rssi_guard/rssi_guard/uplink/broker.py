@@ -28,9 +28,11 @@ class Broker:
 
     def __init__(self, vehicle: Vehicle, settings: UplinkSettings) -> None:
         self.confirmed: set[int] = set()  # numbers that `deliver` gave; the caller removes them
+        self.accepted = False  # it has taken a message, so this account may publish
         self._settings = settings
         self._root = f'{settings.prefix.rstrip("/")}/{quote(vehicle.name, safe="")}'
         self._refusal = ''
+        self._greeting = 0
         self._awaited: set[int] = set()
         # With the same id, a new connection replaces one that died unnoticed.
         identity = f'rssiguard{hashlib.sha256(self._root.encode()).hexdigest():.14}'
@@ -59,11 +61,11 @@ class Broker:
 
     def send(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
         """Publish something that the next of its kind makes obsolete."""
-        self._client.publish(f'{self._root}/{topic}', payload, qos=int(retain), retain=retain)
+        self._publish(topic, payload, int(retain), retain)
 
-    def deliver(self, topic: str, payload: bytes) -> int:
+    def deliver(self, topic: str, payload: bytes, *, retain: bool = False) -> int:
         """Publish, and return a number that joins `confirmed` once the broker has the message."""
-        number = self._client.publish(f'{self._root}/{topic}', payload, qos=1).mid
+        number = self._publish(topic, payload, 1, retain)
         self._awaited.add(number)
         return number
 
@@ -75,13 +77,20 @@ class Broker:
         if outcome != mqtt.MQTT_ERR_SUCCESS:
             raise ConnectionError(mqtt.error_string(outcome))
 
-    def close(self, *, orderly: bool) -> None:
-        """Hang up. Unless that is `orderly`, the broker sends the last will."""
-        if orderly and self.connected:
-            self.send(STATUS, STOPPED, retain=True)
-            self._client.disconnect()
+    def say_goodbye(self) -> None:
+        """Replace the last will with word of an orderly stop."""
+        number = self.deliver(STATUS, STOPPED, retain=True)
+        while number not in self.confirmed:
+            self.work(0.1)
+        self._client.disconnect()
+
+    def close(self) -> None:
+        """Hang up."""
         if connection := self._client.socket():
             connection.close()
+
+    def _publish(self, topic: str, payload: bytes, qos: int, retain: bool) -> int:
+        return self._client.publish(f'{self._root}/{topic}', payload, qos, retain).mid
 
     def _add_credentials(self, vehicle: Vehicle) -> None:
         settings = self._settings
@@ -104,11 +113,13 @@ class Broker:
         if reason.is_failure:
             self._refusal = f'it refuses the connection: {reason}'
         else:
-            self.send(STATUS, ONLINE, retain=True)
+            self._greeting = self._publish(STATUS, ONLINE, 1, retain=True)
 
     def _on_publish(self, _: Any, __: Any, number: int, reason: ReasonCode, ___: Any) -> None:
         if reason.is_failure:  # MQTT 3 would confirm a message that the broker has dropped
             self._refusal = f'it refuses messages under {self._root}: {reason}'
+        elif number == self._greeting:
+            self.accepted = True
         elif number in self._awaited:
             self._awaited.remove(number)
             self.confirmed.add(number)

@@ -12,6 +12,7 @@ from pathlib import Path
 from rssi_common.errors import UserError
 from rssi_common.storage import replacing
 from rssi_guard.bags.arguments import add_recording_arguments, open_recording
+from rssi_guard.options import check_new
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +28,7 @@ def run(args: argparse.Namespace) -> None:
     recording = open_recording(args)
     if args.out.is_file() and args.out.suffix.lower() != '.csv':
         raise UserError(f'{args.out} exists and is no CSV file; choose another --out')
-    if args.out.is_file() and not args.force:
-        raise UserError(f'{args.out} exists; choose another --out, or replace it with --force')
+    check_new(args.out, args.force)
     with replacing(args.out, private=True) as file:
         for number, readings in enumerate(readings_of(recording)):
             write_readings(file, readings, header=number == 0)

@@ -1,0 +1,89 @@
+"""Measure the recorder, `report`, `export` and `replay`, on simulated shipments."""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from benchmarks.measure import RSSI_GUARD, measure, print_table
+from benchmarks.records_kills import NODES, Trip, kill_and_audit
+from benchmarks.records_shipment import write_shipment
+from rssi_common import dds
+from rssi_common.vehicle import load_vehicle
+from rssi_guard.bags.writing import is_sealed
+from rssi_guard.demo.truck import write_truck
+from rssi_guard.recorder.shelf import Shelf
+from rssi_guard.system import System
+from rssi_sim.fleet import Fleet
+from rssi_sim.world import World
+
+SPLIT_S = 10
+
+
+def verbs(folder: Path, hours: float) -> Iterator[list[object]]:
+    """Yield a row for each verb, at a size and at a tenth of it."""
+    for minutes, names in [(round(hours * 60), ['report', 'export']), (10, ['replay'])]:
+        sizes = {n: write_shipment(folder / f'{names[0]}{n}', n) for n in (minutes // 10, minutes)}
+        for verb in names:
+            for size, data in sizes.items():
+                out = [] if verb == 'replay' else ['--out', data.with_name(verb)]
+                cost = measure(*RSSI_GUARD, verb, data, *out)
+                yield [f'`{verb}`', size, f'{cost.seconds:.1f}', f'{cost.peak_mb:.0f}']
+
+
+def recording(folder: Path, tags: int) -> list[object]:
+    """Watch a live recorder over two splits, their sealing included."""
+    world = World(tags=tags)
+    path = write_truck(folder, world, recorder={'split_s': SPLIT_S})
+    shelf = Shelf(load_vehicle(path).data_path / 'bags')
+    with (
+        dds.spare_domain() as domain,
+        System(path, domain=domain, nodes=NODES) as system,
+        Fleet(path) as fleet,
+    ):
+        trip = Trip(world, fleet)
+        trip.until(shelf.bags)
+        trip.go_on(SPLIT_S / 2)
+        recorder = psutil.Process(system.processes['recorder'].pid)
+        started_s, used_s = time.monotonic(), sum(recorder.cpu_times()[:2])
+        trip.go_on(2 * SPLIT_S)
+        share = (sum(recorder.cpu_times()[:2]) - used_s) / (time.monotonic() - started_s)
+        memory_mb = recorder.memory_info().rss / 2**20
+        trip.until(lambda: is_sealed(shelf.bags()[1]))
+        size = sum(file.stat().st_size for file in shelf.bags()[1].iterdir())
+    return [tags, f'{share:.1%}', f'{memory_mb:.0f}', f'{size / SPLIT_S * 3600 / 1e6:.0f}']
+
+
+def kills(folder: Path, count: int) -> list[object]:
+    """Return the audit as a row."""
+    audit = kill_and_audit(folder, count, seed=1)
+    journal = audit.journal_problem or 'verifies'
+    loss = f'{audit.longest_loss_s:.2f}'
+    return [count, audit.alarms, audit.alarms_missing, journal, audit.bags, loss]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--hours', type=float, default=24, help='of the long shipment; 0 for none')
+    parser.add_argument('--tags', type=int, default=100, help='of the live recorder; 0 for none')
+    parser.add_argument('--kills', type=int, default=10, help='of each node; the full trial is 100')
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if args.hours:
+            header = ['Verb', 'Minutes of 20 packages', 'Seconds', 'Peak MB']
+            print_table(header, list(verbs(folder, args.hours)))
+        if args.tags:
+            header = ['Tags', "Recorder's share of a core", 'MB of memory', 'MB an hour']
+            print_table(header, [recording(folder / 'live', args.tags)])
+        if args.kills:
+            header = ['Kills of each node', 'Alarms published', 'Not in the journal', 'Journal']
+            header += ['Bags, all opened', 'Longest loss of scans, s']
+            print_table(header, [kills(folder / 'kills', args.kills)])
+
+
+if __name__ == '__main__':
+    main()

@@ -1,0 +1,110 @@
+"""Work out, in a first pass over a recording, what the detector saw and when.
+
+A bag is in order of arrival. An operator's action arrives after batches that came later, and the
+recorder also has the batches that a stopped detector missed. The driver's steady clock sorts both
+out.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from movement_detector.events import Event, Kind
+from rssi_guard.bags.blocks import Attachment
+from rssi_guard.replay.index import SAME_S, Index, Moment
+
+_FILE_EVENTS = (Kind.LISTED, Kind.UNLISTED, Kind.MODEL_LOADED)
+_FILE_DELAY_S = 3.0  # the recorder and the detector each look at the files once a second
+
+
+class Span(NamedTuple):
+    """Batches from `start`, up to but not including `end`."""
+
+    start: Moment
+    end: Moment
+
+    def holds(self, moment: Moment) -> bool:
+        return self.start <= moment < self.end
+
+
+@dataclass
+class Watch:
+    """One life of the detector."""
+
+    span: Span
+    restart: bool = False  # it takes up what the watch before it saved
+    state: Any = None  # else the AlarmState to start from; None to start with nothing
+    blind: list[Span] = field(default_factory=list)  # the filter was not running
+
+
+def watches_of(index: Index) -> list[Watch]:
+    """Return the watches in order."""
+    return [watch for reel in _reels(index) for watch in _watches(index, reel)]
+
+
+def files_of(index: Index) -> list[tuple[Moment, Attachment]]:
+    """Return each change of the vehicle file or the model, at the moment the detector took it."""
+    taken = [moment for moment, event in index.events if event.kind in _FILE_EVENTS]
+
+    def place(seen: Moment) -> Moment:
+        near = (m for m in taken if m.stretch == seen.stretch)
+        best = min(near, key=lambda m: abs(m.steady_s - seen.steady_s), default=seen)
+        return best if abs(best.steady_s - seen.steady_s) < _FILE_DELAY_S else seen
+
+    return sorted(((place(seen), file) for seen, file in index.files), key=lambda item: item[0])
+
+
+def _reels(index: Index) -> Iterator[Span]:
+    """Yield the parts of the recording that have no hole in them."""
+    firsts = [number for number, stretch in enumerate(index.stretches) if not stretch.continues]
+    for first, after in zip(firsts, [*firsts[1:], len(index.stretches)], strict=True):
+        start = Moment(first, index.stretches[first].first_s - SAME_S)
+        yield Span(start, Moment(after - 1, math.inf))
+
+
+def _watches(index: Index, reel: Span) -> list[Watch]:
+    events = [(moment, event) for moment, event in index.events if reel.holds(moment)]
+    starts = [moment.before for moment, event in events if event.kind == Kind.MONITORING]
+    watches = [_first_watch(index, reel, starts)]
+    for start in starts:
+        last = watches[-1]
+        if start > last.span.start:
+            last.span = Span(last.span.start, _last_word(index, last.span.start, start))
+            watches.append(Watch(Span(start, reel.end), restart=True))
+    for watch in watches:
+        watch.blind = [_outage(*item) for item in events if _is_outage(*item, watch.span)]
+    return watches
+
+
+def _first_watch(index: Index, reel: Span, starts: list[Moment]) -> Watch:
+    state = index.first_states.get(reel.start.stretch)
+    heard = index.locate(state.steady_s, reel.start.stretch).after if state else reel.start
+    if starts and starts[0] == _first_ever(index):
+        return Watch(Span(starts[0], reel.end))
+    if starts and state and not state.steady_s:  # from before the detector's first batch
+        return Watch(Span(starts[0], reel.end), state=state)
+    return Watch(Span(max(heard, reel.start), reel.end), state=state)
+
+
+def _first_ever(index: Index) -> Moment | None:
+    """Return when monitoring began on an empty data folder, if the recording goes back that far."""
+    starts = (moment for moment, event in index.events if event.kind == Kind.MONITORING)
+    first = next(starts, None) if index.begins_with_the_journal else None
+    return first.before if first else None
+
+
+def _last_word(index: Index, start: Moment, restart: Moment) -> Moment:
+    """A detector that is killed leaves no event, so its last state marks its end."""
+    row = bisect_left(index.states, restart)
+    return max(start, index.states[row - 1].after) if row else restart
+
+
+def _is_outage(moment: Moment, event: Event, span: Span) -> bool:
+    return event.kind == Kind.GAP and span.holds(moment)
+
+
+def _outage(moment: Moment, gap: Event) -> Span:
+    slack_s = 1e-3  # the duration has the precision of a float32
+    return Span(Moment(moment.stretch, moment.steady_s - gap.duration_s + slack_s), moment.before)

@@ -1,0 +1,175 @@
+"""The real filter and detector nodes, in this process, on the recording's time.
+
+They talk over DDS as ever, but in a ROS domain and a namespace of their own, so no siren or uplink
+hears them. Each message is handled before the next is sent, so none is lost at any speed.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rclpy.clock import ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+
+from movement_detector.node import DetectorNode
+from rssi_common import dds, topics
+from rssi_common.errors import UserError
+from rssi_common.node import VehicleNode
+from rssi_common.topics import Topic
+from rssi_filter.node import FilterNode
+
+NAMESPACE = '/replay'
+PATIENCE_S = 30.0
+CLOCK_PERIOD_S = 0.05
+
+
+class RecordedClock:
+    """Unlike /clock, it is right from a node's first moment and never lags behind a message."""
+
+    def __init__(self) -> None:
+        self.stamp_s = 0.0
+
+    def now(self) -> Any:
+        return Time(nanoseconds=max(0, round(self.stamp_s * 1e9)), clock_type=ClockType.ROS_TIME)
+
+
+@dataclass
+class _Timer:
+    period_s: float
+    callback: Callable[[], None]
+    waited_s: float = 0.0
+
+
+class _Hosted(VehicleNode[Any]):
+    """Counts the messages that a node has handled, and leaves its timers to the stage."""
+
+    def __init__(self, *settings: Any, **options: Any) -> None:
+        self.recorded_clock: RecordedClock = options.pop('clock')
+        self.handled: Counter[str] = Counter()
+        self.recorded_timers: list[_Timer] = []
+        super().__init__(*settings, **options)
+
+    def get_clock(self) -> Any:
+        return self.recorded_clock
+
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
+        def counted(message: Any) -> None:
+            callback(message)
+            self.handled[topic.name] += 1
+
+        self.handled[topic.name] = 0
+        return super().subscribe(topic, counted, raw)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        self.recorded_timers.append(_Timer(seconds, callback))
+
+
+class _Filter(FilterNode, _Hosted):
+    pass
+
+
+class _Detector(DetectorNode, _Hosted):
+    pass
+
+
+class Stage:
+    """A context manager."""
+
+    def __init__(self, domain: int) -> None:
+        self.clock = RecordedClock()
+        self.nodes: dict[str, _Hosted] = {}
+        dds.confine()
+        context = rclpy.Context()
+        rclpy.init(
+            args=['--ros-args', '--log-level', 'error', '--disable-external-lib-logs'],
+            context=context,
+            domain_id=domain,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self._options: dict[str, Any] = {
+            'context': context,
+            'namespace': NAMESPACE,
+            'enable_rosout': False,
+            'start_parameter_services': False,
+        }
+        self._executor = SingleThreadedExecutor(context=context)
+        self._player = rclpy.create_node('player', **self._options)
+        self._publishers: dict[str, Any] = {}
+        self._clock_publisher = self._player.create_publisher(Clock, '/clock', 1)
+        self._clock_sent_s = 0.0
+
+    def __enter__(self) -> 'Stage':
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in list(self.nodes):
+            self.stop(name)
+        self._executor.shutdown()
+        self._player.destroy_node()
+        self._options['context'].try_shutdown()
+
+    def start(self, name: str, vehicle: Path, parameters: Mapping[str, Any]) -> None:
+        """Start the filter or the detector."""
+        values = {**parameters, 'vehicle': str(vehicle), 'use_sim_time': True}
+        overrides = [Parameter(key, value=value) for key, value in values.items()]
+        kind = {'filter': _Filter, 'detector': _Detector}[name]
+        self.nodes[name] = kind(clock=self.clock, parameter_overrides=overrides, **self._options)
+        self._executor.add_node(self.nodes[name])
+
+    def stop(self, name: str) -> None:
+        """Stop a node, if it is running."""
+        if node := self.nodes.pop(name, None):
+            node.close()
+            self._executor.remove_node(node)
+            node.destroy_node()
+            if publisher := self._publishers.pop(topics.REPLAY_START.name, None):
+                self._player.destroy_publisher(publisher)  # or the next detector would get it too
+
+    def listens_to(self, topic: Topic) -> bool:
+        """Tell whether a running node subscribes to a topic."""
+        return any(topic.name in node.handled for node in self.nodes.values())
+
+    def send(self, topic: Topic, message: Any) -> None:
+        """Publish a message or its bytes, and return once the nodes have handled it."""
+        names = {topic.name, topics.SCANS_FILTERED.name} if topic is topics.SCANS else {topic.name}
+        awaited = [
+            (node.handled, name, node.handled[name])
+            for node in self.nodes.values()
+            for name in names & node.handled.keys()
+        ]
+        if topic.name not in self._publishers:
+            publisher = self._player.create_publisher(topic.type, topic.name, topic.qos)
+            self._publishers[topic.name] = publisher
+        publisher = self._publishers[topic.name]
+        self._spin_until(publisher.get_subscription_count)
+        publisher.publish(message)
+        self._spin_until(lambda: all(handled[name] > before for handled, name, before in awaited))
+
+    def pass_time(self, seconds: float) -> None:
+        """Run the timers that this much of the recording makes due."""
+        for node in self.nodes.values():
+            for timer in node.recorded_timers:
+                timer.waited_s += seconds
+                if timer.waited_s >= timer.period_s:
+                    timer.waited_s = 0.0
+                    timer.callback()
+        if time.monotonic() - self._clock_sent_s >= CLOCK_PERIOD_S:  # for whoever is watching
+            self._clock_sent_s = time.monotonic()
+            self._clock_publisher.publish(Clock(clock=self.clock.now().to_msg()))
+
+    def _spin_until(self, done: Callable[[], object]) -> None:
+        waits = 0
+        while not done():
+            started_s = time.monotonic()
+            self._executor.spin_once(timeout_sec=0.1)
+            waits += time.monotonic() - started_s >= 0.1
+            if waits > PATIENCE_S / 0.1:
+                raise UserError('a replayed message did not arrive: is loopback networking up?')

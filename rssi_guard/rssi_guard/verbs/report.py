@@ -1,0 +1,60 @@
+"""Write the report of a shipment: one printable HTML page, with CSV and JSON beside it.
+
+It covers every shipment in the folder unless you name one, and works while the vehicle is running.
+An earlier report of the same name is replaced.
+
+Example:
+    rssi-guard report data --out trip.html
+"""
+
+import argparse
+from pathlib import Path
+
+from rssi_common.errors import UserError
+from rssi_common.storage import write_atomic
+from rssi_guard.bags.arguments import add_recording_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recording_arguments(parser)
+    parser.add_argument('--out', type=Path, required=True, metavar='FILE', help='the page to write')
+    parser.add_argument('--shipment', metavar='NAME', help='only this one')
+
+
+def run(args: argparse.Namespace) -> None:
+    from rssi_common.yaml_file import suggest
+    from rssi_guard.bags.recording import Recording
+    from rssi_guard.report.data_files import CSV_START, JSON_START, as_csv, as_json
+    from rssi_guard.report.page import HTML_START, as_html
+    from rssi_guard.report.shipments import shipments_of
+    from rssi_guard.report.sources import read_sources
+
+    no_file = args.out.exists() and not args.out.is_file()
+    if no_file or args.out.suffix.lower() in ('.csv', '.json'):
+        raise UserError(f'--out {args.out} must name the page, such as report.html')
+    files = [
+        (args.out, HTML_START, as_html),
+        (args.out.with_suffix('.csv'), CSV_START, as_csv),
+        (args.out.with_suffix('.json'), JSON_START, as_json),
+    ]
+    for path, start, _ in files:
+        _check_replaceable(path, start.encode())
+
+    sources = read_sources(Recording(args.recording, args.namespace))
+    shipments = shipments_of(sources)
+    if args.shipment is not None:
+        names = [shipment.name for shipment in shipments]
+        if args.shipment not in names:
+            advice = suggest(args.shipment, names)
+            raise UserError(f'{args.recording} holds no shipment "{args.shipment}". {advice}')
+        shipments = [shipments[names.index(args.shipment)]]
+    for path, _, render in files:
+        write_atomic(path, render(sources, shipments).encode(errors='replace'), private=True)
+        print(path)
+
+
+def _check_replaceable(path: Path, start: bytes) -> None:
+    if path.exists():
+        with open(path, 'rb') as file:
+            if file.read(len(start)) not in (start, b''):
+                raise UserError(f'{path} exists and is no earlier report; choose another --out')
