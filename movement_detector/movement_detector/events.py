@@ -25,6 +25,7 @@ class Kind(str, Enum):
     DOOR_SHUT = 'door_shut'
     MODEL_LOADED = 'model_loaded'
     STARTED = 'started'
+    MONITORING = 'monitoring'
     STOPPED = 'stopped'
     GAP = 'gap'
 

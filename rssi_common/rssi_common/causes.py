@@ -46,6 +46,7 @@ class Cause(str, Enum):
     BAD_DATA = 'bad_data'
     MONITORING_LOST = 'monitoring_lost'
     MODEL_MISMATCH = 'model_mismatch'
+    BAD_VEHICLE_FILE = 'bad_vehicle_file'
     STORAGE_FAILED = 'storage_failed'
     JOURNAL_DAMAGED = 'journal_damaged'
     NODE_LOST = 'node_lost'
@@ -75,6 +76,7 @@ _MEANINGS = {
     Cause.BAD_DATA: 'malformed data on a link',
     Cause.MONITORING_LOST: 'monitoring lost',
     Cause.MODEL_MISMATCH: 'the model does not fit this vehicle',
+    Cause.BAD_VEHICLE_FILE: 'the vehicle file has an error, so its changes are not in use',
     Cause.STORAGE_FAILED: 'cannot write to the disk',
     Cause.JOURNAL_DAMAGED: 'the journal or the saved state is damaged',
     Cause.NODE_LOST: 'a node has stopped',

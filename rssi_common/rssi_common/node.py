@@ -49,7 +49,7 @@ class VehicleNode(Node, Generic[Settings]):
 
     def advertise(self, topic: Topic) -> Any:
         """Return a publisher."""
-        return self.create_publisher(topic.type, topic.name, topic.qos)
+        return self.create_publisher(topic.type, topic.name, topic.offered or topic.qos)
 
     def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
         """Call back with each message, or with its serialised bytes."""

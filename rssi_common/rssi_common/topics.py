@@ -13,6 +13,8 @@ from rssi_msgs import msg, srv
 STREAM = QoSProfile(depth=500)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# A recorder that restarts asks for this history, and so fills its own gap.
+KEPT_STREAM = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HEARTBEAT = QoSProfile(depth=10)
 # Best effort matches whatever another module offers.
 SENSOR = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -26,6 +28,7 @@ class Topic:
     type: Any
     qos: QoSProfile
     description: str
+    offered: QoSProfile | None = None  # by its publisher, where that is more than `qos`
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Service:
     description: str
 
 
-SCANS = Topic('scans', msg.RssiScanArray, STREAM, "The tags' rounds, in batches.")
+SCANS = Topic('scans', msg.RssiScanArray, STREAM, "The tags' rounds, in batches.", KEPT_STREAM)
 SCANS_FILTERED = Topic(
     'scans_filtered', msg.FilteredScanArray, STREAM, 'Each round beside its filtered window.'
 )
@@ -55,10 +58,20 @@ SECURE = Topic(
 )
 EVENTS = Topic('events', msg.SecurityEvent, HISTORY, 'Each change, once, with an id.')
 OPERATOR_ACTIONS = Topic(
-    'operator_actions', msg.OperatorAction, STREAM, 'What operators did, without credentials.'
+    'operator_actions',
+    msg.OperatorAction,
+    STREAM,
+    'What operators did, without credentials.',
+    KEPT_STREAM,
 )
 NODE_STATUS = Topic(
     'node_status', msg.NodeStatus, HEARTBEAT, "The other nodes' faults, for the detector to list."
+)
+REPLAY_START = Topic(
+    'replay_start',
+    msg.AlarmState,
+    LATCHED,
+    'In a replay only: the custody and alarms to start from.',
 )
 DOOR_OPEN = Topic('door_open', Bool, SENSOR, 'Optional input: true while a cargo door is open.')
 FIX = Topic('fix', NavSatFix, SENSOR, "Optional input: the vehicle's position.")

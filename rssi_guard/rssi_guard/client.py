@@ -108,7 +108,7 @@ class Client:
 
     def publisher(self, topic: Topic) -> Any:
         """Return a publisher."""
-        return self.node.create_publisher(topic.type, topic.name, topic.qos)
+        return self.node.create_publisher(topic.type, topic.name, topic.offered or topic.qos)
 
     def call(self, service: Service, request: Any, timeout: float = 15.0) -> Any:
         """Return the detector's response."""

@@ -12,6 +12,7 @@ from rssi_common.settings import NodeSettings
 from rssi_common.vehicle import NODES, Vehicle
 
 _CORE = {'driver': 'rssi_driver', 'filter': 'rssi_filter', 'detector': 'movement_detector'}
+_REPORTING = ('recorder', 'console', 'siren', 'uplink')
 # The siren must outlive whatever else stops, so it never shares a process.
 _ALWAYS_ALONE = ('siren',)
 
@@ -42,6 +43,11 @@ def node_class(node: str) -> Callable[[], Any]:
 def wanted_nodes(vehicle: Vehicle) -> list[str]:
     """Check every node's section of the vehicle file, and return the nodes that it asks for."""
     return [node for node in NODES if vehicle.settings(settings_class(node)).wanted]
+
+
+def reporting(nodes: Sequence[str]) -> list[str]:
+    """Return those of these nodes whose status the detector should expect."""
+    return [node for node in nodes if node in _REPORTING]
 
 
 def plan(nodes: Sequence[str], composed: bool) -> list[Process]:

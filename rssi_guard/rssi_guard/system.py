@@ -15,7 +15,7 @@ from pathlib import Path
 from rssi_common.errors import EXIT_USER_ERROR, UserError
 from rssi_common.vehicle import load_vehicle
 from rssi_common.watchdog import SUPERVISOR_VARIABLE
-from rssi_guard.nodes import Process, plan, wanted_nodes
+from rssi_guard.nodes import Process, plan, reporting, wanted_nodes
 
 RESPAWN_S = 0.2
 RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
@@ -48,14 +48,20 @@ class System:
         composed: bool = False,
         nodes: Sequence[str] | None = None,
         parameters: Mapping[str, Mapping[str, object]] | None = None,
+        log_level: str = 'info',
     ) -> None:
         self.vehicle = load_vehicle(vehicle_path)
+        self.namespace = absolute_namespace(namespace)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self._plan = plan(wanted_nodes(self.vehicle) if nodes is None else nodes, composed)
+        nodes = wanted_nodes(self.vehicle) if nodes is None else nodes
+        self._plan = plan(nodes, composed)
         overrides: dict[str, object] = {'vehicle': str(self.vehicle.path.absolute())}
+        if expected := reporting(nodes):
+            overrides['detector:expected_nodes'] = expected
         for node, values in (parameters or {}).items():
             overrides |= {f'{node}:{name}': value for name, value in values.items()}
-        self._ros_arguments = ['--ros-args', '-r', f'__ns:={absolute_namespace(namespace)}']
+        self._ros_arguments = ['--ros-args', '-r', f'__ns:={self.namespace}']
+        self._ros_arguments += ['--log-level', log_level]
         for name, value in overrides.items():  # ROS reads a value as YAML, which JSON is
             self._ros_arguments += ['-p', f'{name}:={json.dumps(value, ensure_ascii=False)}']
         self._environment = os.environ | {

@@ -27,6 +27,7 @@ string BAD_DATA="bad_data"
 # The vehicle computer
 string MONITORING_LOST="monitoring_lost"
 string MODEL_MISMATCH="model_mismatch"
+string BAD_VEHICLE_FILE="bad_vehicle_file"
 string STORAGE_FAILED="storage_failed"
 string JOURNAL_DAMAGED="journal_damaged"
 string NODE_LOST="node_lost"

@@ -12,7 +12,9 @@ string DELIVERED="delivered"
 string REFUSED="refused"            # A request with a wrong credential.
 string DOOR_OPENED="door_opened"
 string DOOR_SHUT="door_shut"
+string MODEL_LOADED="model_loaded"  # `detail` has its SHA-256.
 string STARTED="started"
+string MONITORING="monitoring"      # The first scans since STARTED have arrived.
 string STOPPED="stopped"
 string GAP="gap"                    # Nothing was monitored for the `duration_s` before this.
 

@@ -29,6 +29,10 @@ class AnchorWatch:
     def hear(self, anchors: Iterable[str], now: float) -> None:
         self._heard_at.update(dict.fromkeys(anchors, now))
 
+    def interrupt(self) -> None:
+        """Give the anchors time to rejoin after an outage on our side."""
+        self._network_since = math.inf
+
     def review(
         self,
         now: float,

@@ -87,9 +87,9 @@ class Conditions:
         if condition := self._standing.get((level, cause.value, subject)):
             self._end(condition, at)
 
-    def end_all(self, at: float) -> None:
-        """End every warning and the cause of every alarm."""
-        for condition in self.of(Level.ALARM, Level.WARNING):
+    def end_all(self, at: float, *levels: Level) -> None:
+        """End the cause of everything at these levels."""
+        for condition in self.of(*levels):
             self._end(condition, at)
 
     def keep(self, level: Level, cause: Cause, at: float, details: Mapping[str, str]) -> None:

@@ -76,12 +76,16 @@ class PackageGuard:
         in_touch = self.custody is Custody.GUARDED and self.return_by == math.inf
         return level if in_touch or level > Level.NORMAL else Level.UNKNOWN
 
+    def release_remaining_s(self, now: float) -> float:
+        return max(0.0, self.released_until - now) if self.custody is Custody.RELEASED else 0.0
+
     def is_reporting(self, now: float) -> bool:
         limit_s, _ = silence_limits(self._settings, self.round_s)
         return self.signs is not None and now - self.heard_at < limit_s
 
     def arm(self, at: float, operator: str = '', detail: str = '') -> None:
-        self._enter(Custody.GUARDED, at)
+        if self.custody is not Custody.GUARDED:
+            self._enter(Custody.GUARDED, at)
         self.emit(Kind.ARMED, at, operator_name=operator, detail=detail)
         self._show_signs(at)
         self._show_seal(at)
@@ -95,6 +99,12 @@ class PackageGuard:
         self.emit(Kind.DELIVERED, at, operator_name=operator, detail=reason)
         self._enter(Custody.DELIVERED, at)
         self.conditions.end(Level.FAULT, Cause.LOW_BATTERY, at)
+
+    def restore(self, custody: Custody) -> None:
+        """Take up the custody from before a restart. A tag's backlog may reach back to then."""
+        self.custody = custody
+        if custody is Custody.GUARDED:
+            self._since, self._was_silent = -math.inf, True
 
     def expect_back(self, by: float) -> None:
         """Give a guarded tag time to return after a start. A further start gives it no more."""
@@ -131,11 +141,15 @@ class PackageGuard:
         aboard = self.custody is Custody.GUARDED and not signs & _AWAY
         self.lost_anchors = lost_anchors if aboard else 0
 
-    def observe_backlog(self, at: float, signs: int) -> None:
+    def observe_backlog(self, at: float, signs: int, seal_broken: bool) -> None:
         """Take a round that came late. It can raise an alarm, and nothing else."""
-        if self.custody is Custody.GUARDED and at >= self._since and signs & _AWAY:
+        if self.custody is not Custody.GUARDED or at < self._since:
+            return
+        if signs & _AWAY:
             self._raise_alarms(at, signs, 'while its link was down')
-            self.signs = None
+            self.signs = None  # so that the next live round is weighed afresh
+        if seal_broken:
+            self.observe_tag(at, self.battery_v, seal_broken)
 
     def observe_tag(self, at: float, battery_v: float, seal_broken: bool) -> None:
         """Take what a tag says about itself."""
@@ -167,7 +181,7 @@ class PackageGuard:
         self.conditions.end(Level.FAULT, Cause.NOT_ARMED, at)
         if custody is not Custody.GUARDED:
             self.lost_anchors = 0
-            self.conditions.end_all(at)
+            self.conditions.end_all(at, Level.ALARM, Level.WARNING)
 
     def _wait(self, now: float) -> None:
         rested_at = self._resting_since + self._settings.steadily_inside_s
@@ -216,6 +230,6 @@ class PackageGuard:
                 self.conditions.begin(Level.ALARM, cause, at, detail=detail)
 
     def _show_seal(self, at: float) -> None:
-        if self.custody is Custody.GUARDED:
+        if self.custody is Custody.GUARDED and self.seal_broken is not None:
             change = self.conditions.begin if self.seal_broken else self.conditions.end
             change(Level.ALARM, Cause.SEAL_BROKEN, at)

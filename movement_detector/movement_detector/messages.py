@@ -1,0 +1,158 @@
+"""Convert between the guard's values and ROS messages."""
+
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from std_msgs.msg import Header
+
+from movement_detector.events import Event, Kind, Position, Sighting
+from movement_detector.guard.actions import Action
+from movement_detector.guard.batch import Notice
+from movement_detector.guard.conditions import Condition, Conditions
+from movement_detector.guard.package import PackageGuard
+from movement_detector.guard.saved import Saved, SavedPackage
+from rssi_common.causes import Custody, Level
+from rssi_msgs import msg
+
+_LAST_SECOND = 2**31 - 1  # that a ROS time can hold
+_SAME_IN_BOTH = (
+    *('kind', 'steady_s', 'vehicle', 'shipment', 'package', 'tag', 'operator_name', 'detail'),
+    *('duration_s', 'id', 'sequence', 'hash'),
+)
+
+
+def seconds(time: Any) -> float:
+    return time.sec + time.nanosec * 1e-9
+
+
+def as_time(stamp: float) -> Any:
+    sec, nanosec = divmod(round(min(max(stamp, 0), _LAST_SECOND) * 1e6) * 1000, 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def event_message(event: Event) -> Any:
+    return msg.SecurityEvent(
+        **{name: getattr(event, name) for name in _SAME_IN_BOTH},
+        header=Header(stamp=as_time(event.stamp)),
+        level=msg.Level(value=event.level.value),
+        cause=msg.Cause(name=event.cause, subject=event.subject),
+        position=_position_message(event.position),
+        **_sighting_fields(event.last_inside),
+    )
+
+
+def event_from_message(message: Any) -> Event:
+    return Event(
+        **{name: getattr(message, name) for name in _SAME_IN_BOTH},
+        stamp=seconds(message.header.stamp),
+        level=Level(message.level.value),
+        cause=message.cause.name,
+        subject=message.cause.subject,
+        position=_position(message.position),
+        last_inside=sighting_from_message(message),
+    )
+
+
+def condition_fields(conditions: Conditions) -> dict[str, list[Any]]:
+    """Return `conditions` and `faults`, as both a package's state and the vehicle's have them."""
+    return {
+        'conditions': [*map(_condition_message, conditions.of(Level.ALARM, Level.WARNING))],
+        'faults': [*map(_condition_message, conditions.of(Level.FAULT))],
+    }
+
+
+def package_message(package: PackageGuard, now: float) -> Any:
+    fields = condition_fields(package.conditions)
+    return msg.PackageState(
+        name=package.name,
+        tag=package.tag,
+        custody=msg.Custody(value=package.custody.value),
+        release_remaining_s=package.release_remaining_s(now),
+        level=msg.Level(value=package.level.value),
+        cause=fields['conditions'][0].cause if fields['conditions'] else msg.Cause(),
+        region=package.region if package.is_reporting(now) else '',
+        battery_v=package.battery_v,
+        **fields,
+        **_sighting_fields(package.last_inside),
+    )
+
+
+def saved_from_message(state: Any) -> Saved:
+    """Return the custody and the latched alarms of an AlarmState."""
+    saved = Saved(in_touch=state.steady_s > 0)
+    for package in state.packages:
+        saved.packages[package.name] = SavedPackage(
+            package.tag,
+            state.shipment,
+            Custody(package.custody.value),
+            package.release_remaining_s,
+            last_inside=sighting_from_message(package),
+        )
+    for name, holder in [('', state), *((package.name, package) for package in state.packages)]:
+        for each in holder.conditions:
+            if each.level.value == Level.ALARM:
+                raised = Event(Kind.RAISED.value, stamp=seconds(each.since), package=name)
+                raised.level, raised.detail = Level.ALARM, each.detail
+                raised.cause, raised.subject = each.cause.name, each.cause.subject
+                saved.alarms.append(Condition(raised, each.present, each.acknowledged_by))
+    return saved
+
+
+def action_message(action: Action, stamp: float, steady_s: float) -> Any:
+    return msg.OperatorAction(
+        header=Header(stamp=as_time(stamp)),
+        steady_s=steady_s,
+        kind=action.kind,
+        operator_name=action.operator,
+        packages=list(action.packages),
+        duration_s=action.duration_s,
+        delivered=action.delivered,
+        reason=action.reason,
+    )
+
+
+def action_from_message(m: Any) -> Action:
+    """Only what succeeded was published, so it is forced."""
+    return Action(m.kind, m.operator_name, m.packages, m.duration_s, m.delivered, m.reason, True)
+
+
+def notice_from_message(notice: Any) -> Notice:
+    return Notice(notice.cause.name, notice.cause.subject, notice.tag, notice.detail)
+
+
+def position_from_fix(fix: Any) -> Position | None:
+    """Return None if the receiver has no fix. NaN fails the comparisons."""
+    valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
+    return Position(fix.latitude, fix.longitude) if valid else None
+
+
+def _condition_message(condition: Condition) -> Any:
+    return msg.Condition(
+        level=msg.Level(value=condition.raised.level.value),
+        cause=msg.Cause(name=condition.raised.cause, subject=condition.raised.subject),
+        detail=condition.raised.detail,
+        since=as_time(condition.raised.stamp),
+        present=condition.present,
+        acknowledged_by=condition.acknowledged_by,
+    )
+
+
+def _position_message(position: Position | None) -> Any:
+    return msg.Position(known=True, **vars(position)) if position else msg.Position()
+
+
+def _position(message: Any) -> Position | None:
+    return Position(message.latitude_deg, message.longitude_deg) if message.known else None
+
+
+def _sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
+    if not sighting:
+        return {}
+    position = _position_message(sighting.position)
+    return {'last_inside': as_time(sighting.stamp), 'last_inside_position': position}
+
+
+def sighting_from_message(message: Any) -> Sighting | None:
+    """Read the `last_inside` fields of an event or of a package's state."""
+    stamp = seconds(message.last_inside)
+    return Sighting(stamp, _position(message.last_inside_position)) if stamp else None

@@ -1,0 +1,170 @@
+"""The detector node: `scans_filtered` in; regions, alarms and events out."""
+
+import time
+from collections import deque
+from functools import partial
+from typing import Any
+
+from movement_detector import messages
+from movement_detector.announcer import Announcer
+from movement_detector.events import Kind
+from movement_detector.guard.actions import Action, Outcome, perform
+from movement_detector.guard.saved import Saved
+from movement_detector.guard.vehicle import VehicleGuard
+from movement_detector.health import DetectorHealth
+from movement_detector.live_judge import LiveJudge, region_estimate
+from movement_detector.services import Services
+from movement_detector.settings import DetectorSettings
+from movement_detector.store import Store
+from rssi_common import topics
+from rssi_common.causes import Cause
+from rssi_common.entry import spin
+from rssi_common.errors import UserError
+from rssi_common.node import VehicleNode
+from rssi_common.vehicle import Vehicle
+from rssi_msgs import msg
+
+SNAPSHOT_S = 5.0
+
+
+class DetectorNode(VehicleNode[DetectorSettings]):
+    """Every callback tells the guard one thing, and then announces what changed."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(DetectorSettings, **options)
+        if self.settings.replay and not self.get_parameter('use_sim_time').value:
+            raise UserError('replay obeys actions without a credential, so it needs use_sim_time')
+        self._store = Store(self.vehicle.data_path)
+        self._announcer = Announcer(self, self._store)
+        self._judge = LiveJudge()
+        self._start(self._store.saved)
+        self._batch_at = time.monotonic()
+        self._replayed: deque[Any] = deque()
+        self._regions = self.advertise(topics.REGION)
+        self._subscribe_to_inputs()
+        if self.settings.replay:
+            self.subscribe(topics.OPERATOR_ACTIONS, self._on_replayed_action)
+            self.subscribe(topics.REPLAY_START, self._on_replay_start)
+        else:
+            self._actions = self.advertise(topics.OPERATOR_ACTIONS)
+            Services(self, self._perform, self._refused)
+            self.every(0.25, self._watch_stream)
+            self.every(SNAPSHOT_S, lambda: self._store.save(self.guard.save()))
+        self._health = DetectorHealth(self.health, lambda: self.guard)
+        self.follow_vehicle(self._on_vehicle)
+        self.every(1.0, self._each_second)
+        self._each_second()
+
+    def close(self) -> None:
+        self.guard.emit(Kind.STOPPED, self.guard.present)
+        self._announcer.last_word(self.guard)
+        self._store.save(self.guard.save())
+        self._store.close()
+
+    def _start(self, saved: Saved) -> None:
+        self.guard = VehicleGuard(self.vehicle, self.settings, saved, self._stamp())
+        self.guard.keep_faults(Cause.JOURNAL_DAMAGED, self._store.damage)
+
+    def _stamp(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def _subscribe_to_inputs(self) -> None:
+        def tell(hear: Any, message: Any) -> None:
+            hear(message)
+            self._announcer.changes(self.guard)
+
+        def on_external(name: str, message: Any) -> None:
+            self.guard.hear_external(name, message.data)
+
+        def on_fix(fix: Any) -> None:
+            self.guard.sensors.hear_fix(messages.position_from_fix(fix), self.guard.now)
+
+        def on_status(status: Any) -> None:
+            notices = map(messages.notice_from_message, status.notices)
+            self.guard.hear_node(status.node, status.audible, notices)
+
+        inputs = [
+            (topics.DOOR_OPEN, lambda message: self.guard.hear_door(message.data)),
+            (topics.FIX, on_fix),
+            (topics.NODE_STATUS, on_status),
+            *(
+                (topics.external_alarm(n), partial(on_external, n))
+                for n in self.guard.sensors.external
+            ),
+        ]
+        for topic, hear in inputs:
+            self.subscribe(topic, partial(tell, hear))
+        self.subscribe(topics.SCANS_FILTERED, self._on_scans)
+
+    def _on_scans(self, message: Any) -> None:
+        self._batch_at = time.monotonic()
+        batch, verdicts, usable = self._judge.judge(message)
+        self.guard.take(batch)
+        self._obey_replayed()
+        self._announcer.changes(self.guard)
+        if self._regions.get_subscription_count():
+            packages = self.guard.manifest.by_tag
+            estimates = [
+                region_estimate(
+                    judged,
+                    packages[judged.tag][0].name if judged.tag in packages else '',
+                    verdicts.probabilities[row],
+                )
+                for row in usable
+                if not (judged := batch.rounds[row]).backlog
+            ]
+            regions = list(self._judge.model.regions) if self._judge.model else []
+            self._regions.publish(
+                msg.RegionEstimateArray(header=message.header, regions=regions, estimates=estimates)
+            )
+
+    def _watch_stream(self) -> None:
+        self.guard.starve(time.monotonic() - self._batch_at)
+        self._announcer.changes(self.guard)
+
+    def _each_second(self) -> None:
+        if self._judge.follow(self.vehicle.model_path):
+            self.guard.emit(Kind.MODEL_LOADED, self.guard.present, detail=self._judge.description)
+        self.guard.keep_faults(Cause.MODEL_MISMATCH, self._judge.problems)
+        problem = self.vehicle_problem
+        self.guard.keep_faults(Cause.BAD_VEHICLE_FILE, {'': problem} if problem else {})
+        self._announcer.heartbeat(self.guard)
+        self._health.follow()
+
+    def _on_vehicle(self, vehicle: Vehicle) -> None:
+        self.guard.follow(vehicle)
+        self._announcer.changes(self.guard)
+
+    def _perform(self, action: Action) -> Outcome:
+        outcome = perform(self.guard, action)
+        self._announcer.changes(self.guard)
+        if outcome.success:
+            steady_s = self.guard.now - self.guard.clock.offset
+            self._actions.publish(messages.action_message(action, self._stamp(), steady_s))
+        return outcome
+
+    def _refused(self, service: str, name: str) -> None:
+        self.guard.emit(Kind.REFUSED, self.guard.present, operator_name=name, detail=service)
+        self._announcer.changes(self.guard)
+
+    def _on_replay_start(self, state: Any) -> None:
+        if self.guard.clock.run is None:
+            self._start(messages.saved_from_message(state))
+
+    def _on_replayed_action(self, message: Any) -> None:
+        self._replayed.append(message)
+        self._obey_replayed()
+        self._announcer.changes(self.guard)
+
+    def _obey_replayed(self) -> None:
+        clock = self.guard.clock
+        while self._replayed and self._replayed[0].steady_s + clock.offset <= clock.now + 1e-6:
+            perform(self.guard, messages.action_from_message(self._replayed.popleft()))
+
+
+def main() -> None:
+    spin(DetectorNode)
+
+
+if __name__ == '__main__':
+    main()

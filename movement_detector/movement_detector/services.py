@@ -1,0 +1,60 @@
+"""The four services: check an operator's credential, and turn the request into an action."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from movement_detector.guard.actions import Action, Outcome
+from movement_detector.operators import MAX_CHARACTERS, Attempts, Operators
+from rssi_common import topics
+from rssi_common.errors import UserError, explain
+from rssi_common.node import VehicleNode
+
+
+class Services:
+    """`refused` learns of each wrong credential, as (service, claimed name)."""
+
+    def __init__(
+        self,
+        node: VehicleNode[Any],
+        perform: Callable[[Action], Outcome],
+        refused: Callable[[str, str], None],
+    ) -> None:
+        self._node, self._perform, self._refused = node, perform, refused
+        self._attempts = Attempts()
+        for service in topics.SERVICES:
+            node.create_service(service.type, service.name, partial(self._serve, service.name))
+
+    def _serve(self, kind: str, request: Any, response: Any) -> Any:
+        problem = self._check(kind, request.credential)
+        outcome = Outcome(False, problem) if problem else self._perform(_action(kind, request))
+        response.success, response.message = outcome.success, outcome.message
+        if outcome.not_ready:
+            response.not_ready = list(outcome.not_ready)
+        return response
+
+    def _check(self, kind: str, credential: Any) -> str:
+        name, now = credential.operator_name[: MAX_CHARACTERS + 1], time.monotonic()
+        if not self._attempts.allowed(name, now):
+            return 'too many wrong credentials; wait a minute'
+        operators = Operators(self._node.vehicle.keys_path)
+        try:
+            if operators.verify(name, credential.secret):
+                return ''
+            known = operators.names()
+        except (UserError, OSError) as error:
+            return explain(error)
+        self._attempts.failed(name, now)
+        self._refused(kind, name if name in known else '')  # an unknown name may be a secret
+        if not known:
+            return 'this vehicle has no operator yet; `rssi-guard operator` adds one'
+        return 'wrong operator or secret'
+
+
+def _action(kind: str, request: Any) -> Action:
+    fields = request.get_fields_and_field_types()
+    options = {name: getattr(request, name) for name in fields if name != 'credential'}
+    if 'package' in options:
+        options['packages'] = [options.pop('package')]
+    return Action(kind, request.credential.operator_name, **options)

@@ -1,0 +1,54 @@
+"""What the verbs that act on a running vehicle share: the credential, the call and its answer."""
+
+import argparse
+import getpass
+import sys
+from typing import Any
+
+from movement_detector.settings import MAX_RELEASE_S
+from rssi_guard.options import number
+
+EXIT_REFUSED = 1
+
+
+def add_request_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--operator',
+        required=True,
+        help='who is asking; the secret is asked for, or read from standard input',
+    )
+    parser.add_argument('--namespace', default='', help='the ROS namespace of the vehicle')
+
+
+def add_reason(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--reason', default='', help='for the journal')
+
+
+def add_minutes(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        '--minutes',
+        type=number(float, 0.01, MAX_RELEASE_S // 60),
+        default=0.0,
+        help="how long the release lasts (default: the vehicle file's setting)",
+    )
+
+
+def read_secret(prompt: str) -> str:
+    """Never from an argument, which every user of the computer could read."""
+    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().rstrip('\r\n')
+
+
+def request(args: argparse.Namespace, service_name: str, **fields: Any) -> int:
+    """Call one of the detector's services, print its answer, and return the exit code."""
+    from rssi_common.topics import SERVICES
+    from rssi_guard.client import Client
+    from rssi_msgs.msg import Credential
+
+    service = next(each for each in SERVICES if each.name == service_name)
+    secret = read_secret(f'Secret of {args.operator}: ')
+    credential = Credential(operator_name=args.operator, secret=secret)
+    with Client(args.namespace) as client:
+        answer = client.call(service, service.type.Request(credential=credential, **fields))
+    findings = [f'  - {finding}' for finding in getattr(answer, 'not_ready', ())]
+    print(answer.message, *findings, sep='\n', file=sys.stdout if answer.success else sys.stderr)
+    return 0 if answer.success else EXIT_REFUSED

@@ -1,0 +1,89 @@
+"""Print or change the packages that a vehicle carries.
+
+A running vehicle follows at once. A guarded package stays guarded until an operator releases it,
+even if it is removed here. A table needs the columns package and tag, and may have a description.
+
+Example:
+    rssi-guard manifest truck/vehicle.yaml --shipment 2027-014 --table consignment.csv
+    rssi-guard manifest truck/vehicle.yaml --add drum-7 tag3 --description "UN2915"
+"""
+
+import argparse
+import csv
+import sys
+from pathlib import Path
+
+from rssi_common.errors import UserError
+from rssi_common.spreadsheet import as_text, from_text
+from rssi_common.vehicle import MAX_TAGS, Vehicle, editing, load_vehicle
+from rssi_common.yaml_file import suggest
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('vehicle', type=Path, metavar='VEHICLE', help='the vehicle file')
+    parser.add_argument('--shipment', help='the name or number of the shipment')
+    parser.add_argument('--table', type=Path, help='replace the packages with those of a CSV file')
+    parser.add_argument('--add', nargs=2, metavar=('PACKAGE', 'TAG'), help='list one package')
+    parser.add_argument('--description', default='', help='of the package that --add lists')
+    parser.add_argument('--remove', nargs='+', default=[], metavar='PACKAGE', help='unlist these')
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.description and not args.add:
+        raise UserError('--description goes with --add')
+    if args.shipment is not None or args.table or args.add or args.remove:
+        packages = _changed(load_vehicle(args.vehicle), args)
+        with editing(args.vehicle) as document:
+            document['packages'] = packages
+            if args.shipment is not None:
+                document['shipment'] = args.shipment
+    table = csv.writer(sys.stdout, lineterminator='\n')
+    table.writerow(['package', 'tag', 'description'])
+    for package in load_vehicle(args.vehicle).packages.values():
+        table.writerow(map(as_text, (package.name, package.tag, package.description)))
+
+
+def _changed(vehicle: Vehicle, args: argparse.Namespace) -> dict[str, dict[str, str]]:
+    listed = [(each.name, each.tag, each.description) for each in vehicle.packages.values()]
+    rows = _read_table(args.table) if args.table else listed
+    for name in args.remove:
+        if name not in (names := [row[0] for row in rows]):
+            raise UserError(f'no package "{name}" is listed. {suggest(name, names)}')
+    rows = [row for row in rows if row[0] not in args.remove]
+    if args.add:
+        rows.append((*args.add, args.description))
+
+    tags = {tag.casefold(): tag for tag in vehicle.tags}
+    packages: dict[str, dict[str, str]] = {}
+    for name, tag, description in rows:
+        if name in packages:
+            raise UserError(f'package "{name}" would be listed twice')
+        if tag.casefold() not in tags:
+            raise UserError(
+                f'package "{name}": no tag is named "{tag}". {suggest(tag, vehicle.tags)}'
+            )
+        packages[name] = {'tag': tags[tag.casefold()]}
+        if description:
+            packages[name]['description'] = description
+    return packages
+
+
+def _read_table(path: Path) -> list[tuple[str, str, str]]:
+    from rssi_common.tables.layout import Header
+    from rssi_common.tables.table import open_table
+
+    header = Header(lambda keys: {'package', 'tag'} <= set(keys), 'the columns package and tag')
+    rows: list[tuple[str, str, str]] = []
+    with open_table(path, header) as table:
+        needed = [table.need('package', 'its name'), table.need('tag', 'the tag on it')]
+        described = table.find('description')
+        columns = needed if described is None else [*needed, described]
+        for block in table.blocks(text=columns, numbers=()):
+            for column in needed:
+                block.refuse(column, block.cells[column].is_null(), 'must not be empty')
+            for cells in zip(*(block.cells[column] for column in columns), strict=True):
+                name, tag, *rest = (from_text(' '.join((cell or '').split())) for cell in cells)
+                rows.append((name, tag, ''.join(rest)))
+            if len(rows) > MAX_TAGS:
+                raise UserError(f'{path}: more than the limit of {MAX_TAGS} packages')
+    return rows

@@ -1,0 +1,37 @@
+"""List a vehicle's operators, add one, change a secret or remove one.
+
+A secret is asked for, or read from standard input. A running vehicle follows at once.
+
+Example:
+    rssi-guard operator truck/vehicle.yaml --add driver
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rssi_common.errors import UserError
+from rssi_guard.operating import read_secret
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('vehicle', type=Path, metavar='VEHICLE', help='the vehicle file')
+    change = parser.add_mutually_exclusive_group()
+    change.add_argument('--add', metavar='NAME', help='add an operator, or set a new secret')
+    change.add_argument('--remove', metavar='NAME', help='remove an operator')
+
+
+def run(args: argparse.Namespace) -> None:
+    from movement_detector.operators import Operators
+    from rssi_common.vehicle import load_vehicle
+
+    operators = Operators(load_vehicle(args.vehicle).keys_path)
+    if args.add is not None:
+        secret = read_secret(f'New secret of {args.add}: ')
+        if sys.stdin.isatty() and read_secret('Again: ') != secret:
+            raise UserError('the two secrets differ, so nothing was changed')
+        operators.add(args.add, secret)
+    if args.remove is not None:
+        operators.remove(args.remove)
+    for name in operators.names():
+        print(name)

@@ -1,0 +1,43 @@
+"""Guard a vehicle: start its nodes, and restart any that ends, until Ctrl-C or SIGTERM.
+
+This does what `ros2 launch rssi_bringup guard.launch.py` does, for computers without `launch`.
+
+Example:
+    rssi-guard run truck/vehicle.yaml
+"""
+
+import argparse
+import logging
+import signal
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('vehicle', type=Path, metavar='VEHICLE', help='the vehicle file')
+    parser.add_argument('--namespace', default='', help='the ROS namespace of this vehicle')
+    parser.add_argument('--composed', action='store_true', help='run the nodes in one process')
+
+
+def run(args: argparse.Namespace) -> None:
+    from movement_detector.model import load_model
+    from rssi_common.errors import UserError
+    from rssi_common.keys import load_keys
+    from rssi_guard.doctor.running import is_running, live_domain
+    from rssi_guard.system import System
+
+    system = System(args.vehicle, namespace=args.namespace, composed=args.composed)
+    if is_running('detector', live_domain(), system.namespace):
+        raise UserError(f'a vehicle is already running in {system.namespace}; use --namespace')
+    load_keys(system.vehicle.keys_path)
+    if (model := system.vehicle.model_path).exists():
+        load_model(model)
+    else:
+        logging.warning(
+            '%s is missing: nothing is guarded until `rssi-guard survey` makes it', model
+        )
+    stops = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: stops.append(received))
+    with system:
+        while not stops:
+            signal.pause()
