@@ -149,6 +149,12 @@ def test_a_bad_file_gets_its_name_line_and_cause(file, content, line, cause):
         read_readings(file(content), timed=True, labelled=True)
 
 
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds(file):
+    days = saved([[45365.5 + float(time_s) / 86400, *rest] for time_s, *rest in ROWS[:3]])
+    with pytest.raises(UserError, match=r"line 2: '45365\.5' .* is a spreadsheet's day number"):
+        read_readings(file(days))
+
+
 def test_anchors_are_picked_by_name(file):
     readings = read_readings(file(CLEAN.replace('-81', 'junk')), ['AP10', 'ap1'])
     assert readings.anchors == ('AP10', 'ap1')

@@ -19,6 +19,7 @@ _CLOCKS = ('%H:%M:%S%.f', '%H:%M:%S%.f%#z', '%I:%M:%S%.f %p')
 _FORMATS = [f'{day} {clock}' for day, clock in product(_DAYS, _CLOCKS)]
 _ANY_DAY = '2000-01-01 '
 _BOTH_MARKS = 'is ambiguous: the column has points and commas; use no thousands separators'
+_DAY_NUMBER = "is a spreadsheet's day number; format the column as yyyy-mm-dd hh:mm:ss.000"
 _NOT_A_TIME = 'is not a time like those above it; write seconds, or 2024-01-31 14:05:09.2'
 
 
@@ -41,6 +42,8 @@ class Times:
             self._keep_notation(block, column, seconds)
         seconds = seconds / self._per_second
         block.refuse(column, abs(seconds) > MAX_SECONDS, 'is too large; times are in seconds')
+        if _like_day_numbers(seconds[:100]):
+            block.refuse(column, seconds > 0, _DAY_NUMBER)
         return seconds
 
     def _keep_notation(self, block: Block, column: int, seconds: NDArray[np.float64]) -> None:
@@ -113,6 +116,13 @@ class Times:
                     'is ambiguous: day or month first? Write dates as 2024-01-31 14:05:09.2',
                 )
         return best.to_numpy() / 1e6
+
+
+def _like_day_numbers(values: NDArray[np.float64]) -> bool:
+    """Days since 1900 would pass for seconds, but for rounds that are microseconds apart."""
+    steps = np.diff(values)
+    steps = steps[steps > 0]
+    return len(steps) > 0 and 36_526 < values[0] < 73_050 and bool(np.median(steps) < 2e-4)
 
 
 def _microseconds(text: pl.Series, form: str) -> pl.Series:

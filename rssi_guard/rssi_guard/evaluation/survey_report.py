@@ -29,7 +29,7 @@ def survey_report(split: Split, curves: Curves, outcomes: Outcomes) -> str:
     parts = [
         f'# Held-out points\n\nEach split learns from {len(split.training.points):,} points and '
         f'tests on {len(split.test.points):,} others. A sample is one filtered window.\n',
-        f'## Inside/outside error: mean and spread of {len(outcomes[OURS])} splits\n',
+        f'## Inside/outside error: mean and spread (splits: {len(outcomes[OURS])})\n',
         markdown_table(
             ['Method', 'All anchors', 'One anchor dead'],
             [[method, *errors(found)] for method, found in outcomes.items()],

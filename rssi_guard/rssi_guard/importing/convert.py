@@ -1,5 +1,6 @@
 """Read any mix of logs and tables, and write one readings file."""
 
+import io
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -65,7 +66,8 @@ def convert(files: Sequence[tuple[Path, str]], out: IO[bytes], choices: Choices)
             raise UserError(f'{paths[0]}{others}: {error}') from None
         rounds, points, last, heard = 0, 0, '', np.zeros(len(columns.names), int)
         for block in _blocks(intake, columns, regions, choices.split):
-            write_readings(out, block, header=not rounds)
+            write_readings(text := io.BytesIO(), block, header=not rounds)
+            out.write(text.getvalue())  # polars would not report a closed pipe as one
             rounds += len(block.point)
             points, last = points + len(block.points) - (block.points[0] == last), block.points[-1]
             heard += np.isfinite(block.rssi).sum(axis=0)
