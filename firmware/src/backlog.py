@@ -25,7 +25,7 @@ class Backlog:
         if self._end - self._first == self._room:
             self._first += 1
             self.dropped += 1
-        self._place(self._end)[: len(record)] = record
+        self._place(self._end)[:] = record
         self._end += 1
 
     def rewind(self):

@@ -18,7 +18,11 @@ _FRAMES_PER_STEP = 128  # the whole queue
 class Listener:
     """Frames wait in ESP-NOW's queue, each with its own strength."""
 
-    def __init__(self, wifi, uptime, ids, duty):
+    KIND = b'R'
+
+    def __init__(self, wifi, summary, ids, uptime, duty):
+        self.readings = None  # of the round that has ended; None if it was not measured
+        self._summary = summary
         self._wifi = wifi
         self._uptime = uptime
         self._slots = {ids[at : at + 4]: at // 4 for at in range(0, len(ids), 4)}
@@ -44,27 +48,21 @@ class Listener:
         self._began = now - _LEAD_MS
         self._heard = []
         self._counts = bytearray(self._anchors)
-        self._sums = [0] * self._anchors
         self._measured = True
         self._wifi.keep_awake(True)
 
     def measure(self, now):
-        """Return None while the round lasts, then its kind, its readings and their summary."""
+        """Go on with the round, and return whether it has ended."""
         self._measured = self._measured and not self._wifi.joining
         try:
             self._drain(now)
         except ValueError:  # an oversized frame has emptied the queue
             self._measured = False
         if now < self._ends:
-            return None
+            return False
         self._check_radio(now)
-        if not self._measured:
-            return b'R', None, None
-        means = [
-            self._sums[slot] // count if count else wire.NOT_HEARD
-            for slot, count in enumerate(self._counts)
-        ]
-        return b'R', b''.join(self._heard), bytes(mean & 0xFF for mean in means)
+        self.readings = b''.join(self._heard) if self._measured else None
+        return True
 
     def close(self):
         self._radio.active(False)
@@ -85,7 +83,7 @@ class Listener:
                 dbm = wire.reading(frame[2])
                 self._heard.append(struct.pack('Bb16s', slot, dbm, stamp))
                 self._counts[slot] += 1
-                self._sums[slot] += dbm
+                self._summary.add(slot, dbm)
 
     def _check_radio(self, now):
         if len(self._radio.peers_table) > MAX_SENDERS:  # nothing else frees that table

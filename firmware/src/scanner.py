@@ -10,7 +10,11 @@ PERIOD_MS = 2500
 class Scanner:
     """It has the methods of `Listener`."""
 
-    def __init__(self, wifi, ids):
+    KIND = b'S'
+
+    def __init__(self, wifi, summary, ids):
+        self.readings = None
+        self._summary = summary
         self._wifi = wifi
         self._ids = [ids[at : at + 4] for at in range(0, len(ids), 4)]
         self._due = 0
@@ -26,15 +30,19 @@ class Scanner:
             found = () if self._wifi.joining else self._wifi.station.scan()
         except OSError:
             found = ()
-        if not found:  # which is also what a scan gives that failed to start
-            return b'S', None, None
+        # A scan that fails to start also finds nothing.
+        self.readings = self._strengths(found) if found else None
+        return True
+
+    def close(self):
+        pass
+
+    def _strengths(self, found):
         strongest = {}
         for access_point in found:  # a name is any bytes, so it is never decoded
             name = sha256(access_point[0]).digest()[:4]
             dbm = wire.reading(access_point[3])
             strongest[name] = max(dbm, strongest.get(name, dbm))
-        summary = bytes(strongest.get(name, wire.NOT_HEARD) & 0xFF for name in self._ids)
-        return b'S', summary, summary
-
-    def close(self):
-        pass
+        for slot, name in enumerate(self._ids):
+            self._summary.add(slot, strongest.get(name, 0))
+        return bytes(strongest.get(name, wire.NOT_HEARD) & 0xFF for name in self._ids)

@@ -9,6 +9,7 @@ from ports import SerialPort, TcpPort
 from scanner import Scanner
 from sensors import Battery, Seal
 from session import record
+from summary import Summary
 from uptime import Uptime
 from wifi import Wifi
 
@@ -27,7 +28,7 @@ class Tag:
         self._wifi = Wifi(settings, retries=-1, rests_ms=(0, 2000))
         port = SerialPort() if settings['wired'] else TcpPort(self._wifi, settings)
         self._link = Link(self._identity, port)
-        self._session = self._setup = self._meter = None
+        self._session = self._setup = self._meter = self._summary = None
         self._measuring = False
         self._challenge = None  # the one that was held when the round began
         self._kept_second = None
@@ -60,12 +61,14 @@ class Tag:
             return
         self._setup, self._measuring = (mode, ids), False
         self._backlog.clear(len(ids) // 4)
+        self._summary = Summary(len(ids) // 4)
         if self._meter:
             self._meter.close()
         if mode == wire.SCAN_MODE:
-            self._meter = Scanner(self._wifi, ids)
+            self._meter = Scanner(self._wifi, self._summary, ids)
         else:
-            self._meter = Listener(self._wifi, self._uptime, ids, mode == wire.DUTY_MODE)
+            duty = mode == wire.DUTY_MODE
+            self._meter = Listener(self._wifi, self._summary, ids, self._uptime, duty)
 
     def _measure(self, now):
         if not self._measuring:
@@ -74,23 +77,23 @@ class Tag:
             self._measuring = True
             self._challenge = self._session and self._session.challenge
             self._meter.begin(now)
-        result = self._meter.measure(now)
-        if result:
+        if self._meter.measure(now):
             self._measuring = False
-            self._report(*result)
+            self._report(self._meter.readings)
 
-    def _report(self, kind, readings, summary):
+    def _report(self, readings):
         self._seal.poll()
         now, battery_mv = self._uptime.now(), self._battery.millivolts()
         flags = (readings is not None) * wire.MEASURED | self._seal.broken * wire.SEAL_BROKEN
         if self._challenge:
             live = record(now, battery_mv, flags, readings or b'')
-            self._link.send(kind, self._challenge, live, now)
+            self._link.send(self._meter.KIND, self._challenge, live, now)
             self._resend_due = self._resend_due or now + RESEND_EVERY_MS
-        if flags and now // KEEP_EVERY_MS != self._kept_second:
-            self._kept_second = now // KEEP_EVERY_MS
-            self._backlog.add(record(now, battery_mv, flags | wire.BACKLOG, summary or b''))
-            self._identity.dropped = self._backlog.dropped
+        if now // KEEP_EVERY_MS != self._kept_second:
+            self._kept_second, means = now // KEEP_EVERY_MS, self._summary.take()
+            if flags:
+                self._backlog.add(record(now, battery_mv, flags | wire.BACKLOG, means))
+                self._identity.dropped = self._backlog.dropped
 
     def _resend(self, now):
         kept = self._backlog.take(self._uptime.now())

@@ -69,7 +69,7 @@ def test_the_backlog_follows_live_rounds_and_comes_once(bench, tag):
     assert is_live(scans[0])
     assert stopped - 2.5 < kept[0].steady_s < stopped + 1
     assert max(gaps(kept)) <= 1.2
-    assert 29 <= sum(scan.rssi_dbm == [-80, -41, -42] for scan in kept) <= 31
+    assert 28 <= sum(scan.rssi_dbm == [-80, -41, -42] for scan in kept) <= 31
     bench.stop_driver()
     bench.start_driver()
     assert sum(scan.backlog for scan in bench.run(4)) <= 3

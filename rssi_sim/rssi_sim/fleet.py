@@ -22,7 +22,6 @@ from rssi_sim.board_end import BoardEnd, Identity
 BEACONS_PER_ROUND = 2
 RETRY_S = 0.25
 STALL_S = 4.0
-_UPTIME_S = 1000.0  # at the start, which leaves room for a backlog
 
 
 @dataclass(eq=False)
@@ -62,8 +61,7 @@ class Fleet:
         self._beacon_s = time.monotonic()
 
         def board(role: Role, name: str, key: bytes) -> _Board:
-            started_s = self._beacon_s - _UPTIME_S
-            return _Board(Identity(role, name, key, vehicle.network, boot, started_s))
+            return _Board(Identity(role, name, key, vehicle.network, boot, self._beacon_s))
 
         self._tags = [board(Role.TAG, name, keys.tags[name]) for name in self.tags]
         self._anchors = [board(Role.ANCHOR, name, keys.anchors[name]) for name in self.anchors]
@@ -93,8 +91,8 @@ class Fleet:
     def send(self, rssi: ArrayLike, *, at: ArrayLike | None = None, backlog: bool = False) -> None:
         """Send one round: dBm by tag and anchor, NaN if unheard. A row of NaN sends nothing.
 
-        `at` is when it ended on `time.monotonic`, for all tags or for each. The driver takes 50
-        rounds a second from a tag.
+        `at` is when it ended on `time.monotonic`, for all tags or for each, and not before the
+        fleet was made. The driver takes 50 rounds a second from a tag.
         """
         dbm = np.array(rssi, float).reshape(len(self.tags), len(self.anchors))
         dbm[:, list(self.dead_anchors)] = np.nan

@@ -85,8 +85,9 @@ class Board:
         with tempfile.TemporaryDirectory() as private:  # a command line is no place for a key
             path = Path(private) / 'settings.json'
             path.write_text(json.dumps(settings, ensure_ascii=False), encoding='utf-8')
-            files = [*map(str, sorted(FIRMWARE.glob('*.py'))), str(path)]
-            return self._ask('cp', *files, ':', '+', 'exec', _VERSION)
+            files = [*sorted(FIRMWARE.glob('*.py')), path]
+            copies = [word for file in files for word in ('cp', str(file), f':{file.name}', '+')]
+            return self._ask(*copies, 'exec', _VERSION)
 
     def restart(self) -> None:
         """Start the firmware."""
