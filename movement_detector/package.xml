@@ -6,16 +6,17 @@
   <maintainer email="maintainers@rssi-guard.invalid">The rssi-guard maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_filter</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
-  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>threadpoolctl</exec_depend>
 
-  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

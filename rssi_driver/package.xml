@@ -6,14 +6,13 @@
   <maintainer email="maintainers@rssi-guard.invalid">The rssi-guard maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>rssi_sim</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

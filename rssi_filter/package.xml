@@ -7,11 +7,9 @@
   <license>Apache-2.0</license>
 
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
 
-  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

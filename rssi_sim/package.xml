@@ -7,7 +7,9 @@
   <license>Apache-2.0</license>
 
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_driver</exec_depend>
 

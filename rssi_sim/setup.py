@@ -4,6 +4,7 @@ setup(
     name='rssi_sim',
     version='0.1.0',
     packages=find_packages(exclude=['test']),
+    package_data={'rssi_sim': ['data/*']},
     data_files=[
         ('share/ament_index/resource_index/packages', ['resource/rssi_sim']),
         ('share/rssi_sim', ['package.xml']),

@@ -16,6 +16,7 @@ from movement_detector import journal
 from movement_detector.events import MALFORMED, Event
 from movement_detector.guard.saved import Saved
 from movement_detector.journal import Head, Journal, read_journal, verify_journal
+from rssi_common.causes import Custody
 from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
 
@@ -42,6 +43,13 @@ def known_head(journal_path: Path) -> Head | None:
         if journal_path.name == journal.FILE_NAME:
             return read_snapshot(journal_path.parent)[1]
     return None
+
+
+def has_guarded_packages(folder: Path) -> bool:
+    """Return whether a trip may be under way."""
+    with suppress(*MALFORMED):
+        return any(p.custody is Custody.GUARDED for p in read_snapshot(folder)[0].packages.values())
+    return True
 
 
 class Store:

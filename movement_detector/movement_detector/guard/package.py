@@ -18,6 +18,9 @@ from rssi_common.causes import Cause, Custody, Level
 # Times that differ by less are the same, whichever way a file rounded them.
 SAME_TIME_S = 1e-4
 
+BACKLOG_AWAY_S = 1.9
+
+_LINK_GAP_S = 1.0
 _INSIDE = Sign.INSIDE.value
 _ALARMS = {Sign.OUTSIDE.value: Cause.OUTSIDE, Sign.SHIELDED.value: Cause.SHIELDED}
 _WARNINGS = {
@@ -58,6 +61,9 @@ class PackageGuard:
         self._since = now  # of the present custody
         self._arm_at = self._resting_since = math.inf
         self._seen = self._was_silent = False
+        # Live rounds ran up to `_judged_to`, and after the latest gap from one time to another.
+        self._judged_to = self._live_from = self._live_to = -math.inf
+        self._backlog_away_since = math.inf
 
     def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
         fields |= {'package': self.name, 'tag': self.tag, 'shipment': self.shipment}
@@ -131,7 +137,9 @@ class PackageGuard:
             self._resting_since = math.inf
         if signs == _INSIDE:
             self._resting_since = min(self._resting_since, start)
-        self.heard_at = end
+        if start - self._live_to > _LINK_GAP_S + self.round_s:
+            self._judged_to, self._live_from = self._live_to, start
+        self.heard_at = self._live_to = end
         if self._was_silent:
             self._end_silence(start)
         if signs != self.signs:
@@ -142,10 +150,18 @@ class PackageGuard:
         self.lost_anchors = lost_anchors if aboard else 0
 
     def observe_backlog(self, at: float, signs: int, seal_broken: bool) -> None:
-        """Take a round that came late. It can raise an alarm, and nothing else."""
+        """Take a round that came late. It can raise an alarm, and nothing else.
+
+        It is judged without the tag's past, so it counts only for a time that no live round
+        covered, and only if the next ones agree.
+        """
         if self.custody is not Custody.GUARDED or at < self._since:
             return
-        if signs & _AWAY:
+        if not signs & _AWAY or self._live_from <= at <= self._live_to or at < self._judged_to:
+            self._backlog_away_since = math.inf
+        elif not 0 <= at - self._backlog_away_since <= 2 * BACKLOG_AWAY_S:
+            self._backlog_away_since = at
+        elif at - self._backlog_away_since >= BACKLOG_AWAY_S:
             self._raise_alarms(at, signs, 'while its link was down')
             self.signs = None  # so that the next live round is weighed afresh
         if seal_broken:

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from movement_detector.model import load_model
+    from movement_detector.store import has_guarded_packages
     from rssi_common.errors import UserError
     from rssi_common.keys import load_keys
     from rssi_guard.doctor.running import is_running, live_domain
@@ -30,7 +31,8 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f'a vehicle is already running in {system.namespace}; use --namespace')
     load_keys(system.vehicle.keys_path)
     if (model := system.vehicle.model_path).exists():
-        load_model(model)
+        if not has_guarded_packages(system.vehicle.data_path):  # else silence must still alarm
+            load_model(model)
     else:
         logging.warning(
             '%s is missing: nothing is guarded until `rssi-guard survey` makes it', model

@@ -1,0 +1,25 @@
+from glob import glob
+
+from setuptools import setup
+
+setup(
+    name='rssi_bringup',
+    version='0.1.0',
+    packages=['rssi_bringup'],
+    data_files=[
+        ('share/ament_index/resource_index/packages', ['resource/rssi_bringup']),
+        ('share/rssi_bringup', ['package.xml']),
+        ('share/rssi_bringup/launch', glob('*.launch.py')),
+        *(
+            (f'share/rssi_bringup/{each}', glob(f'{each}/*'))
+            for each in ('config', 'rviz', 'systemd')
+        ),
+    ],
+    extras_require={'test': ['pytest']},
+    entry_points={
+        'console_scripts': [
+            'dose_alarm = rssi_bringup.dose_alarm:main',
+            'interlock = rssi_bringup.interlock:main',
+        ]
+    },
+)
