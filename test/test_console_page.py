@@ -181,7 +181,7 @@ def test_a_node_that_hangs_and_is_killed_shows_as_lost(cab, page, node, why):
     page.evaluate('shownAt = {}')
     expect(page.locator('#banner.lost')).to_contain_text(why)
     assert page.evaluate('shownAt["No data"]') - stopped_s < 4
-    expect(page.locator('body')).to_have_class('stale')
+    assert page.locator('.secure').count() == 0
     process.kill()
     expect(page.locator('h1')).to_have_text('All aboard')
 

@@ -70,7 +70,10 @@ def test_a_visitor_plays_while_status_and_rviz_look_on(domain, client, monkeypat
             assert capsys.readouterr().out.startswith('ALL ABOARD')
 
             token = post('login', name='driver', secret=secret)['token']
-            post('demo/bag', token, subject='Density gauge')
+            post('demo/steal', token, subject='Density gauge')
+            update = post('watch')
+            while not (update['overview'] or {}).get('sounding'):  # as an open page does
+                update = post('watch', version=update['version'])
             read_until(demo, 'Density gauge: Alarm')
             assert main(['status', '--json', '--wait', '60']) == 1
             assert json.loads(capsys.readouterr().out)['packages'][0]['name'] == 'Density gauge'

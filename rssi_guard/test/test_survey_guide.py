@@ -76,13 +76,13 @@ def test_every_spot_lies_in_its_zone_s_region(length, width, height, first):
 
 
 def test_rounds_on_the_way_to_a_spot_are_left_out():
-    pacer = Pacer(zones_of(Box())['front-open'], [(1, 0, 1), (2, 0, 1)], 0.2, now_s=0)
+    pacer = Pacer(zones_of(Box())['box-front-open'], [(1, 0, 1), (2, 0, 1)], 0.2, now_s=0)
     for tick in range(1, 51):
         pacer.feed(tick / 5, [Round(tick / 5, HEARD)])
     assert [(spot[0].time_s, len(spot)) for spot in pacer.held] == [(0.2, 20), (6.2, 20)]
 
 
-@pytest.mark.parametrize(('zone', 'spots_done'), [('left-shut', 1), ('front-shut', 0)])
+@pytest.mark.parametrize(('zone', 'spots_done'), [('left-shut', 1), ('box-front-shut', 0)])
 def test_silence_is_out_of_reach_outside_but_never_inside(zone, spots_done):
     pacer = Pacer(zones_of(Box())[zone], [(1, 0, 1)], 0.2, now_s=0)
     pacer.feed(60, [])
@@ -137,12 +137,12 @@ def test_an_undone_stretch_is_asked_for_again_until_it_is_restored(trained):
 
 def test_a_wrong_label_is_pointed_out_and_can_be_put_right(surveyed):
     guide, binder = surveyed.guide, surveyed.guide.binder
-    outside = next(each for each in binder.notebook.stretches if each.zone == 'near-open')
-    binder.relabel(binder.notebook.stretches.index(outside) + 1, 'front-open')
+    outside = next(each for each in binder.notebook.stretches if each.zone == 'behind-open')
+    binder.relabel(binder.notebook.stretches.index(outside) + 1, 'box-front-open')
     guide.do('skip', NAME)
     (suspect,) = binder.coverage.suspects
     assert f'Stretch {suspect} reads like the other side' in prompt_of(guide).notes[-1]
-    guide.do('relabel', NAME, stretch=suspect, zone='near-open')
+    guide.do('relabel', NAME, stretch=suspect, zone='behind-open')
     assert not binder.coverage.suspects
 
 
@@ -155,7 +155,7 @@ def test_it_asks_for_more_where_the_sides_are_confused_but_not_for_ever(tmp_path
     extra = {
         cover.zone.name for cover in binder.coverage.covers if cover.visited > cover.zone.quota
     }
-    assert extra & {'doorway-open', 'step-open'}
+    assert extra & {'sill-in-open', 'sill-out-open'}
 
 
 @pytest.mark.parametrize(
@@ -235,5 +235,5 @@ def test_the_terminal_corrects_by_typed_words(surveyed, capsys):
     assert notebook().stretches[-1].undone
     assert notebook().stretches[0].zone == 'right-shut'
     said = capsys.readouterr().out
-    for expected in ('undone', 'doorway-open  [####', 'no stretch 999', 'no zone "roof"'):
+    for expected in ('undone', 'sill-in-open   [####', 'no stretch 999', 'no zone "roof"'):
         assert expected in said

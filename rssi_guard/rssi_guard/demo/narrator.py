@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from movement_detector.events import Kind
 from rssi_common import topics
 from rssi_common.causes import Level
 from rssi_guard.client import Client
@@ -56,11 +57,11 @@ class Narrator:
         print(f'{self._now_s:6.1f} s  {text}', flush=True)
 
     def _on_event(self, event: Any) -> None:
-        if event.kind != event.LISTED:
+        if event.kind not in (Kind.LISTED, Kind.MODEL_LOADED, Kind.MONITORING):
             self._say(event_in_words(event))
         if event.operator_name:
             self._script.acted_s = self._now_s
-        if event.kind == event.RAISED and event.level.value == Level.ALARM:
+        if event.kind == Kind.RAISED and event.level.value == Level.ALARM:
             self._script.alarms.setdefault(event.package, self._now_s)
 
     def _on_alarm(self, state: Any) -> None:

@@ -46,7 +46,8 @@ def run_demo(headless: bool, record: Path | None) -> int:
     with ExitStack() as stack:
         domain = _domain(stack)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix='rssi-guard-demo-')))
-        system = System(_write_vehicle(folder, world, headless, record), domain=domain)
+        path = _write_vehicle(folder, world, headless, record)
+        system = System(path, domain=domain, log_level='error')  # the narrator tells the rest
         print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
         if not headless:
             _invite(system.vehicle, script.quiet_s)

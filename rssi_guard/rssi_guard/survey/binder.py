@@ -32,7 +32,7 @@ class Binder:
         self.zones = zones_of(vehicle.box)
         self.folder = vehicle.data_path / 'survey'
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = os.open(self.folder, os.O_RDONLY)
+        self.lock = os.open(self.folder, os.O_RDONLY)
         try:
             self._open(tag, afresh)
         except BaseException:
@@ -40,7 +40,7 @@ class Binder:
             raise
 
     def close(self) -> None:
-        os.close(self._lock)
+        os.close(self.lock)
 
     @property
     def round_s(self) -> float:
@@ -87,7 +87,7 @@ class Binder:
 
     def _open(self, tag: str, afresh: bool) -> None:
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError('the survey is open on the page or in a terminal: close it') from None
         path, anchors = self.folder / NOTEBOOK, tuple(self.vehicle.anchors)

@@ -175,7 +175,7 @@ class Guide:
         self.binder.add(Stretch(cover.zone.name, self._by, [[] for _ in range(spots)]))
 
     def _train(self) -> None:
-        self.activity = Training(self.binder.folder, self._method)
+        self.activity = Training(self.binder.folder, self.binder.lock, self._method)
 
     def _test(self) -> None:
         model = load_model(self.binder.folder / MODEL)

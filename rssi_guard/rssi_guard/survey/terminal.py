@@ -57,7 +57,7 @@ class Terminal:
         elif command == 'list':
             for number, each in enumerate(stretches, 1):
                 state = 'undone' if each.undone else f'{sum(map(bool, each.spots))} spots'
-                print(f'  {number:3}  {each.zone:13} {state}')
+                print(f'  {number:3}  {each.zone:14} {state}')
         else:
             numbers = [int(word[:9]) for word in words if word.isdecimal()]
             if command == 'undo' and not words:
@@ -84,4 +84,4 @@ class Terminal:
         for cover in self._guide.binder.coverage.covers:
             bar = '#' * (_BAR * (cover.zone.quota - cover.lacking) // cover.zone.quota)
             unsure = f', {cover.unsure} unsure' if cover.unsure else ''
-            yield f'  {cover.zone.name:13} [{bar:{_BAR}}] {cover.heard} measured{unsure}'
+            yield f'  {cover.zone.name:14} [{bar:{_BAR}}] {cover.heard} measured{unsure}'

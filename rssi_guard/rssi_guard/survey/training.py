@@ -19,12 +19,14 @@ NOTEBOOK, READINGS, MODEL = 'survey.json', 'survey.csv', 'model.npz'
 class Training:
     """Turns the notebook in a folder into a readings file and a model, beside it."""
 
-    def __init__(self, folder: Path, method: str) -> None:
+    def __init__(self, folder: Path, lock: int, method: str) -> None:
         self._output = tempfile.TemporaryFile('w+')  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, '-m', __name__, str(folder), method],
             stdin=subprocess.DEVNULL,
             stdout=self._output,
+            env=os.environ | {'PYTHONSAFEPATH': '1'},
+            pass_fds=[lock],  # if we are killed, the folder stays locked until it has finished
         )
 
     def outcome(self) -> str | None:

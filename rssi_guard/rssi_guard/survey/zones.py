@@ -15,6 +15,19 @@ Spot = tuple[float, float, float]
 WALL_M = 0.2  # kept from walls and from the sill, so that a slip cannot change the region
 REACH_M = 1.2  # above the floor
 
+# The spots that each place needs with the doors shut, and then open, in the order of the visit.
+_SHUT = {'left': 8, 'right': 8, 'behind': 8, 'sill-in': 12, 'box-rear': 16, 'box-front': 16}
+_OPEN = {
+    'box-front': 20,
+    'box-rear': 24,
+    'sill-in': 32,
+    'sill-out': 32,
+    'behind': 20,
+    'far': 10,
+    'left': 8,
+    'right': 8,
+}
+
 
 @dataclass(frozen=True)
 class Zone:
@@ -61,26 +74,23 @@ def zones_of(box: Box) -> dict[str, Zone]:
     middle = (sill + front) / 2
     beside = (side + 0.3, side + 3.0)
     places: dict[str, tuple[str, str, Span, Span]] = {
-        'front': ('into the front half of the box', INTERIOR, (middle, front), across),
-        'back': ('into the rear half of the box', INTERIOR, (sill, middle), across),
-        'doorway': ('into the box, just inside the sill', INTERIOR, (WALL_M, sill), across),
-        'step': ('behind the truck, just outside the sill', 'rear', (-0.9, -0.25), across),
-        'near': ('1 to 2 m behind the truck', 'rear', (-2.2, -0.9), behind),
+        'box-front': ('into the front half of the box', INTERIOR, (middle, front), across),
+        'box-rear': ('into the rear half of the box', INTERIOR, (sill, middle), across),
+        'sill-in': ('into the box, just inside the sill', INTERIOR, (WALL_M, sill), across),
+        'sill-out': ('behind the truck, just outside the sill', 'rear', (-0.9, -0.25), across),
+        'behind': ('1 to 2 m behind the truck', 'rear', (-2.2, -0.9), behind),
         'far': ('2 to 6 m behind the truck', 'rear', (-6.0, -2.2), behind),
         'left': ('to the left of the box', 'left', (WALL_M, front), beside),
         'right': ('to the right of the box', 'right', (WALL_M, front), (-beside[1], -beside[0])),
     }
-    shut = {'left': 8, 'right': 8, 'near': 8, 'doorway': 12, 'back': 16, 'front': 16}
-    opened = {'front': 20, 'back': 24, 'doorway': 32, 'step': 32, 'near': 20, 'far': 10}
-    opened |= {'left': 8, 'right': 8}
     inside_z = (box.floor_m + 0.15, box.floor_m + min(REACH_M, box.height_m - WALL_M))
     outside_z = (0.2, min(2.0, box.floor_m + REACH_M))
     zones = {}
-    for doors_open, quotas in ((False, shut), (True, opened)):
+    for doors_open, quotas in ((False, _SHUT), (True, _OPEN)):
         for key, quota in quotas.items():
             place, region, x, y = places[key]
             name = f'{key}-{"open" if doors_open else "shut"}'
             z = inside_z if region == INTERIOR else outside_z
-            in_reach = region == INTERIOR or (doors_open and key == 'step')
+            in_reach = region == INTERIOR or (doors_open and key == 'sill-out')
             zones[name] = Zone(name, place, region, doors_open, x, y, z, quota, not in_reach)
     return zones

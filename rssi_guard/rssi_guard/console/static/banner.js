@@ -15,8 +15,7 @@ function withoutData({ update, refusal, ageS }) {
   return { headline: 'No data', summary };
 }
 
-export function showBanner(watch) {
-  const fresh = watch.freshForS > 0;
+export function showBanner(watch, fresh) {
   const last = watch.update?.overview;
   const { standing = 'lost', headline, summary, sounding } = fresh ? last : withoutData(watch);
   const banner = byId('banner');
@@ -26,11 +25,10 @@ export function showBanner(watch) {
     sounding && button('Acknowledge', 'acknowledge'),
     watch.refusal?.needsLogin && button('Log in', 'account'));
   document.title = `${headline} · ${watch.update?.vehicle ?? 'rssi-guard'}`;
-  document.body.classList.toggle('stale', !fresh);
   byId('muted').hidden = sound.audible();
 
   sound.setAlarm(last?.sounding);
-  if (fresh) sound.expectDataWithin(watch.freshForS);
+  if (fresh) sound.expectDataWithin(Math.max(0, watch.freshForS));
   else if (watch.update) sound.expectDataWithin(0);
   if (standing === 'warning' && !warned) sound.chime(880, 660, 880);
   warned = standing === 'warning';

@@ -26,10 +26,12 @@ export const guardHandlers = {
   },
 };
 
+const outdated = (line) => ({ ...line, standing: 'lost', text: `last known: ${line.text}` });
+
 function packageRow(line, chosen) {
   const battery = line.battery_v === null ? 'battery unknown' : `battery ${line.battery_v.toFixed(1)} V`;
   return html('li', { class: line.standing },
-    html('button', { ...doing('choose', { package: line.name }), 'aria-pressed': String(line === chosen) },
+    html('button', { ...doing('choose', { package: line.name }), 'aria-pressed': String(line.name === chosen.name) },
       icon(line.standing),
       html('span', { class: 'words' },
         html('strong', {}, `${line.number}. ${line.name}`),
@@ -66,7 +68,7 @@ function demoControls({ anchors }, line) {
 }
 
 const eventRow = ({ time_s, level, text, detail: more }) =>
-  html('li', {}, html('time', {}, clock(time_s)), icon(level), html('span', {}, text, more && html('small', {}, capital(more))));
+  html('li', {}, html('time', {}, clock(time_s)), icon(level), html('span', {}, text, more && html('small', {}, more)));
 
 export function showFaults(overview) {
   const weakened = overview?.packages.filter(({ faults }) => faults.length) ?? [];
@@ -77,8 +79,8 @@ export function showFaults(overview) {
     html('li', {}, icon('fault'), html('span', {}, html('strong', {}, 'Fault: '), `${text} `, html('small', {}, more)))));
 }
 
-export function showGuard(update) {
-  const packages = update.overview?.packages ?? [];
+export function showGuard(update, fresh) {
+  const packages = (update.overview?.packages ?? []).map((line) => (fresh ? line : outdated(line)));
   const deadAnchors = new Set(update.overview?.faulty_anchors);
   const chosen = chosenPackage(update);
   const search = byId('search');

@@ -16,6 +16,7 @@ const darkOutside = matchMedia('(prefers-color-scheme: dark)');
 const surveying = () => location.hash === '#survey';
 const night = () => (localStorage.theme ? localStorage.theme === 'night' : darkOutside.matches);
 const operator = () => watch.update?.operator;
+let fresh = false; // as last drawn
 
 const handlers = {
   ...custodyHandlers,
@@ -29,17 +30,19 @@ const handlers = {
 
 function render() {
   const { update } = watch;
+  fresh = watch.freshForS > 0;
+  document.body.classList.toggle('stale', !fresh);
   document.documentElement.dataset.theme = night() ? 'night' : 'day';
   document.body.classList.toggle('surveying', surveying());
-  showBanner(watch);
+  showBanner(watch, fresh);
   show(byId('identity'), html('strong', {}, update?.vehicle ?? 'rssi-guard'), html('small', {}, ` ${update?.overview?.shipment ?? ''}`));
   show(byId('page-switch'), surveying() ? 'Guard' : 'Survey');
   show(byId('theme-switch'), night() ? 'Day' : 'Night');
-  show(byId('account'), operator() ? `Log out ${operator()}` : 'Log in');
+  show(byId('account'), operator() ? ['Log out', html('span', {}, ` ${operator()}`)] : 'Log in');
   showFaults(surveying() ? null : update?.overview);
   byId('guard').hidden = !update || surveying();
   byId('survey').hidden = !update || !surveying();
-  if (update) (surveying() ? showSurvey : showGuard)(update);
+  if (update) (surveying() ? showSurvey : showGuard)(update, fresh);
 }
 
 function dispatch({ type, target }) {
@@ -55,10 +58,10 @@ addEventListener('change', dispatch);
 addEventListener('hashchange', render);
 byId('search').addEventListener('input', render);
 addEventListener('click', () => {
-  sound.unlock();
+  sound.unlock().then(render);
   navigator.wakeLock?.request().catch(() => {}); // a browser may refuse, as on a low battery
 });
 
-setInterval(() => showBanner(watch), STALE_CHECK_MS);
+setInterval(() => fresh && watch.freshForS <= 0 && render(), STALE_CHECK_MS);
 render();
 watch.run(() => ({ audible: sound.audible(), survey: surveying(), tag: chosenPackage(watch.update)?.tag }), render);

@@ -51,8 +51,8 @@ export function regionPlan({ box, anchors }, packages, deadAnchors, chosen) {
   return svg('svg', { class: 'plan', viewBox: `0 0 ${WIDTH} ${270 + elsewhere.size * 62}`, role: 'img', 'aria-label': 'Plan of the truck' },
     [...places].map(([name, [x, y, width, height]]) => svg('g', { 'data-region': name },
       rect([x, y, width, height], { class: 'area', rx: 8 }),
-      label(x + width / 2, y + 10, name || 'place unknown'),
-      crowd(within(name), [x, y + 17, width, height - 17], chosen))),
+      label(x + width / 2, y + 11, name || 'place unknown'),
+      crowd(within(name), [x, y + 19, width, height - 20], chosen))),
     truck(interior, false),
     svg('g', { 'data-region': 'interior' }, crowd(within('interior'), [144, 86, 208, 98], chosen)),
     anchors.filter((anchor) => anchor.position_m.length).map(({ name, position_m: [x, y] }) => {

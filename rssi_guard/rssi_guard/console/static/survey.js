@@ -40,7 +40,7 @@ const welcome = ({ tags }) => card({ class: 'card prompt' },
   html('h2', {}, 'Guided survey'),
   html('p', {}, 'Teach the guard this truck in about half an hour. You need a spare tag and someone to work the doors.'),
   html('select', { id: 'survey-tag', 'aria-label': 'Survey tag' },
-    html('option', { value: '' }, 'The tag used so far, or the first spare one'), options(tags)),
+    html('option', { value: '' }, 'The usual survey tag'), options(tags)),
   html('div', { class: 'buttons' }, button('Begin or resume', 'open', {}, { class: 'primary' }), button('Begin afresh', 'afresh')));
 
 function instruction({ prompt, commands }, box) {
@@ -85,6 +85,6 @@ export function showSurvey({ survey, box }) {
   return show(byId('survey'),
     instruction(survey, box),
     survey.forecast && card({}, heading('What to expect'), html('pre', {}, survey.forecast)),
-    stretchList(survey),
-    coverage(survey));
+    coverage(survey),
+    stretchList(survey));
 }
