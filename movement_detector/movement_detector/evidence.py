@@ -1,5 +1,6 @@
 """What each round says about where a package is. It knows nothing of arming or silence."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,10 @@ from numpy.typing import NDArray
 from movement_detector.model import Model
 from movement_detector.network import Floats
 from movement_detector.signs import Sign
+from movement_detector.watch import Watch
 from rssi_common.lanes import Lanes
+
+_TILE = 4096  # rounds judged at a time, so that their features stay in the processor's cache
 
 
 class Verdicts(NamedTuple):
@@ -25,16 +29,51 @@ class Evidence:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        self._watch = Watch(model.watcher, model.round_s) if model.watcher else None
+        self._bits = np.uint64(1) << np.arange(len(model.anchors), dtype=np.uint64)
 
     def reset(self, lanes: Lanes) -> None:
         """Forget these lanes' past."""
+        if self._watch:
+            self._watch.reset(lanes)
 
     def step(
         self, lanes: Lanes, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats
     ) -> Verdicts:
         """Take the next usable rounds of distinct lanes: times [L, T] and dBm [L, T, A]."""
-        probabilities = self._model.classifier.probabilities(filtered)
-        region = probabilities.argmax(axis=-1)
-        signs = np.where(region == self._model.interior, Sign.INSIDE, Sign.OUTSIDE)
-        lost = np.zeros(region.shape, np.uint64)
-        return Verdicts(signs.astype(np.uint8), lost, probabilities, region)
+        count, length = shape = time_s.shape
+        verdicts = Verdicts(
+            np.empty(shape, np.uint8),
+            np.empty(shape, np.uint64),
+            np.empty((*shape, len(self._model.regions)), np.float32),
+            np.empty(shape, np.intp),
+        )
+        rows = max(1, _TILE // max(1, length))
+        for row, column in product(range(0, count, rows), range(0, length, _TILE)):
+            tile = np.s_[row : row + rows, column : column + _TILE]
+            parts = self._judge(lanes[tile[0]], time_s[tile], rssi[tile], filtered[tile])
+            for whole, part in zip(verdicts, parts, strict=True):
+                whole[tile] = part
+        return verdicts
+
+    def _judge(
+        self, lanes: Lanes, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats
+    ) -> Verdicts:
+        classifier, interior = self._model.classifier, self._model.interior
+        probabilities = classifier.probabilities(filtered)
+        if self._watch is None:  # the paper's method takes each round as it comes
+            region = probabilities.argmax(axis=-1)
+            signs = np.where(region == interior, np.uint8(Sign.INSIDE), np.uint8(Sign.OUTSIDE))
+            return Verdicts(signs, np.zeros(region.shape, np.uint64), probabilities, region)
+
+        known = classifier.knows(filtered)
+        signs, lost, gone = self._watch.step(lanes, time_s, rssi, filtered, known)
+        # The watch knows best whether a package is inside; the classifier says where else it is.
+        inside = 1 / (1 + np.exp(gone))
+        probabilities += np.float32(1e-20)
+        probabilities[..., interior] = 0
+        probabilities *= ((1 - inside) / np.einsum('ltr->lt', probabilities))[..., None]
+        probabilities[..., interior] = inside
+        placed = known & (signs & np.uint8(Sign.SHIELDED | Sign.UNKNOWN) == 0)
+        region = np.where(placed, probabilities.argmax(axis=-1), -1)
+        return Verdicts(signs, np.einsum('a,alt->lt', self._bits, lost), probabilities, region)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.network import Floats
-from movement_detector.recurrence import previous, running_means
+from movement_detector.recurrence import Flags, previous, running_means
 from rssi_common.lanes import Lanes, LaneState
 
 MEMORIES = (2.0, 6.0, 24.0, 100.0, 500.0)  # rounds
@@ -21,6 +21,7 @@ _SHARES = (QUICK, MEDIUM, LONG)
 _COMPARED = ((QUICK, MEDIUM), (SHORT, MEDIUM), (SHORT, LONG), (MEDIUM, LONG), (MEDIUM, LONGEST))
 _MAX_JUMP_DB = 8  # a larger change between two rounds is an outlier, and says no more
 _BURST_DB = 0.4
+_SHORTEST_S = 1e-4
 _FAINT = np.float32(1e-10)  # stands for 0, towards which a mean would become subnormal and slow
 _TRUST = np.float32(0.01)  # a mean of less weight than this gives way to the next longer one
 
@@ -38,8 +39,10 @@ class Seen(NamedTuple):
     """The network's inputs, and the parts of them that rules use too."""
 
     inputs: Floats  # [F, L, T]
-    level: Floats  # [A, L, T] dB above the centre, lately
-    share: Floats  # [A, L, T] of recent rounds in which the anchor was heard
+    heard: Flags  # [A, L, T]
+    level: Floats  # [A, L, T] dB above the centre, just now
+    share: Floats  # [A, L, T] of rounds in which the anchor has been heard, lately
+    rise_db: Floats  # [L, T] of the level that the anchors have in common, just now
     pace_s: Floats  # [L, T] between recent rounds
 
 
@@ -88,7 +91,7 @@ class Features:
                 np.where(heard, db, _FAINT),
                 heard + _FAINT,
                 self._jumps(lanes, db),
-                [gap, gap * 0 + 1],
+                [gap, np.ones_like(gap)],
             ]
         )
         sums = running_means(channels, MEMORIES, self._sums[lanes].transpose(1, 2, 0))
@@ -101,25 +104,34 @@ class Features:
         jitter = jumps / (pairs + _TRUST)
         pace = gaps[SHORT] / age[SHORT]
         steady = np.subtract(filtered.transpose(2, 0, 1), self._centre, order='C')
+        pooled = self._pooled(levels, np.where(heard, db, levels[QUICK]), weights[SHORT])
         inputs = np.concatenate(
             [
                 *levels,
                 *shares,
                 np.where(np.isnan(steady), levels[MEDIUM], steady),
-                self._pooled(levels, np.where(heard, db, levels[QUICK]), weights[SHORT]),
+                pooled,
                 jitter,
                 self._burst_means(lanes, jitter),
                 [pace, gap - pace, age[SHORT], age[MEDIUM], age[LONGEST]],
             ]
         )
-        return Seen(inputs, levels[SHORT], shares[1], np.exp(pace - 10))
+        share = np.minimum(shares[-1], shares[-2] + 0.1)
+        return Seen(
+            inputs,
+            heard,
+            levels[SHORT],
+            share,
+            pooled[SHORT] - pooled[MEDIUM],
+            _SHORTEST_S * np.exp(pace),
+        )
 
     def _gap(self, lanes: Lanes, time_s: NDArray[np.float64]) -> Floats:
-        """Return the logarithm of the time since the round before, shifted to be positive."""
+        """Return the logarithm of the time since the round before, which is always positive."""
         gap_s = time_s - previous(time_s, self._last_s[lanes])
         self._last_s[lanes] = time_s[:, -1]
         gap_s[np.isnan(gap_s)] = self._round_s
-        return np.log(gap_s.clip(min(self._round_s, 0.2), 10), dtype=np.float32) + 10
+        return np.log(gap_s.clip(min(self._round_s, 0.2), 10) / _SHORTEST_S, dtype=np.float32)
 
     def _jumps(self, lanes: Lanes, db: Floats) -> Floats:
         """Return the summed change since the round before, and how many anchors it covers."""

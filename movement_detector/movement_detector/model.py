@@ -1,19 +1,25 @@
 """What `train` learns about one vehicle, and its file."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from movement_detector.archive import read_archive, write_archive
-from movement_detector.classifier import Classifier, Scaling
+from movement_detector.classifier import Atlas, Classifier, Scaling
+from movement_detector.features import Hearing, feature_count
+from movement_detector.forecast import Forecast
 from movement_detector.network import Floats, Network
+from movement_detector.watcher import OUTPUTS, Thresholds, Watcher
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
 
+WATCH = 'watch'
 PAPER = 'paper'
 REGIONS_ONLY = 'regions'  # a quick fit for comparisons, which is never saved
-METHODS = (PAPER,)
-DEFAULT_METHOD = PAPER
+METHODS = (WATCH, PAPER)
+DEFAULT_METHOD = WATCH
 MAX_REGIONS = 100
 MAX_WINDOW = 1000
 
@@ -29,6 +35,8 @@ class Model:
     sigmas: float
     round_s: float  # between the survey's rounds
     classifier: Classifier
+    watcher: Watcher | None = None  # the paper's method has neither of these
+    forecast: Forecast | None = None
 
     @property
     def interior(self) -> int:
@@ -41,7 +49,17 @@ def save_model(path: str | Path, model: Model) -> None:
     header = {name: getattr(model, name) for name in _HEADER_CHECKS}
     scaling = model.classifier.scaling
     arrays = {'centre': scaling.centre, 'scale': scaling.scale}
-    write_archive(path, header, arrays | _layers('classifier', model.classifier.network))
+    arrays |= _layers('classifier', model.classifier.network)
+    if (atlas := model.classifier.atlas) and (watcher := model.watcher) and model.forecast:
+        arrays |= _layers('watcher', watcher.network)
+        arrays |= {'atlas.centres': atlas.centres, 'atlas.spreads': atlas.spreads}
+        arrays |= {
+            'hearing.centre': watcher.hearing.centre,
+            'hearing.weight': watcher.hearing.weight,
+        }
+        arrays['hearing.floor'] = np.array([watcher.hearing.floor], np.float32)
+        header |= {'thresholds': asdict(watcher.thresholds), 'forecast': asdict(model.forecast)}
+    write_archive(path, header, arrays)
 
 
 def load_model(path: str | Path) -> Model:
@@ -78,7 +96,7 @@ _HEADER_CHECKS = {
     'regions': lambda value: _names(value, MAX_REGIONS) and INTERIOR in value and len(value) > 1,
     'window': lambda value: type(value) is int and 1 <= value <= MAX_WINDOW,
     'sigmas': lambda value: type(value) in (int, float) and 0 < value <= 100,
-    'round_s': lambda value: type(value) in (int, float) and 0 < value <= 3600,
+    'round_s': lambda value: type(value) in (int, float) and 0.001 <= value <= 3600,
 }
 
 
@@ -97,15 +115,29 @@ def _network(arrays: dict[str, Floats], name: str, inputs: int, outputs: int) ->
     return network
 
 
+def _array(arrays: dict[str, Floats], name: str, *shape: int, least: float = -np.inf) -> Floats:
+    array = arrays[name]
+    _require(array.shape == shape and array.size and array.min() >= least, name)
+    return array
+
+
+def _numbers(
+    header: dict[str, Any], name: str, kind: type[Thresholds | Forecast]
+) -> dict[str, Any]:
+    values = header[name]
+    _require(isinstance(values, dict) and set(values) == {f.name for f in fields(kind)}, name)
+    _require(all(type(v) in (int, float) and abs(v) < 1e6 for v in values.values()), name)
+    return values
+
+
 def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
     for name, check in _HEADER_CHECKS.items():
         _require(check(header[name]), name)
     anchors, regions = tuple(header['anchors']), tuple(header['regions'])
-    scaling = Scaling(arrays['centre'], arrays['scale'])
-    _require(scaling.centre.shape == (len(anchors),), 'centre')
-    _require(scaling.scale.shape == (len(anchors),) and (scaling.scale >= 0.1).all(), 'scale')
-    network = _network(arrays, 'classifier', len(anchors), len(regions))
-    return Model(
+    count, watches = len(anchors), header['method'] == WATCH
+    scaling = Scaling(_array(arrays, 'centre', count), _array(arrays, 'scale', count, least=0.1))
+    network = _network(arrays, 'classifier', 2 * count if watches else count, len(regions))
+    model = Model(
         method=header['method'],
         anchors=anchors,
         regions=regions,
@@ -113,4 +145,24 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
         sigmas=float(header['sigmas']),
         round_s=float(header['round_s']),
         classifier=Classifier(scaling, network),
+    )
+    if not watches:
+        return model
+    clusters = arrays['atlas.centres'].size // count
+    atlas = Atlas(*(_array(arrays, f'atlas.{n}', clusters, count) for n in ('centres', 'spreads')))
+    hearing = Hearing(
+        _array(arrays, 'hearing.centre', count),
+        _array(arrays, 'hearing.weight', count, least=1e-3),
+        _array(arrays, 'hearing.floor', 1).item(),
+    )
+    watcher = Watcher(
+        hearing,
+        _network(arrays, 'watcher', feature_count(count), OUTPUTS),
+        Thresholds(**_numbers(header, 'thresholds', Thresholds)),
+    )
+    return replace(
+        model,
+        classifier=Classifier(scaling, network, atlas),
+        watcher=watcher,
+        forecast=Forecast(**_numbers(header, 'forecast', Forecast)),
     )

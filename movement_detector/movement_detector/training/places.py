@@ -54,7 +54,9 @@ class Places:
                 variances.append(points.clip(min=floor).var(axis=0).clip(min=spot_db**2))
         atlas = Atlas(np.array(means), np.sqrt(np.array(variances)))
         hearing = _hearing(raw[inside], floor, spot_db)
-        return cls(level, inside, atlas, hearing, spot_db, _noise_db(survey), loss, survey.round_s)
+        return cls(
+            level, inside, atlas, hearing, spot_db, _noise_db(survey), loss, min(survey.round_s, 10)
+        )
 
     def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'Places':
         """Return these points alone."""

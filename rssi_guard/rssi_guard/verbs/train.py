@@ -12,10 +12,9 @@ import argparse
 from pathlib import Path
 
 from movement_detector.archive import is_archive
-from movement_detector.model import DEFAULT_METHOD, MAX_WINDOW, METHODS, save_model
+from movement_detector.model import DEFAULT_METHOD, METHODS, save_model
 from rssi_common.errors import UserError, needs_extra
-from rssi_filter.gaussian import SIGMAS, WINDOW
-from rssi_guard.options import number
+from rssi_guard.options import add_filter_arguments, number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,18 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('--out', type=Path, required=True, metavar='MODEL', help='the model file to write')
     add('--method', choices=METHODS, default=DEFAULT_METHOD, help='default: %(default)s')
     add('--seed', type=number(int, 0, 2**63), default=0, help='default: %(default)s')
-    add(
-        '--window',
-        type=number(int, 1, MAX_WINDOW),
-        default=WINDOW,
-        help='rounds in the Gaussian filter (default: %(default)s)',
-    )
-    add(
-        '--sigmas',
-        type=number(float, 0.1, 100),
-        default=SIGMAS,
-        help='the filter keeps readings this near to the mean (default: %(default)s)',
-    )
+    add_filter_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,0 +1,25 @@
+"""What training expects of a model on fresh shipments."""
+
+from dataclasses import dataclass
+
+WATCHED_S = 120.0  # a delay this long stands for "not at all"
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Measured on shipments that were made up from survey points which the network never saw."""
+
+    false_alarms_per_1000_h: float  # at most, if a package is disturbed ten times an hour
+    walk_out_median_s: float
+    walk_out_p95_s: float
+    set_down_caught: float  # share of packages left just outside that raise an alarm
+    blinded_caught: float  # likewise, with the most telling anchor put out
+
+    @property
+    def guards_well(self) -> bool:
+        """Whether removals raise an alarm within seconds, and little else does."""
+        return (
+            self.false_alarms_per_1000_h <= 50
+            and self.walk_out_p95_s <= 8
+            and self.set_down_caught >= 0.9
+        )

@@ -1,0 +1,72 @@
+"""What `train` tells its user about a model."""
+
+import textwrap
+
+import numpy as np
+
+from movement_detector.forecast import WATCHED_S, Forecast
+from movement_detector.training.survey import Survey
+
+PAPER_REPORT = (
+    "The paper's method classifies single points. As an alarm it is slow, and it raises false "
+    'alarms whenever cargo is handled or an anchor fails. To guard a vehicle, use the default method.'
+)
+FEW_POINTS = 50  # on either side; the figures of a smaller survey cannot be relied on
+
+
+def describe(survey: Survey, forecast: Forecast) -> str:
+    """Return the verdict, the expected figures and what to change, in plain words."""
+    inside = int(np.count_nonzero(survey.region == 0))
+    outside = len(survey.region) - inside
+    small = min(inside, outside) < FEW_POINTS
+    if not forecast.guards_well:
+        verdict = 'This vehicle cannot be guarded well with these anchors and this survey.'
+    elif small:
+        verdict = 'This survey is too small to show whether the vehicle can be guarded well.'
+    else:
+        verdict = 'This vehicle can be guarded well.'
+    figures = [
+        f'A package that is carried off raises an alarm {_within(forecast.walk_out_median_s)} half '
+        f'of the time, and {_within(forecast.walk_out_p95_s)} 19 times in 20.',
+        f'One that is left just outside raises an alarm {forecast.set_down_caught:.0%} of the time, '
+        f'or {forecast.blinded_caught:.0%} if the most telling anchor is put out first.',
+        f'False alarms: up to about {forecast.false_alarms_per_1000_h:,.0f} in 1,000 hours, if the '
+        'package is handled, covered or worked around ten times an hour.',
+    ]
+    parts = [
+        f'{verdict} The survey has {inside:,} points inside and {outside:,} outside.',
+        'What to expect, from shipments simulated out of the survey:',
+        *(f'- {figure}' for figure in figures),
+    ]
+    if advice := _advice(survey, forecast, small):
+        parts += ['What to change:', *(f'- {change}' for change in advice)]
+    return '\n'.join(textwrap.fill(part, 100, subsequent_indent='  ') for part in parts)
+
+
+def _within(delay_s: float) -> str:
+    return f'within {delay_s:g} s' if delay_s < WATCHED_S else 'only when its signal is lost'
+
+
+def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:
+    advice = []
+    if unheard := [
+        a for a, dbm in zip(survey.anchors, survey.rssi.T, strict=True) if np.isnan(dbm).all()
+    ]:
+        advice.append(f'Check {", ".join(map(repr, unheard))}: not heard anywhere in the survey.')
+    if small:
+        advice.append(
+            f'Survey at least {FEW_POINTS} points inside and as many outside, most of them within '
+            '2 m of the open doors.'
+        )
+    if not forecast.guards_well:
+        advice.append(
+            'Inside and just outside read too much alike. Mount an anchor under the sill of each '
+            'door, where steel hides it from the whole interior (a wooden floor needs a metal plate '
+            'above it), and one on each outer wall. Then survey again.'
+        )
+    elif forecast.blinded_caught < 0.9:
+        advice.append(
+            'Much rests on one anchor, which a thief could put out. Mount a second one under the '
+            'sill, out of reach of the first.'
+        )
+    return advice

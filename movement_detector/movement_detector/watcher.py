@@ -1,0 +1,70 @@
+"""The network that watches a package over time, and the odds that it gives."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from movement_detector.features import Hearing
+from movement_detector.network import Floats, Network
+from movement_detector.recurrence import running_means
+from rssi_common.lanes import Lanes, LaneState
+
+# The first three outputs exclude each other.
+INSIDE, OUTSIDE, SHIELDED, CARRIED = range(OUTPUTS := 4)
+
+_MEMORIES = (1.0, 4.0)  # rounds
+_SUREST = 12  # no single round counts for more than these log odds
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Log odds, which training sets from shipments in which nothing is stolen."""
+
+    alarm: float
+    doubt: float
+    handled: float
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """The part of a model that follows a stream."""
+
+    hearing: Hearing
+    network: Network
+    thresholds: Thresholds
+
+
+class Odds(NamedTuple):
+    """Log odds [L, T], each accumulated over a few rounds."""
+
+    gone: Floats  # outside or shielded, against inside
+    gone_lately: Floats  # the same over more rounds
+    shielded: Floats  # against outside
+    carried: Floats
+
+
+def gone_odds(logits: Floats) -> Floats:
+    """Map the network's outputs [OUTPUTS, ...] to log odds against "inside"."""
+    return np.maximum(logits[OUTSIDE], logits[SHIELDED]) - logits[INSIDE]
+
+
+class Accumulator:
+    """Turns the network's outputs for single rounds into `Odds`."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._means = LaneState((len(_MEMORIES), 3), 0, np.float32)
+
+    def reset(self, lanes: Lanes) -> None:
+        """Forget these lanes' past."""
+        self._means.reset(lanes)
+
+    def step(self, lanes: Lanes, inputs: Floats) -> Odds:
+        """Take the features [F, L, T] of the next rounds."""
+        logits = self._network(inputs.transpose(1, 2, 0)).transpose(2, 0, 1)
+        single = np.stack([gone_odds(logits), logits[SHIELDED] - logits[OUTSIDE], logits[CARRIED]])
+        before = self._means[lanes].transpose(1, 2, 0)
+        quick, slow = means = running_means(single.clip(-_SUREST, _SUREST), _MEMORIES, before)
+        self._means[lanes] = means[..., -1].transpose(2, 0, 1)
+        return Odds(quick[0], slow[0], quick[1], slow[2])
