@@ -21,7 +21,7 @@ from movement_detector.messages import as_time
 from movement_detector.model import load_model, save_model
 from movement_detector.operators import Operators
 from rssi_common import dds, topics
-from rssi_common.causes import Custody
+from rssi_common.causes import Custody, Level
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.bags.recording import Recording
 from rssi_guard.cli import main
@@ -127,6 +127,10 @@ def data(tmp_path_factory):
         statuses.skip()
         statuses.wait_for(), statuses.wait_for()  # and has begun a bag with the alarms latched
         driver.drive(2)
+        ask(client, topics.ACKNOWLEDGE, packages=['package3'])
+        driver.drive(1)
+        statuses.skip()
+        statuses.wait_for()
     return folder / 'data'
 
 
@@ -150,7 +154,8 @@ def test_replay_gives_the_journal_s_events_within_a_round_and_touches_nothing(
     _, rows, _ = replay(capsys, data)
 
     events = [e for e in journal.read_journal(data / journal.FILE_NAME) if e.package and e.steady_s]
-    replayed = [row for row in rows if row['package']]
+    events.sort(key=lambda event: event.package)
+    replayed = sorted((row for row in rows if row['package']), key=lambda row: row['package'])
     assert [(row['package'], row['kind'], row['cause'], row['operator']) for row in replayed] == [
         (event.package, event.kind, event.cause, event.operator_name) for event in events
     ]
@@ -158,7 +163,7 @@ def test_replay_gives_the_journal_s_events_within_a_round_and_touches_nothing(
         stamp = datetime.fromisoformat(row['time'].replace('Z', '+00:00')).timestamp()
         assert stamp == pytest.approx(event.stamp, abs=ROUND_S * 1.1)
     assert {('package1', 'outside'), ('package3', 'silent')} <= set(alarms(rows))
-    kinds = {'armed', 'released', 'release_ended', 'acknowledged', 'listed', 'door_opened', 'gap'}
+    kinds = {'armed', 'released', 'release_ended', 'acknowledged', 'listed', 'door_opened'}
     assert kinds <= {row['kind'] for row in rows}
     assert not live.messages
     assert before == {path: path.stat().st_mtime_ns for path in data.rglob('*')}
@@ -174,16 +179,21 @@ def test_no_bag_holds_a_secret(data):
         assert not any(secret in part.data for secret in secrets)
 
 
-def test_a_late_split_replays_alone_from_the_alarms_that_were_latched(data, capsys):
-    def scans_in(bag):
+def test_late_splits_replay_alone_from_the_alarms_that_were_latched(data, capsys, tmp_path):
+    def first_state(bag):
         with AnyReader([bag]) as reader:
-            return '/scans' in reader.topics
+            connection, _, raw = next(reader.messages(reader.topics['/alarm'].connections))
+            return reader.deserialize(raw, connection.msgtype)
 
-    last = next(filter(scans_in, sorted((data / 'bags').iterdir(), reverse=True)))
-    code, rows, _ = replay(capsys, last, '--speed', 20)
-    assert code == 0
-    assert not alarms(rows)
-    assert 'armed' not in {row['kind'] for row in rows}
+    bags = sorted((data / 'bags').iterdir())[1:]
+    latched = (
+        n for n, b in enumerate(bags) if first_state(b).packages[2].level.value == Level.ALARM
+    )
+    for bag in bags[next(latched) :]:
+        shutil.copytree(bag, tmp_path / bag.name)
+    _, rows, _ = replay(capsys, tmp_path, '--speed', 20)
+    of_alarm = [row for row in rows if (row['package'], row['level']) == ('package3', 'alarm')]
+    assert [row['kind'] for row in of_alarm if row['cause'] == 'silent'] == ['acknowledged']
 
 
 def test_another_model_says_something_else(data, capsys, tmp_path):

@@ -32,7 +32,9 @@ class Story:
     def tell(self, kind, package='', written=True, **fields):
         studio = self.studio
         tag = 'tag1' if package else ''
-        event = Event(kind, 0, studio.wall_ns / 1e9, 'Van', studio.shipment, package, tag, **fields)
+        event = Event(
+            kind, 0.0, studio.wall_ns / 1e9, 'Van', studio.shipment, package, tag, **fields
+        )
         self.journal.add([event])
         if written:
             self.journal.sync()
@@ -121,7 +123,7 @@ def test_names_stay_text(story, studio):
     for name in HOSTILE, '=1+1':
         fields = dict.fromkeys(['cause', 'subject', 'operator_name', 'detail'], name)
         for kind in 'listed', 'raised', 'acknowledged':
-            story.tell(kind, name, level=Level.ALARM, position=Position(-1.5, -2), **fields)
+            story.tell(kind, name, level=Level.ALARM, position=Position(-1.5, -2.0), **fields)
     assert [p['name'] for p in story.report()['shipments'][0]['packages']] == [HOSTILE, '=1+1']
     page = Page(story.out)
     assert not {'script', 'img', 'link'} & set(page.tags)

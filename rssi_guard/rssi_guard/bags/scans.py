@@ -58,7 +58,7 @@ class Cursors:
     def into(cls, block: Block) -> 'Cursors':
         """Return cursors at the first field of each message."""
         cursors = cls(block.data, block.start, block.start, block.end)
-        if (cursors.read('<u2', 2)[:, 0] != _LITTLE_ENDIAN_CDR).any():
+        if (cursors.number('<u4') & 0xFFFF != _LITTLE_ENDIAN_CDR).any():
             raise ValueError('not little-endian CDR')
         return cls(block.data, cursors.at, cursors.at, block.end)
 
@@ -76,8 +76,8 @@ class Cursors:
     def read(self, dtype: str, count: int) -> NDArray[Any]:
         """Return [cursors, count] values."""
         size = np.dtype(dtype).itemsize
-        places = self.skip(size, count)[:, None] + size * np.arange(count)
-        return values_at(self._data, places, dtype)
+        rows = values_at(self._data, self.skip(size, count), f'V{size * count}')
+        return np.frombuffer(rows.tobytes(), dtype).reshape(len(rows), count)
 
     def number(self, dtype: str) -> NDArray[Any]:
         return values_at(self._data, self.skip(np.dtype(dtype).itemsize), dtype)
@@ -95,9 +95,10 @@ class Cursors:
         width = int(length.max(initial=1))
         if width > _MAX_NAME_BYTES + 1:
             raise ValueError('a name is too long')
-        places = np.minimum(start[:, None] + np.arange(width), (start + length - 1)[:, None])
-        padded = values_at(self._data, places, 'u1')  # with copies of the closing zero
-        texts = np.ascontiguousarray(padded).view(f'S{width}')[:, 0]
+        texts = np.zeros(len(start), f'S{width}')  # which drops the closing zero
+        for size in np.flatnonzero(np.bincount(length)[1:]) + 1:
+            rows = length == size
+            texts[rows] = values_at(self._data, start[rows], f'S{size}')
         if len(texts) and (texts == texts[0]).all():
             names, index = texts[:1], np.zeros(len(texts), np.intp)
         else:

@@ -5,7 +5,6 @@ hears them. Each message is handled before the next is sent, so none is lost at 
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,6 @@ from typing import Any
 
 import rclpy
 from rclpy.clock import ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
@@ -29,6 +27,7 @@ from rssi_filter.node import FilterNode
 NAMESPACE = '/replay'
 PATIENCE_S = 30.0
 CLOCK_PERIOD_S = 0.05
+_POLL_S = 0.001
 
 
 class RecordedClock:
@@ -49,11 +48,11 @@ class _Timer:
 
 
 class _Hosted(VehicleNode[Any]):
-    """Counts the messages that a node has handled, and leaves its timers to the stage."""
+    """Leaves it to the stage when a node's subscriptions and timers are served."""
 
     def __init__(self, *settings: Any, **options: Any) -> None:
         self.recorded_clock: RecordedClock = options.pop('clock')
-        self.handled: Counter[str] = Counter()
+        self.inputs: dict[str, Any] = {}
         self.recorded_timers: list[_Timer] = []
         super().__init__(*settings, **options)
 
@@ -61,15 +60,22 @@ class _Hosted(VehicleNode[Any]):
         return self.recorded_clock
 
     def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
-        def counted(message: Any) -> None:
-            callback(message)
-            self.handled[topic.name] += 1
-
-        self.handled[topic.name] = 0
-        return super().subscribe(topic, counted, raw)
+        self.inputs[topic.name] = super().subscribe(topic, callback, raw)
+        return self.inputs[topic.name]
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         self.recorded_timers.append(_Timer(seconds, callback))
+
+    def handle_next(self, topic: Topic) -> None:
+        """Wait for one message, if the node takes this topic.
+
+        An executor would pick the order of callbacks itself, and take twice as long.
+        """
+        if subscription := self.inputs.get(topic.name):
+            with subscription.handle:
+                take = subscription.handle.take_message
+                message, _ = _wait(lambda: take(topic.type, subscription.raw))
+            subscription.callback(message)
 
 
 class _Filter(FilterNode, _Hosted):
@@ -100,7 +106,6 @@ class Stage:
             'enable_rosout': False,
             'start_parameter_services': False,
         }
-        self._executor = SingleThreadedExecutor(context=context)
         self._player = rclpy.create_node('player', **self._options)
         self._publishers: dict[str, Any] = {}
         self._clock_publisher = self._player.create_publisher(Clock, '/clock', 1)
@@ -112,7 +117,6 @@ class Stage:
     def __exit__(self, *_: object) -> None:
         for name in list(self.nodes):
             self.stop(name)
-        self._executor.shutdown()
         self._player.destroy_node()
         self._options['context'].try_shutdown()
 
@@ -122,36 +126,31 @@ class Stage:
         overrides = [Parameter(key, value=value) for key, value in values.items()]
         kind = {'filter': _Filter, 'detector': _Detector}[name]
         self.nodes[name] = kind(clock=self.clock, parameter_overrides=overrides, **self._options)
-        self._executor.add_node(self.nodes[name])
 
     def stop(self, name: str) -> None:
         """Stop a node, if it is running."""
         if node := self.nodes.pop(name, None):
             node.close()
-            self._executor.remove_node(node)
             node.destroy_node()
             if publisher := self._publishers.pop(topics.REPLAY_START.name, None):
                 self._player.destroy_publisher(publisher)  # or the next detector would get it too
 
     def listens_to(self, topic: Topic) -> bool:
         """Tell whether a running node subscribes to a topic."""
-        return any(topic.name in node.handled for node in self.nodes.values())
+        return any(topic.name in node.inputs for node in self.nodes.values())
 
     def send(self, topic: Topic, message: Any) -> None:
         """Publish a message or its bytes, and return once the nodes have handled it."""
-        names = {topic.name, topics.SCANS_FILTERED.name} if topic is topics.SCANS else {topic.name}
-        awaited = [
-            (node.handled, name, node.handled[name])
-            for node in self.nodes.values()
-            for name in names & node.handled.keys()
-        ]
         if topic.name not in self._publishers:
             publisher = self._player.create_publisher(topic.type, topic.name, topic.qos)
             self._publishers[topic.name] = publisher
         publisher = self._publishers[topic.name]
-        self._spin_until(publisher.get_subscription_count)
+        _wait(publisher.get_subscription_count)
         publisher.publish(message)
-        self._spin_until(lambda: all(handled[name] > before for handled, name, before in awaited))
+        for node in self.nodes.values():
+            node.handle_next(topic)
+        if topic is topics.SCANS and 'detector' in self.nodes:
+            self.nodes['detector'].handle_next(topics.SCANS_FILTERED)
 
     def pass_time(self, seconds: float) -> None:
         """Run the timers that this much of the recording makes due."""
@@ -165,11 +164,10 @@ class Stage:
             self._clock_sent_s = time.monotonic()
             self._clock_publisher.publish(Clock(clock=self.clock.now().to_msg()))
 
-    def _spin_until(self, done: Callable[[], object]) -> None:
-        waits = 0
-        while not done():
-            started_s = time.monotonic()
-            self._executor.spin_once(timeout_sec=0.1)
-            waits += time.monotonic() - started_s >= 0.1
-            if waits > PATIENCE_S / 0.1:
-                raise UserError('a replayed message did not arrive: is loopback networking up?')
+
+def _wait(attempt: Callable[[], Any]) -> Any:
+    for _ in range(round(PATIENCE_S / _POLL_S)):
+        if result := attempt():
+            return result
+        time.sleep(_POLL_S)
+    raise UserError('a replayed message did not arrive: is loopback networking up?')

@@ -57,6 +57,8 @@ def read_sources(recording: Recording) -> Sources:
     sources.unjournalled = bags.events.keys() - {event.id for event in journalled}
     others = (event for event in bags.events.values() if event.id in sources.unjournalled)
     sources.events = list(heapq.merge(others, journalled, key=lambda event: event.sequence))
+    if journalled and journalled[-1].kind != Kind.STOPPED:
+        sources.notes.append('The record does not end with a stop: it goes on, or was cut off')
     return sources
 
 
