@@ -36,13 +36,14 @@ def run():
             board.step()
             watchdog.feed()
             time.sleep_ms(STEP_MS)
-    except KeyboardInterrupt:
-        # The watchdog cannot be stopped, but it can be given time enough for provisioning.
-        machine.WDT(timeout=CONSOLE_MS)
     except Exception as error:  # left alone, the board would wait at its prompt
         sys.print_exception(error)
         time.sleep_ms(1000)
         machine.reset()
 
 
-run()
+try:
+    run()
+except KeyboardInterrupt:
+    # The watchdog cannot be stopped, but it can be given time enough for provisioning.
+    machine.WDT(timeout=CONSOLE_MS)

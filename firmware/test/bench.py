@@ -11,6 +11,7 @@ from firmware.test.board_process import BoardProcess
 from rssi_common.keys import create_wifi_password, load_keys
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_driver import wire
+from rssi_driver.board_end import Identity
 from rssi_driver.hub import Hub
 from rssi_driver.links import Links
 from rssi_driver.roster import make_roster
@@ -18,7 +19,6 @@ from rssi_driver.scan import HEARD
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Role
 from rssi_guard.provisioning.board import board_settings
-from rssi_sim.board_end import Identity
 
 
 def plug_in(port):

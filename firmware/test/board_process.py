@@ -45,6 +45,7 @@ class Surroundings:
     scan_fails: bool = False
     access_points: list = field(default_factory=list)  # (hex SSID, dBm)
     seal_open: bool = False
+    ctrl_c: bool = False
     battery_mv: int = 3900
 
 
@@ -86,7 +87,7 @@ class BoardProcess:
     def _start(self, now_ms):
         self._started_ms = now_ms
         (from_test, self._to_board), (from_board, to_test) = os.pipe(), os.pipe()
-        script = 'import world, hardware; world.connect(); import main'
+        script = 'import world, hardware; world.connect(); import main; world.exchange(0)'
         self._process = subprocess.Popen(
             [program('micropython'), '-X', HEAP, '-c', script],
             cwd=self._folder,

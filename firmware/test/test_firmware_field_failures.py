@@ -4,11 +4,16 @@ import os
 import random
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from firmware.test.bench import Bench, is_live, plug_in
+from movement_detector.model import load_model
+from movement_detector.offline import detect
+from rssi_common.readings import Readings
 from rssi_driver.scan import HEARD, NOT_HEARD, NOT_MEASURED, REJECTED
 from rssi_driver.wire import Role
+from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
 ODD_NAMES = {'a': 'say "hi", a|b', 'b': 'x' * 32, 'c': 'absent'}
@@ -75,6 +80,18 @@ def test_a_board_that_differs_from_the_survey_is_reported(tmp_path, network, cha
         bench.run(3)
     assert bench.causes() == {('firmware_mismatch', 'a')}
     assert words in bench.problems[-1].detail
+
+
+def test_frozen_readings_raise_a_warning(tmp_path):
+    model = load_model(DEMO_MODEL)
+    with closing(Bench(write_vehicle(tmp_path, model.anchors, 1, DEMO_MODEL))) as bench:
+        bench.add(Role.TAG, 'tag1')
+        bench.step_ms = 100
+        scans = bench.run(40)
+    time_s, rssi = np.array([s.steady_s for s in scans]), np.float32([s.rssi_dbm for s in scans])
+    zeros = np.zeros(len(scans), np.int32)
+    readings = Readings(model.anchors, ('tag1',), (), zeros, time_s, zeros, rssi)
+    assert ('warning', 'frozen_readings') in {onset[2:] for onset in detect(model, [readings])}
 
 
 def test_a_neighbours_odd_ssid_does_no_harm(scanning):

@@ -1,13 +1,15 @@
 """What a tag promises, on the real MicroPython and against the driver's real links."""
 
+from contextlib import closing
 from itertools import pairwise
 
 import pytest
 
-from firmware.test.bench import is_live
+from firmware.test.bench import Bench, is_live
 from rssi_common.keys import new_key
 from rssi_driver.scan import HEARD, NOT_HEARD, REJECTED
 from rssi_driver.wire import Role
+from rssi_sim.rig import write_vehicle
 
 
 def gaps(scans):
@@ -24,6 +26,14 @@ def test_it_reports_five_rounds_a_second_with_its_battery(bench, tag):
         assert scan.rssi_dbm[:2] == [-40, -41]
         assert (scan.battery_v, scan.seal_broken, scan.backlog) == (3.9, False, False)
     assert not bench.problems
+
+
+def test_twenty_anchors_fit_its_memory(tmp_path):
+    anchors = [f'ap{number}' for number in range(20)]
+    with closing(Bench(write_vehicle(tmp_path, anchors, 1, 'unused'))) as bench:
+        tag = bench.add(Role.TAG, 'tag1')
+        assert bench.run(10)[-1].rssi_dbm == list(range(-40, -60, -1))
+    assert (tag.resets, bench.problems) == (0, [])
 
 
 @pytest.mark.parametrize('wrap', [2**30, 2**32])
@@ -193,3 +203,12 @@ def test_an_error_ends_in_a_restart_not_at_the_prompt(bench, capfd):
     bench.run(1.5)
     assert board.resets == 1
     assert 'provision this board again' in ''.join(capfd.readouterr())
+
+
+@pytest.mark.parametrize('change', [{}, {'version': 2}], ids=['running', 'in a crash loop'])
+def test_ctrl_c_leaves_time_for_provisioning(bench, change):
+    board = bench.add(Role.TAG, 'tag1', change=change)
+    bench.run(0.5)
+    board.around.ctrl_c = True
+    bench.advance()
+    assert board.events[-1] == ['watchdog', 120_000]

@@ -60,13 +60,15 @@ class Board:
 
     def has_twin(self, boot: int, uptime_s: float, now: float) -> bool:
         """Return whether the board that says this cannot be the one that we have been hearing."""
-        if self.clock is None or self.boot_seen < 0:
-            return self.clock is not None and boot < self.clock.boot
-        started_s = now - uptime_s
-        if boot == self.clock.boot:
-            return abs(started_s - self.clock.started_s) > _SAME_BOOT_S + self.clock.slack_s(now)
-        last_alive_s = self.clock.started_s + self.clock.uptime_s
-        return boot < self.clock.boot or last_alive_s > started_s + _OVERLAP_S
+        clock, started_s = self.clock, now - uptime_s
+        if clock is None or boot < clock.boot:
+            return clock is not None
+        margin_s = _SAME_BOOT_S + clock.slack_s(now)
+        if not self.enrolment.tag:  # replayed beacons may have made its clock seem slow
+            return boot == clock.boot and started_s > clock.started_s + margin_s
+        if boot == clock.boot:
+            return abs(started_s - clock.started_s) > margin_s
+        return clock.started_s + clock.uptime_s > started_s + _OVERLAP_S  # both ran at once
 
     def date(self, boot: int, uptime_s: float, now: float) -> float:
         """Return when the board had this uptime. A moment of an earlier boot is long ago."""

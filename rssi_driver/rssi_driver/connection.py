@@ -58,6 +58,11 @@ class Connection:
         return session.board if session and session.board.session is session else None
 
     @property
+    def is_stranger(self) -> bool:
+        """Whether it could be anyone on the network."""
+        return not (self._wired or self.board)
+
+    @property
     def is_greeted(self) -> bool:
         """Whether a hello with a valid key has arrived."""
         return self._session is not None

@@ -1,7 +1,6 @@
 """The TCP server and the serial ports, with the limits that keep one link from delaying another."""
 
 import os
-import random
 import resource
 import selectors
 import socket
@@ -28,7 +27,7 @@ MAX_CREDIT = 400.0
 _BYTES_PER_CREDIT = 512
 
 _READ_BYTES = 16_384
-_STRANGER_READ_BYTES = 512
+_STRANGER_READ_BYTES = 128  # a tag's hello
 _STRANGERS_PER_PASS = 32
 _IP_FREEBIND = 15  # Linux: bind to the access point's address before it is up
 
@@ -53,8 +52,8 @@ class Links:
         self._links: set[_Link] = set()
         self._ports: dict[str, _Link] = {}
         self._swept_s = self._opened_s = 0.0
-        self.address = settings.host or hub.roster.network.address, settings.port
-        self._server = _listen(self.address)
+        self._server = _listen((settings.host or hub.roster.network.address, settings.port))
+        self.address: tuple[str, int] = self._server.getsockname()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._server, selectors.EVENT_READ)
 
@@ -65,11 +64,9 @@ class Links:
     def poll(self, timeout_s: float) -> None:
         """Wait for traffic and deal with it. Strangers get a bounded share of each pass."""
         ready = [key.data for key, _ in self._selector.select(timeout_s)]
-        proven = [link for link in ready if link and link.connection.board]
-        strangers = [link for link in ready if link and not link.connection.board]
-        random.shuffle(strangers)
-        strangers.sort(key=lambda link: not link.connection.is_greeted)
-        for link in proven:
+        strangers = [link for link in ready if link and link.connection.is_stranger]
+        strangers.sort(key=lambda link: (not link.connection.is_greeted, -link.credit))
+        for link in [link for link in ready if link and not link.connection.is_stranger]:
             self._read(link, _READ_BYTES)
         for link in strangers[:_STRANGERS_PER_PASS]:
             self._read(link, _STRANGER_READ_BYTES)
@@ -111,8 +108,7 @@ class Links:
                 stream.setblocking(False)
                 stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._add(stream, host, now)
-        wired = set(self._ports.values())
-        strangers = [link for link in self._links - wired if not link.connection.board]
+        strangers = [link for link in self._links if link.connection.is_stranger]
         if (excess := len(strangers) - self._settings.max_strangers) > 0:
             strangers.sort(key=lambda link: link.connection.deadline_s)
             for link in strangers[:excess]:

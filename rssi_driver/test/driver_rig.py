@@ -5,11 +5,11 @@ from pathlib import Path
 from rssi_common.keys import Keys
 from rssi_common.vehicle import parse_vehicle
 from rssi_driver import wire
+from rssi_driver.board_end import BoardEnd, Identity
 from rssi_driver.connection import Connection
 from rssi_driver.hub import Hub
 from rssi_driver.roster import make_roster
 from rssi_driver.wire import Role
-from rssi_sim.board_end import BoardEnd, Identity
 
 VEHICLE = 'version: 1\nname: test\nanchors: {a: , b: }\ntags: {tag1: , tag2: }'
 KEYS = Keys({'tag1': b'1' * 32, 'tag2': b'2' * 32}, {'a': b'a' * 32, 'b': b'b' * 32})

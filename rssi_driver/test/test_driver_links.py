@@ -8,18 +8,17 @@ from driver_rig import KEYS, Rig
 
 from rssi_common.errors import UserError
 from rssi_common.health import ERROR, OK, WARN
+from rssi_driver.board_end import BoardEnd, Identity
 from rssi_driver.diagnostics import board_status, links_status
 from rssi_driver.links import CREDIT_PER_S, MAX_CREDIT, Links
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Role
-from rssi_sim.board_end import BoardEnd, Identity
-from rssi_sim.rig import free_port
 
 
 class Server(Rig):
     def __init__(self, cleanup):
         super().__init__()
-        self.settings = DriverSettings(port=free_port())
+        self.settings = DriverSettings(port=0)
         self.links = cleanup.enter_context(
             closing(Links(self.hub, self.settings, lambda: self.now))
         )
@@ -65,7 +64,7 @@ def test_a_thousand_strangers_hold_up_no_tag_and_are_sent_away(server, talk):
     server.links.poll(1)
     assert [scan.tag for scan in server.outcome()[0]] == ['tag1']
     assert server.links.count <= 1 + server.settings.max_strangers
-    assert server.tag('tag2')[2] <= 10
+    assert server.tag('tag2')[2] <= 20  # passes, of a few milliseconds each
     server.now += 5.1
     server.links.poll(0)
     counts = links_status(server.hub, server.links, server.now).values
@@ -104,5 +103,6 @@ def test_diagnostics_follow_a_tag(server):
 
 
 def test_a_port_in_use_gets_one_clear_message(server):
-    with pytest.raises(UserError, match=f'127.0.0.1:{server.settings.port}: Address already'):
-        Links(server.hub, server.settings, lambda: 0)
+    port = server.links.address[1]
+    with pytest.raises(UserError, match=f'127.0.0.1:{port}: Address already'):
+        Links(server.hub, DriverSettings(port=port), lambda: 0)

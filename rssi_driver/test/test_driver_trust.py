@@ -159,6 +159,16 @@ def test_a_heartbeat_dates_the_beacons_of_an_anchor_that_no_tag_hears(rig):
     assert batch.heartbeat_age_s == pytest.approx([0.2, math.nan], nan_ok=True)
 
 
+@pytest.mark.parametrize('recording', [{'started_s': 30}, {'boot': 0}])
+def test_a_recording_that_came_first_cannot_shut_out_the_true_anchor(rig, recording):
+    connection, end, _ = rig.shake_hands()
+    rig.anchors[0] = replace(rig.anchors[0], **recording)
+    connection.receive(rig.round(end), rig.now)
+    assert rig.shake_hands('a', Role.ANCHOR)[1].is_ready
+    connection.receive(rig.round(end), rig.now)
+    assert [scan.status[0] for scan in rig.outcome()[0]] == [HEARD, REJECTED]
+
+
 @pytest.mark.parametrize(
     ('change', 'status'),
     [({'boot': 0}, REJECTED), ({'started_s': 30}, REJECTED), ({}, HEARD), ({'boot': 2}, HEARD)],

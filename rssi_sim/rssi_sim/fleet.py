@@ -15,9 +15,9 @@ from rssi_common.errors import UserError
 from rssi_common.keys import load_keys
 from rssi_common.vehicle import load_vehicle
 from rssi_driver import wire
+from rssi_driver.board_end import BoardEnd, Identity
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Flag, Role
-from rssi_sim.board_end import BoardEnd, Identity
 
 BEACONS_PER_ROUND = 2
 RETRY_S = 0.25

@@ -19,6 +19,8 @@ def sleep_ms(ms):
     end = world.now() + ms
     while world.now() < end:
         world.exchange(end - world.now())
+        if world.state['ctrl_c']:
+            raise KeyboardInterrupt
 
 
 reset = world.reset
@@ -28,6 +30,7 @@ class WDT:
     timeout = fed = None
 
     def __init__(self, timeout):
+        world.events.append(['watchdog', timeout])
         WDT.timeout = timeout
         self.feed()
 

@@ -1,8 +1,10 @@
 """Play a readings file or a simulated shipment through TCP into live nodes, in real time.
 
 Each point gets a simulated tag, and all start together. What the nodes raise is printed as
-`detect` prints it. With --vehicle, the nodes are those that you have started. Otherwise they are
-started for the occasion, and arm each package after 15 s, as `detect` does.
+`detect` prints it, up to each point's last row; after that its tag is silent, and the nodes say so.
+With --vehicle, the nodes are those that you have started. Otherwise they are started for the
+occasion, and arm each package after 15 s, as `detect` does. Radios give whole dBm, so readings are
+rounded.
 
 Example:
     rssi-guard play tracks.csv --model model.npz

@@ -1,4 +1,4 @@
-"""A simulated board's end of the protocol. It does no I/O and reads no clock."""
+"""The board's end of the protocol, for simulators and tests. It does no I/O and reads no clock."""
 
 import secrets
 from collections.abc import Callable
