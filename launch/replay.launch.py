@@ -1,4 +1,4 @@
-"""Run a recording through the real filter and detector, on simulated time and in their own domain."""
+"""Run a recording through the real filter and detector, on simulated time, in a spare domain."""
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction

@@ -1,9 +1,17 @@
 """Fixtures for tests that start real nodes."""
 
+from contextlib import ExitStack
+from types import SimpleNamespace
+
 import pytest
 
-from rssi_common import dds
+from movement_detector.operators import Operators
+from rssi_common import dds, topics
+from rssi_common.vehicle import load_vehicle
 from rssi_guard.client import Client
+from rssi_guard.demo.truck import LiveTruck, write_truck
+from rssi_guard.system import System
+from rssi_sim.world import World
 
 
 @pytest.fixture
@@ -17,3 +25,26 @@ def domain():
 def client(domain):
     with Client(domain=domain) as connected:
         yield connected
+
+
+@pytest.fixture
+def start_trip(tmp_path, domain):
+    """Start the core nodes and a truck of two packages, and wait until all is secure."""
+    with ExitStack() as stack:
+
+        def start(namespace='', nodes=('driver', 'filter', 'detector'), **sections):
+            world = World('A', tags=2, seed=4)
+            vehicle = load_vehicle(write_truck(tmp_path / namespace, world, **sections))
+            Operators(vehicle.keys_path).add('driver', 'open sesame')
+            system = System(vehicle.path, namespace=namespace, domain=domain, nodes=nodes)
+            trip = SimpleNamespace(
+                vehicle=vehicle,
+                system=stack.enter_context(system),
+                truck=stack.enter_context(LiveTruck(world, vehicle)),
+                client=stack.enter_context(Client(namespace, domain)),
+            )
+            trip.alarm, trip.events = map(trip.client.listen, (topics.ALARM, topics.EVENTS))
+            trip.alarm.wait_for(lambda state: state.secure)
+            return trip
+
+        yield start

@@ -1,0 +1,154 @@
+import errno
+import json
+import os
+
+import pytest
+from guard_bench import Bench
+from hypothesis import given
+from hypothesis import strategies as st
+
+from movement_detector import journal
+from movement_detector.events import Event, Position, Sighting
+from movement_detector.journal import Head, Journal, read_journal, verify_journal
+from movement_detector.signs import Sign
+from movement_detector.store import Store
+from rssi_common.causes import Custody, Level
+from rssi_common.errors import UserError
+
+
+def write(path, count, head=None, detail='<b>"drum"\n'):
+    place = Position(1.5, -2.5)
+    events = [
+        Event('raised', level=Level.ALARM, detail=detail, last_inside=Sighting(9.0, place))
+        for _ in range(count)
+    ]
+    writer = Journal(path, head or Head())
+    writer.add(events)
+    writer.sync()
+    return events
+
+
+@pytest.fixture(scope='module')
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp('journal') / 'journal.jsonl'
+
+
+@pytest.fixture(scope='module')
+def whole(path):
+    write(path, 5)
+    return path.read_bytes()
+
+
+@given(st.text())
+def test_any_text_comes_back_and_verifies(path, whole, text):
+    path.unlink()
+    events = write(path, 2, detail=text)
+    assert list(read_journal(path)) == events
+    assert verify_journal(path).problem == ''
+    assert path.stat().st_mode & 0o077 == 0
+
+
+@given(st.data())
+def test_any_edited_byte_is_named_by_its_record(path, whole, data):
+    at = data.draw(st.integers(0, len(whole) - 2))
+    byte = data.draw(st.binary(min_size=1, max_size=1).filter(lambda new: new[0] != whole[at]))
+    path.write_bytes(whole[:at] + byte + whole[at + 1 :])
+    record = whole[:at].count(b'\n') + 1
+    assert verify_journal(path).problem.startswith(f'record {record} ')
+
+
+@given(st.data())
+def test_a_cut_at_any_byte_keeps_every_whole_record_and_the_chain_goes_on(path, whole, data):
+    cut = whole[: data.draw(st.integers(0, len(whole)))]
+    path.write_bytes(cut)
+    found = verify_journal(path)
+    assert (found.count, found.problem) == (cut.count(b'\n'), '')
+    write(path, 1, found.head)
+    assert (verify_journal(path).count, verify_journal(path).problem) == (found.count + 1, '')
+
+
+@given(st.lists(st.one_of(st.binary(), st.sampled_from([b'{"version": 1}', b'[' * 5000, b'1']))))
+def test_garbage_is_a_problem_and_no_crash(path, whole, lines):
+    path.write_bytes(whole + b''.join(line + b'\n' for line in lines))
+    assert verify_journal(path).problem == ('record 6 was edited or damaged' if lines else '')
+    assert len(list(read_journal(path))) == 5
+
+
+def test_a_missing_record_and_a_cut_or_rewritten_end_are_named(path, whole):
+    path.write_bytes(whole)
+    known, lines = verify_journal(path).head, whole.splitlines(keepends=True)
+    path.write_bytes(b''.join(lines[:2] + lines[3:]))
+    assert verify_journal(path).problem == 'record 3 is missing'
+    path.write_bytes(b''.join(lines[:3]))
+    assert verify_journal(path, known=known).problem.startswith('record 4 is missing')
+    write(path, 2, verify_journal(path).head)
+    assert 'rewritten' in verify_journal(path, known=known).problem
+
+
+def test_a_newer_version_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, 'VERSION', 2)
+        write(tmp_path / 'new', 1)
+    with pytest.raises(UserError, match='version 2'):
+        verify_journal(tmp_path / 'new')
+
+
+def stolen(folder):
+    """Leave a data folder as a crash would: the alarm is in the journal but not in the snapshot."""
+    bench, store = Bench().run(3), Store(folder)
+    store.record(bench.events)
+    store.save(bench.guard.save())
+    bench.events.clear()
+    bench.signs['a'] = Sign.OUTSIDE
+    store.record(bench.run(1).events)
+    store.close()
+
+
+@pytest.mark.parametrize('state', ['as it is', None, b'', b'{"version": 1}', b'\xff['])
+def test_the_latch_survives_a_crash_and_the_loss_of_the_snapshot(tmp_path, state):
+    stolen(tmp_path)
+    if state is None:
+        (tmp_path / 'state.json').unlink()
+    elif isinstance(state, bytes):
+        (tmp_path / 'state.json').write_bytes(state)
+    store = Store(tmp_path)
+    assert [(a.raised.package, a.raised.cause) for a in store.saved.alarms] == [('drum', 'outside')]
+    assert store.saved.packages['crate'].custody is Custody.GUARDED
+    assert bool(store.damage) == isinstance(state, bytes)
+
+
+def test_deleting_the_journal_releases_nothing_and_shows(tmp_path):
+    stolen(tmp_path)
+    (tmp_path / 'journal.jsonl').unlink()
+    store = Store(tmp_path)
+    assert store.saved.packages['crate'].custody is Custody.GUARDED
+    assert 'cut short' in store.damage['journal.jsonl']
+    store.record([Event('started')])
+    assert verify_journal(tmp_path / 'journal.jsonl').problem == 'record 1 is missing'
+
+
+def test_a_newer_snapshot_and_a_second_detector_are_refused(tmp_path):
+    first = Store(tmp_path)
+    with pytest.raises(UserError, match='another detector'):
+        Store(tmp_path)
+    first.close()
+    (tmp_path / 'state.json').write_text(json.dumps({'version': 2}))
+    with pytest.raises(UserError, match='version 2'):
+        Store(tmp_path)
+
+
+def test_records_wait_out_a_full_disk_in_order(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, 'No space left on device')
+
+    store = Store(tmp_path)
+    store.record([Event('started')])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, 'fsync', full)
+        store.record([Event('raised')])
+    assert store.failures == {'journal.jsonl': 'No space left on device'}
+    store.record([Event('cleared')])
+    assert store.failures == {}
+    assert verify_journal(tmp_path / 'journal.jsonl').problem == ''
+    kinds = [event.kind for event in read_journal(tmp_path / 'journal.jsonl')]
+    assert kinds == ['started', 'raised', 'cleared']

@@ -1,0 +1,31 @@
+"""The cores' enumerations and values agree with the messages."""
+
+import pytest
+from rclpy.serialization import deserialize_message, serialize_message
+
+from movement_detector.events import Event, Kind, Position, Sighting
+from movement_detector.messages import event_from_message, event_message
+from rssi_common.causes import Cause, Custody, Level, in_words
+from rssi_msgs import msg
+
+
+@pytest.mark.parametrize(
+    ('enumeration', 'message'),
+    [(Level, msg.Level), (Custody, msg.Custody), (Cause, msg.Cause), (Kind, msg.SecurityEvent)],
+)
+def test_an_enumeration_has_the_constants_of_its_message(enumeration, message):
+    names = [name for name in vars(message) if name.isupper() and name != 'SLOT_TYPES']
+    constants = {name: getattr(message, name) for name in names if not name.startswith('_')}
+    assert constants == {each.name: each.value for each in enumeration}
+
+
+def test_every_cause_has_words():
+    assert all(in_words(cause.value) != cause.value for cause in Cause)
+
+
+def test_an_event_survives_the_wire():
+    place = Position(48.125, -11.5)
+    event = Event('raised', 2.5, 1e9, 'truck', 's', 'drum', 'a', Level.ALARM, 'outside', id='1')
+    event.position, event.last_inside = place, Sighting(9e8, place)
+    wire = serialize_message(event_message(event))
+    assert event_from_message(deserialize_message(wire, msg.SecurityEvent)) == event
