@@ -73,11 +73,13 @@ def test_the_next_start_seals_what_a_crash_left_at_any_step(make_studio):
     (drafted / '.half.draft').write_bytes(b'half')
     mcap_of(empty).write_bytes(b'\x89MC')
     mcap_of(bare).unlink()
+    (empty / 'keep').touch()
     mcap_of(foreign).write_text('something else')
 
     assert make_studio().finish() == [torn, drafted, foreign]
     assert (len(read(torn)), len(read(drafted))) == (4, 5)
     assert not list(drafted.glob('.*'))
+    assert (drafted / 'keep').exists()
     assert not is_sealed(foreign)
     assert mcap_of(foreign).read_text() == 'something else'
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rssi_common import topics
 from rssi_guard.bags.blocks import Block
 from rssi_guard.bags.recording import Recording
-from rssi_guard.bags.scans import Cursors, Scans, decode_scans
+from rssi_guard.bags.scans import Cursors, Scans
 
 # Batches come five times a second, so a pause or a step of this size is not jitter.
 NOTICEABLE_S = 1.0
@@ -84,10 +84,7 @@ class Course:
 
     def legs(self, shipment: str, block: Block) -> Iterator[Leg]:
         """Yield the scans in one of the pieces that `by_shipment` gave."""
-        parts, malformed = decode_scans(block.on(topics.SCANS.name))
-        if malformed:
-            self._recording.note(self._recording.path, 'holds malformed scans, which are left out')
-        for scans in parts:
+        for scans in self._recording.scans_in(block):
             yield Leg(shipment, scans, self._elapsed_s(shipment, scans))
 
     def _elapsed_s(self, shipment: str, scans: Scans) -> NDArray[np.float64]:

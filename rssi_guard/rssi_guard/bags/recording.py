@@ -16,6 +16,7 @@ from rssi_common.errors import UserError
 from rssi_common.topics import Topic
 from rssi_guard.bags.blocks import BLOCK_BYTES, Attachment, Block, Channel, Message
 from rssi_guard.bags.mcap_file import McapFile, NotMcap
+from rssi_guard.bags.scans import Scans, decode_scans
 from rssi_guard.bags.schemas import is_current, type_name
 from rssi_guard.bags.writing import METADATA
 
@@ -92,6 +93,13 @@ class Recording:
                 if source == self.path:
                     raise
                 self.note(source, 'is not an MCAP file, and is left out')
+
+    def scans_in(self, block: Block) -> list[Scans]:
+        """Return the decoded scans of one of its blocks."""
+        parts, malformed = decode_scans(block.on(topics.SCANS.name))
+        if malformed:
+            self.note(self.path, 'holds malformed scans, which are left out')
+        return parts
 
     def note(self, place: Path, problem: str) -> None:
         """Tell the user of something that could not be read, once."""

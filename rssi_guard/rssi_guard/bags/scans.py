@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rssi_common.readings import MAX_ANCHORS
+from rssi_common.settings import MAX_TEXT_CHARACTERS
 from rssi_guard.bags.blocks import Block, Offsets, values_at
 
 _LITTLE_ENDIAN_CDR = 0x0100
-_MAX_NAME_BYTES = 400
+_MAX_NAME_BYTES = 4 * MAX_TEXT_CHARACTERS
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from rssi_guard.bags.blocks import Attachment, Channel, Message
 from rssi_guard.bags.mcap_file import FORMAT, VERSION, McapFile
 
 METADATA = 'metadata.yaml'
+DAMAGED = '.damaged'  # the suffix of a file that is kept because part of it could not be read
 # The newest version that Humble reads. Later releases read it too.
 _METADATA_VERSION = 5
 _CHUNK_BYTES = 2**18
@@ -124,7 +125,7 @@ def seal(bag: Path) -> int:
             writer.finish()
             if source.damaged:  # an expert may get more out of it
                 with suppress(FileExistsError):
-                    os.link(path, path.with_suffix('.damaged'))
+                    os.link(path, path.with_suffix(DAMAGED))
     metadata = _metadata(path.name, writer.counts, min(spans, default=0), max(spans, default=0))
     write_atomic(bag / METADATA, metadata, private=True)
     return writer.counts.total()

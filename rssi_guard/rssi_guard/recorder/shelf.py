@@ -13,7 +13,7 @@ from mcap.exceptions import McapError
 from mcap.reader import SeekingReader
 
 from rssi_common.errors import UserError
-from rssi_guard.bags.writing import is_sealed, mcap_of, seal
+from rssi_guard.bags.writing import DAMAGED, is_sealed, mcap_of, seal
 
 KEEP = 'keep'  # a file of this name marks the bag in which an alarm began
 
@@ -53,7 +53,8 @@ class Shelf:
                 continue
             try:
                 if not (_has_content(bag) and (is_sealed(bag) or seal(bag))):
-                    _remove_empty(bag)
+                    self._remove_empty(bag)
+                    continue
             except BlockingIOError:  # another recorder is writing it
                 continue
             except UserError as error:
@@ -79,6 +80,18 @@ class Shelf:
                 excess -= sizes[bag]
         return excess <= 0
 
+    def _remove_empty(self, bag: Path) -> None:
+        """Its mark goes to a neighbour. Without one, it stays until there is."""
+        if mcap_of(bag).with_suffix(DAMAGED).exists():
+            return
+        if (bag / KEEP).exists():
+            others = [other for other in self.bags() if other != bag]
+            if not others:
+                return
+            heir = min(others, key=lambda other: abs(_number(other) - _number(bag)))
+            (bag / KEEP).replace(heir / KEEP)
+        shutil.rmtree(bag)
+
     def _within(self, bags: Sequence[Path], seconds: float) -> set[Path]:
         """Return as many of the first bags as it takes to cover this time."""
         taken = set()
@@ -98,12 +111,6 @@ def _number(bag: Path) -> int:
 
 def _has_content(bag: Path) -> bool:
     return mcap_of(bag).exists() and mcap_of(bag).stat().st_size > 0
-
-
-def _remove_empty(bag: Path) -> None:
-    if (bag / KEEP).exists() or mcap_of(bag).with_suffix('.damaged').exists():
-        return
-    shutil.rmtree(bag)
 
 
 def _duration_s(bag: Path) -> float:

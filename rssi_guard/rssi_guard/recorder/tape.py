@@ -64,7 +64,7 @@ class Tape:
     def _check_room(self) -> None:
         if self._shelf.free_bytes() < self._settings.reserve_mb * 1e6:
             problem = f'less than {self._settings.reserve_mb:g} MB is free'
-            raise OSError(errno.ENOSPC, problem, str(self._shelf.folder))
+            raise OSError(errno.ENOSPC, problem)
 
     def _append(self, entry: Entry) -> None:
         stepped = abs(entry.wall_ns - entry.steady_ns - self._offset_ns) > _CLOCK_STEP_NS

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from rssi_common.errors import explain
 from rssi_guard.bags.blocks import Channel
 from rssi_guard.bags.writing import sync
 from rssi_guard.recorder.overlap import Overlap
@@ -116,8 +115,8 @@ class Workers:
             fits = self._shelf.trim(self._closed(), budget_mb * 1e6, self._settings.keep_s)
         if not fits:
             raise OSError(
-                f'the recordings that are kept for alarms exceed the budget of {budget_mb:g} MB: '
-                f'move old bags out of {self._shelf.folder}'
+                f'the bags that are kept for alarms exceed the budget of {budget_mb:g} MB; '
+                'move old ones elsewhere'
             )
 
     def _closed(self) -> list[Path]:
@@ -127,7 +126,7 @@ class Workers:
         try:
             work()
         except OSError as error:
-            self._problems[job] = f'recording: {explain(error)}'
+            self._problems[job] = f'{self._shelf.folder}: {error.strerror or error}'
             return False
         self._problems[job] = ''
         return True

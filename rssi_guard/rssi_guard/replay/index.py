@@ -2,17 +2,18 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from movement_detector.events import Event
+from movement_detector.events import Event, Kind
 from movement_detector.guard.vehicle import OUTAGE_S
 from movement_detector.messages import event_from_message
 from rssi_common import topics
 from rssi_guard.bags.blocks import Attachment, Block, Message
 from rssi_guard.bags.recording import Recording, decode
-from rssi_guard.bags.scans import Scans, decode_scans
+from rssi_guard.bags.scans import Scans
 
 SAME_S = 1e-6
 _FIRST_BATCHES = 10  # a recorder without the driver's history may miss these
@@ -69,11 +70,8 @@ class Reader:
                 yield from self._read(part)
 
     def _read(self, block: Block) -> Iterator[Batch | Message]:
-        parts, malformed = decode_scans(block.on(topics.SCANS.name))
-        if malformed:
-            self._recording.note(self._recording.path, 'holds malformed scans, which are left out')
         rows: dict[int, tuple[Scans, int]] = {}
-        for scans in parts:
+        for scans in self._recording.scans_in(block):
             self.anchors |= dict.fromkeys(scans.anchors)
             self.tags |= dict.fromkeys(scans.tag.names)
             rows |= {start: (scans, row) for row, start in enumerate(scans.start.tolist())}
@@ -118,6 +116,7 @@ class Index:
             self._take(item)
 
         events = self._events.values()
+        self.started_s = dict(_start_times(event for _, event in events))
         self.begins_with_the_journal = any(e.sequence == 1 for _, e in events)
         # A time of 0 is from before a detector's first batch.
         self.events = [(self.locate(e.steady_s, at), e) for at, e in events if e.steady_s > 0]
@@ -156,6 +155,14 @@ class Index:
         if self._state and self._now.stretch not in self.first_states:
             self.first_states[self._now.stretch] = decode(self._state)
         self._state = None
+
+
+def _start_times(events: Iterable[Event]) -> Iterator[tuple[str, float]]:
+    """Yield the id of each MONITORING event, with the stamp of the start that led to it."""
+    lives = (event for event in events if event.kind in (Kind.STARTED, Kind.MONITORING))
+    for before, event in pairwise(lives):
+        if (before.kind, event.kind) == (Kind.STARTED, Kind.MONITORING):
+            yield event.id, before.stamp
 
 
 def _steady_s_of_state(data: bytes) -> float:

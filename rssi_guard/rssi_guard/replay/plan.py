@@ -35,6 +35,7 @@ class Watch:
 
     span: Span
     restart: bool = False  # it takes up what the watch before it saved
+    started_s: float | None = None  # UTC, which is a little before its first batch
     state: Any = None  # else the AlarmState to start from; None to start with nothing
     blind: list[Span] = field(default_factory=list)  # the filter was not running
 
@@ -66,15 +67,18 @@ def _reels(index: Index) -> Iterator[Span]:
 
 def _watches(index: Index, reel: Span) -> list[Watch]:
     events = [(moment, event) for moment, event in index.events if reel.holds(moment)]
-    starts = [moment.before for moment, event in events if event.kind == Kind.MONITORING]
-    watches = [_first_watch(index, reel, starts)]
-    for start in starts:
+    starts = {moment.before: event for moment, event in events if event.kind == Kind.MONITORING}
+    watches = [_first_watch(index, reel, list(starts))]
+    for start, event in starts.items():
         last = watches[-1]
         if start > last.span.start:
             last.span = Span(last.span.start, _last_word(index, last.span.start, start))
-            watches.append(Watch(Span(start, reel.end), restart=True))
+            watches.append(
+                Watch(Span(start, reel.end), restart=True, started_s=index.started_s.get(event.id))
+            )
+    gaps = [(moment, event) for moment, event in events if event.kind == Kind.GAP]
     for watch in watches:
-        watch.blind = [_outage(*item) for item in events if _is_outage(*item, watch.span)]
+        watch.blind = [_outage(moment, gap) for moment, gap in gaps if watch.span.holds(moment)]
     return watches
 
 
@@ -101,10 +105,7 @@ def _last_word(index: Index, start: Moment, restart: Moment) -> Moment:
     return max(start, index.states[row - 1].after) if row else restart
 
 
-def _is_outage(moment: Moment, event: Event, span: Span) -> bool:
-    return event.kind == Kind.GAP and span.holds(moment)
-
-
 def _outage(moment: Moment, gap: Event) -> Span:
+    """Any batch that was recorded within a gap did not get through the filter."""
     slack_s = 1e-3  # the duration has the precision of a float32
     return Span(Moment(moment.stretch, moment.steady_s - gap.duration_s + slack_s), moment.before)

@@ -55,9 +55,10 @@ class Player:
         if self._watch and self._now >= self._watch.span.end:
             stage.stop('detector')
             self._watch = None
-        stage.clock.stamp_s = batch.stamp_s
         if self._watches and self._now >= self._watches[0].span.start:
+            stage.clock.stamp_s = self._watches[0].started_s or batch.stamp_s
             self._begin(self._watches.popleft())
+        stage.clock.stamp_s = batch.stamp_s
         if self._watch and any(span.holds(self._now) for span in self._watch.blind):
             stage.stop('filter')
             return

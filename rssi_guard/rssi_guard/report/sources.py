@@ -10,6 +10,7 @@ from typing import Any
 from movement_detector import journal
 from movement_detector.events import Event, Kind
 from movement_detector.messages import event_from_message
+from movement_detector.store import known_head
 from rssi_common import topics
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
@@ -51,9 +52,12 @@ def read_sources(recording: Recording) -> Sources:
     bags.read()
 
     # After the bags, so that a journal which is still growing is not behind them.
+    saved_head = known_head(path)
     journalled = list(_journalled(path))
     if path.exists():
-        sources.verification = journal.verify_journal(path, known=bags.head)
+        heads = filter(None, [bags.head, saved_head])
+        known = max(heads, key=lambda head: head.sequence, default=None)
+        sources.verification = journal.verify_journal(path, known=known)
     sources.unjournalled = bags.events.keys() - {event.id for event in journalled}
     others = (event for event in bags.events.values() if event.id in sources.unjournalled)
     sources.events = list(heapq.merge(others, journalled, key=lambda event: event.sequence))
