@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from sensor_msgs.msg import NavSatFix
+from sensor_msgs.msg import NavSatFix, NavSatStatus
 from std_msgs.msg import Bool
 
 from movement_detector.journal import read_journal
@@ -83,7 +83,11 @@ def test_the_manifest_is_followed_and_a_bad_edit_is_a_fault(start_trip, command,
 
 def test_other_sensors_reach_the_same_state_and_events(start_trip):
     trip = start_trip(detector={'external_alarms': ['dose'], 'input_stale_s': 2})
-    repeat(trip.client, topics.FIX, NavSatFix(latitude=48.5, longitude=9.25))
+    repeat(
+        trip.client,
+        topics.FIX,
+        NavSatFix(status=NavSatStatus(status=0), latitude=48.5, longitude=9.25),
+    )
     trip.alarm.wait_for(lambda state: state.packages[0].last_inside_position.known)
     door = repeat(trip.client, topics.DOOR_OPEN, Bool(data=True))
     trip.events.wait_for(lambda event: event.kind == 'door_opened')

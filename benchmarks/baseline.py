@@ -1,0 +1,41 @@
+"""The plain way to write these nodes, to set beside ours: a message per scan, and PyTorch in the node.
+
+Run as `python -m benchmarks.baseline NODE --ros-args ...`, in place of the driver or the detector.
+"""
+
+import sys
+from dataclasses import replace
+
+from movement_detector.network import Floats, Network
+from movement_detector.node import DetectorNode
+from rssi_common.entry import spin
+from rssi_driver.hub import Batch
+from rssi_driver.node import DriverNode
+
+
+class MessagePerScan(DriverNode):
+    def _publish(self, batch: Batch) -> None:
+        for scans in [[scan] for scan in batch.scans] or [[]]:
+            super()._publish(replace(batch, scans=scans))
+
+
+def infer_with_pytorch() -> None:
+    import torch
+
+    def forward(network: Network, inputs: Floats) -> Floats:
+        values = torch.tensor(inputs)
+        with torch.inference_mode():
+            for layer, (weight, bias) in enumerate(
+                zip(network.weights, network.biases, strict=True)
+            ):
+                values = values.relu() if layer else values
+                values = values @ torch.as_tensor(weight) + torch.as_tensor(bias)
+        return values.numpy()
+
+    Network.__call__ = forward  # type: ignore[method-assign, assignment]
+
+
+if __name__ == '__main__':
+    if sys.argv[1] == 'detector':
+        infer_with_pytorch()
+    spin({'driver': MessagePerScan, 'detector': DetectorNode}[sys.argv[1]])
