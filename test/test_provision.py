@@ -136,7 +136,7 @@ def test_a_simulated_vehicle_is_complete(tmp_path, options):
     path, name = tmp_path / 'deep' / 'truck.yaml', 'No: "7" # Ünïcode'
     assert main(['init', str(path), '--simulated', '--name', name, *options]) == 0
     vehicle = load_vehicle(path)
-    assert (vehicle.name, len(vehicle.packages), len(Fleet(path).anchors)) == (name, 4, 9)
+    assert (vehicle.name, len(vehicle.packages), len(Fleet(path).anchors)) == (name, 1, 9)
     assert vehicle.model_path.read_bytes() == DEMO_MODEL.read_bytes()
     assert 'detector' in wanted_nodes(vehicle)
 

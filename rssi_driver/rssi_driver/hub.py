@@ -61,18 +61,15 @@ class Hub:
         boards = {}
         for name, enrolment in roster.boards.items():
             board = self.boards.get(name)
-            if board and (board.enrolment.key, board.enrolment.setup) != (
-                enrolment.key,
-                enrolment.setup,
-            ):
-                board.session = None
-                board.newest_stamps.clear()
             if not board or board.enrolment.key != enrolment.key:
                 board = Board(name[1], enrolment)
+            elif board.enrolment.setup != enrolment.setup or roster.network != self.roster.network:
+                board.session = None
+                board.newest_stamps.clear()
             board.enrolment = enrolment
             boards[name] = board
         for name, board in self.boards.items():
-            if name not in boards or roster.network != self.roster.network:
+            if boards.get(name) is not board:
                 board.session = None
         self.roster, self.boards = roster, boards
         self.anchors = [boards[Role.ANCHOR, name] for name in roster.anchors]

@@ -15,8 +15,6 @@ from pathlib import Path
 from rssi_common.errors import UserError
 from rssi_guard.options import number
 
-SIMULATED_TAGS = 4
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -48,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         '--tags',
         type=number(int, 0, 1000),
-        help=f'list this many tags, each on a package (default: {SIMULATED_TAGS} if simulated)',
+        help='list this many tags, each on a package (default: 1 if simulated)',
     )
 
 
@@ -70,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
         model = os.path.relpath(args.model.resolve(), path.resolve().parent)
     elif args.simulated and anchors != list(load_model(DEMO_MODEL).anchors):
         raise UserError('the shipped model is for nine anchors. For others, give --model')
-    tags = SIMULATED_TAGS * args.simulated if args.tags is None else args.tags
+    tags = int(args.simulated) if args.tags is None else args.tags
     text = vehicle_text(args.name, model, Box(*args.box), anchors, tags, simulated=args.simulated)
     vehicle = parse_vehicle(path, text.encode())
 

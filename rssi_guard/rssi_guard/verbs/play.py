@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from rssi_sim.player import Track
 
 MAX_POINTS = 250
+LEAD_IN_S = 30  # of a simulated theft: time enough to arm before the package is lifted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -93,9 +94,12 @@ def _simulate(kind: str, anchors: Sequence[str], seed: int) -> 'Readings':
     shipment = generate.play(
         KINDS[kind], np.random.default_rng(seed), Truck('A'), len(anchors), kind
     )
-    if shipment.truth.theft_s is not None:
-        print(f'The theft begins after {shipment.truth.theft_s:.0f} s.', file=sys.stderr)
-    return shipment.readings
+    readings, truth = shipment.readings, shipment.truth
+    if truth.theft_s is None:
+        return readings
+    first_s = max(0, (truth.earliest_s or truth.theft_s) - LEAD_IN_S)
+    print(f'Playing from {first_s:.1f} s. The theft is at {truth.theft_s:g} s.', file=sys.stderr)
+    return readings.take(readings.time_s >= first_s)
 
 
 def _print(onsets: Iterable['Onset']) -> None:
