@@ -19,7 +19,7 @@ from rssi_sim.truck import Truck
 
 KIND = walk_out.__name__
 QUANTILES = {'median': 0.5, '95th percentile': 0.95}
-FALSE_ALARMS = (0, 1, 2, 5, 10, 20, 50, 100, 200)
+FALSE_ALARMS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200)
 FACTOR, QUICK_ENOUGH_S = 2, 1.0
 BATCH = 50  # shipments
 
@@ -61,17 +61,14 @@ def race(
         onsets += onsets_of(model, [readings])
         contest.add(Rounds(readings), [shipment.truth for shipment in batch])
     ours, shares = score(contest.truths, onsets), list(QUANTILES.values())
-    allowed = sorted({*FALSE_ALARMS, ours.false_alarms})
+    allowed = {*FALSE_ALARMS, ours.false_alarms}
     (paper,) = contest.records[PAPER].values()
     return Result(
         name=f'Vehicle {truck.name}, {anchors} anchors',
         hours=ours.hours,
         false_alarms=ours.false_alarms,
         delays_s=[ours.theft[KIND].delay(share) for share in shares],
-        peers={
-            method: {count: contest.best(method, count, KIND, shares) for count in allowed}
-            for method in contest.records
-        },
+        peers={method: contest.curve(method, allowed, KIND, shares) for method in contest.records},
         paper_untuned=paper.score(contest.truths, threshold=0),
     )
 

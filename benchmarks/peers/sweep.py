@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from benchmarks.peers.methods import Floats, Peer, Rounds
 from movement_detector.offline import ARM_AFTER_S
 from movement_detector.settings import DetectorSettings
 from rssi_sim.radio import RATE
-from rssi_sim.score import ROUNDING_S, Onset, Score, Truth, score
+from rssi_sim.score import ROUNDING_S, Onset, Score, TheftScore, Truth, score
 
 HEARTBEAT = 'Zeng et al., heartbeat'
 SILENCE_S = DetectorSettings().silence_alarm_s
@@ -83,18 +83,23 @@ class Contest:
                     record = self.records[method][setting]
                     record.add(truth, rounds.time_s[rows], values[rows], silent_s)
 
-    def best(
-        self, method: str, false_alarms: int, kind: str, shares: Sequence[float]
-    ) -> list[Best]:
-        """Return the best setting for each quantile of the delay; they need not be the same."""
-        thefts = {
-            setting: record.score(self.truths, record.threshold(false_alarms)).theft[kind]
-            for setting, record in self.records[method].items()
-        }
-        return [
-            min(Best(found.delay(share), setting) for setting, found in thefts.items())
-            for share in shares
-        ]
+    def curve(
+        self, method: str, allowed: Iterable[int], kind: str, shares: Sequence[float]
+    ) -> dict[int, list[Best]]:
+        """Return, for each number of false alarms, the best setting for each quantile of the delay.
+
+        A false alarm before a theft is a miss, so a method may do best by raising fewer.
+        """
+        curve, tried = {}, list[tuple[TheftScore, str]]()
+        for count in sorted(allowed):
+            for setting, record in self.records[method].items():
+                found = record.score(self.truths, record.threshold(count))
+                tried.append((found.theft[kind], setting))
+            curve[count] = [
+                min(Best(thefts.delay(share), setting) for thefts, setting in tried)
+                for share in shares
+            ]
+        return curve
 
 
 def _silences(truth: Truth, heard_s: Floats) -> tuple[Floats, Floats]:

@@ -50,6 +50,13 @@ def test_a_peer_gets_the_lowest_threshold_that_it_can_afford(contest, allowed):
             assert record.score(contest.truths, threshold - 1e-6).false_alarms > allowed
 
 
+def test_being_allowed_more_false_alarms_never_slows_a_peer(contest):
+    curve = contest.curve(methods.PAPER, range(30), KIND, [0.5])
+    delays = [best.delay_s for (best,) in curve.values()]
+    assert delays == sorted(delays, reverse=True)
+    assert delays[-1] < delays[0]
+
+
 def test_gathering_looks_only_back():
     values = np.random.default_rng(0).normal(size=100)
     found = {setting: series[80] for _, setting, series in methods.gathered('', values)}
