@@ -1,4 +1,4 @@
-"""The plain way to write these nodes, to set beside ours: a message per scan, and PyTorch in the node.
+"""The plain way to write these nodes: a message for each scan, and PyTorch in the detector.
 
 Run as `python -m benchmarks.baseline NODE --ros-args ...`, in place of the driver or the detector.
 """

@@ -12,7 +12,6 @@
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>rssi_sim</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

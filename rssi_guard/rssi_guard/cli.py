@@ -24,6 +24,11 @@ def verb_files() -> dict[str, Path]:
     return {file.stem.rstrip('_').replace('_', '-'): file for file in files}
 
 
+def verb_help(file: Path) -> str:
+    """Return a verb's help without importing it."""
+    return ast.get_docstring(ast.parse(file.read_bytes())) or ''
+
+
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     """Return the parser. Only the chosen verb is imported, which keeps start-up quick."""
     layout = argparse.RawDescriptionHelpFormatter
@@ -37,7 +42,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     files = verb_files()
     for name in [chosen] if chosen in files else files:
         assert name
-        text = ast.get_docstring(ast.parse(files[name].read_bytes())) or ''
+        text = verb_help(files[name])
         verb = verbs.add_parser(
             name, help=text.partition('\n')[0], description=text, formatter_class=layout
         )

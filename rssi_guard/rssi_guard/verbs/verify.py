@@ -5,7 +5,7 @@ head that was kept off the vehicle, such as one from the uplink. The exit code i
 
 Example:
     rssi-guard verify truck/data
-    rssi-guard verify truck/data --head 412:9f2c…
+    rssi-guard verify copy/journal.jsonl
 """
 
 import argparse
