@@ -13,7 +13,7 @@ from benchmarks.records_kills import NODES, Trip, kill_and_audit
 from benchmarks.records_shipment import write_shipment
 from rssi_common import dds
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.bags.writing import is_sealed
+from rssi_guard.bags.writing import BAGS, is_sealed
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.recorder.shelf import Shelf
 from rssi_guard.system import System
@@ -38,7 +38,7 @@ def recording(folder: Path, tags: int) -> list[object]:
     """Watch a live recorder over two splits, their sealing included."""
     world = World(tags=tags)
     path = write_truck(folder, world, recorder={'split_s': SPLIT_S})
-    shelf = Shelf(load_vehicle(path).data_path / 'bags')
+    shelf = Shelf(load_vehicle(path).data_path / BAGS)
     with (
         dds.spare_domain() as domain,
         System(path, domain=domain, nodes=NODES) as system,

@@ -15,6 +15,7 @@ from movement_detector.events import Kind
 from rssi_common import dds, topics
 from rssi_common.causes import Custody, Level
 from rssi_common.vehicle import load_vehicle
+from rssi_guard.bags.writing import BAGS
 from rssi_guard.client import Client
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.recorder.shelf import Shelf
@@ -66,7 +67,7 @@ def kill_and_audit(folder: Path, kills: int, seed: int) -> Audit:
     rng, world = random.Random(seed), World(tags=kills, seed=seed)
     path = write_truck(folder, world, recorder={'split_s': 1}, detector={'arm_after_s': 0.5})
     data = load_vehicle(path).data_path
-    shelf = Shelf(data / 'bags')
+    shelf = Shelf(data / BAGS)
     with dds.spare_domain() as domain, Client(domain=domain) as client:
         events, states = client.listen(topics.EVENTS), client.listen(topics.ALARM, keep=1)
         with System(path, domain=domain, nodes=NODES) as system, Fleet(path) as fleet:
@@ -100,7 +101,7 @@ def _all_guarded(state: Any) -> bool:
 
 def _audit(data: Path, published: set[str]) -> Audit:
     """The bags are read with `rosbags` alone, which raises if one does not open."""
-    bags = sorted((data / 'bags').iterdir())
+    bags = sorted((data / BAGS).iterdir())
     streams = []
     for bag in bags:
         with AnyReader([bag]) as reader:

@@ -18,7 +18,7 @@ from rssi_common.vehicle import Vehicle, load_vehicle
 from rssi_guard.bags import snapshot
 from rssi_guard.bags.blocks import Attachment, Message
 from rssi_guard.bags.schemas import channel_of
-from rssi_guard.bags.writing import McapWriter, mcap_of
+from rssi_guard.bags.writing import BAGS, McapWriter, mcap_of
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.recorder.shelf import Shelf
 from rssi_msgs import msg
@@ -37,7 +37,7 @@ def write_shipment(folder: Path, minutes: int, packages: int = 20) -> Path:
     """Return the data folder. Its journal has a warning each minute and an alarm each hour."""
     world = World(tags=packages, seed=1)
     vehicle = load_vehicle(write_truck(folder, world, shipment='Long haul'))
-    shelf = Shelf(vehicle.data_path / 'bags')
+    shelf = Shelf(vehicle.data_path / BAGS)
     batches = list(_minute_of_batches(world, vehicle))
     for first in range(0, minutes, MINUTES_PER_BAG):
         bag = shelf.next_bag((START_S + first * 60) * 10**9)

@@ -149,6 +149,16 @@ def test_shipments_are_kept_apart_and_one_can_be_chosen(story, studio, capsys):
     assert 'Did you mean "Monday"?' in capsys.readouterr().err
 
 
+def test_a_guarded_package_stays_guarded_in_the_next_shipment(story, studio):
+    story.tell('listed', 'drum')
+    story.tell('armed', 'drum')
+    studio.shipment = 'S-2'
+    story.tell('listed', 'drum')
+    story.tell('listed', 'crate')
+    packages = story.report()['shipments'][1]['packages']
+    assert [package['custody'] for package in packages] == ['guarded', 'waiting']
+
+
 def test_holes_and_clock_steps_are_listed_and_every_round_is_still_counted(story, studio):
     story.tell('listed', 'drum')
     story.state()

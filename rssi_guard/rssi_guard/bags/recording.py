@@ -11,6 +11,7 @@ import numpy as np
 from rclpy.serialization import deserialize_message
 from tqdm import tqdm
 
+from movement_detector.messages import event_from_message, saved_from_message
 from rssi_common import topics
 from rssi_common.errors import UserError
 from rssi_common.topics import Topic
@@ -18,13 +19,13 @@ from rssi_guard.bags.blocks import BLOCK_BYTES, Attachment, Block, Channel, Mess
 from rssi_guard.bags.mcap_file import McapFile, NotMcap
 from rssi_guard.bags.scans import Scans, decode_scans
 from rssi_guard.bags.schemas import is_current, type_name
-from rssi_guard.bags.writing import METADATA
-
-BAGS = 'bags'  # in a data folder
+from rssi_guard.bags.writing import BAGS, METADATA
 
 _TOPICS = {topic.name: topic for topic in topics.TOPICS}
 # These show a vehicle's namespace, under whatever name they were remapped to.
 _BY_TYPE = {type_name(topic.type): topic for topic in (topics.SCANS, topics.ALARM, topics.EVENTS)}
+# These raise ValueError for a level or a custody that does not exist.
+_CONVERSIONS = {topics.EVENTS.name: event_from_message, topics.ALARM.name: saved_from_message}
 _COMPRESSED = re.compile(rb'compression_mode: *["\']?(file|message)', re.IGNORECASE)
 
 _log = logging.getLogger(__name__)
@@ -68,9 +69,12 @@ def decode(message: Message) -> Any:
     topic = topic_named(message.channel.topic)
     assert topic
     try:
-        return deserialize_message(message.data, topic.type)
+        decoded = deserialize_message(message.data, topic.type)
+        if convert := _CONVERSIONS.get(topic.name):
+            convert(decoded)
     except (RuntimeError, ValueError, MemoryError):
         return None
+    return decoded
 
 
 class Recording:

@@ -21,6 +21,7 @@ from rssi_common.storage import replacing, sync_folder, write_atomic
 from rssi_guard.bags.blocks import Attachment, Channel, Message
 from rssi_guard.bags.mcap_file import FORMAT, VERSION, McapFile
 
+BAGS = 'bags'  # in a data folder
 METADATA = 'metadata.yaml'
 DAMAGED = '.damaged'  # the suffix of a file that is kept because part of it could not be read
 # The newest version that Humble reads. Later releases read it too.

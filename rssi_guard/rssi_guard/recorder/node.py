@@ -17,8 +17,8 @@ from rssi_common.node import VehicleNode, notice
 from rssi_common.topics import Topic
 from rssi_filter.settings import FilterSettings
 from rssi_guard.bags import snapshot
-from rssi_guard.bags.recording import BAGS
 from rssi_guard.bags.schemas import channel_of
+from rssi_guard.bags.writing import BAGS
 from rssi_guard.recorder.parameters import OtherParameters
 from rssi_guard.recorder.settings import RecorderSettings
 from rssi_guard.recorder.workers import Workers

@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 import numpy as np
 from numpy.typing import NDArray
 
-from rssi_guard.report.signals import AFTER_ALARM_S, BEFORE_ALARM_S, Axis, CloseUp, Signals
+from rssi_guard.report.signals import Axis, CloseUp, Signals
 
 WIDTH = 1000
 OVERVIEW_HEIGHT = 70
@@ -80,8 +80,10 @@ def close_up(rounds: CloseUp) -> Chart:
     """Plot each anchor around an alarm."""
     order = np.argsort(rounds.offsets_s)
     offset_s, rssi = np.array(rounds.offsets_s)[order], np.array(rounds.rssi)[order]
-    per_second = WIDTH / (BEFORE_ALARM_S + AFTER_ALARM_S)
-    x = (offset_s + BEFORE_ALARM_S) * per_second
+    first_s = 10 * math.floor(min(offset_s[0], -1) / 10)
+    last_s = 10 * math.ceil(max(offset_s[-1], 1) / 10)
+    per_second = WIDTH / (last_s - first_s)
+    x = (offset_s - first_s) * per_second
     scale = _Scale(rssi, CLOSE_UP_HEIGHT)
     lines = {}
     for anchor, dbm in zip(rounds.anchors, rssi.T, strict=True):
@@ -89,10 +91,10 @@ def close_up(rounds: CloseUp) -> Chart:
         runs = (heard[run] for run in _runs(offset_s[heard], _LINE_GAP_S))
         lines[anchor] = ''.join(_path(x[run], scale(dbm[run])) for run in runs)
     ticks = [
-        (round((s + BEFORE_ALARM_S) * per_second, 1), f'{s:+} s' if s else 'alarm')
-        for s in range(10 - int(BEFORE_ALARM_S), int(AFTER_ALARM_S), 10)
+        (round((s - first_s) * per_second, 1), f'{s:+} s' if s else 'alarm')
+        for s in range(first_s, last_s + 1, 10)
     ]
-    marker = ('onset', round(BEFORE_ALARM_S * per_second) - 1, 2)
+    marker = ('onset', round(-first_s * per_second) - 1, 2)
     return Chart(CLOSE_UP_HEIGHT, ticks, scale.ticks, lines, spans=[marker])
 
 
@@ -128,7 +130,7 @@ def _merged(
     covered: dict[str, NDArray[np.int8]] = {}
     for style, start_s, end_s in spans:
         start = min(int(axis.place(start_s) * per_second), WIDTH - 2)
-        end = WIDTH if end_s == math.inf else int(axis.place(end_s) * per_second)
+        end = round(axis.place(end_s) * per_second)
         covered.setdefault(style, np.zeros(WIDTH, np.int8))[start : max(end, start + 2)] = 1
     return [
         (style, int(start), int(end - start))

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import jinja2
 
-from movement_detector.events import Event, Kind, Position
+from movement_detector.events import Event, Position
 from rssi_common.causes import Level, in_words
 from rssi_guard.report import charts
 from rssi_guard.report.data_files import iso_time
@@ -83,18 +84,11 @@ def _overview(shipment: Shipment, package: Package) -> charts.Chart:
         for each in package.incidents
         if each.raised.level is not Level.FAULT
     ]
-    return charts.overview(shipment.signals, package.tag, [*spans, *_unguarded(shipment, package)])
+    return charts.overview(shipment.signals, package.tag, [*spans, *_unguarded(package)])
 
 
-def _unguarded(shipment: Shipment, package: Package) -> Iterator[tuple[str, float, float]]:
-    since = None
-    for event in shipment.events:
-        if event.package != package.name:
-            continue
-        if event.kind == Kind.ARMED and since is not None:
-            yield 'unguarded', since, event.stamp
-            since = None
-        elif since is None and event.kind in (Kind.LISTED, Kind.RELEASED, Kind.DELIVERED):
-            since = event.stamp
-    if since is not None:
-        yield 'unguarded', since, math.inf
+def _unguarded(package: Package) -> Iterator[tuple[str, float, float]]:
+    changes = [*package.changes, (math.inf, '')]
+    for number, ((start, custody), (end, _)) in enumerate(pairwise(changes)):
+        if custody != 'guarded':
+            yield 'unguarded', -math.inf if (number, custody) == (0, 'waiting') else start, end

@@ -30,6 +30,7 @@ class Package:
     description: str = ''
     custody: str = 'unknown'
     last_inside: Sighting | None = None
+    changes: list[tuple[float, str]] = field(default_factory=list)  # of custody, with their times
     sequence: int = 0  # of its newest event
     incidents: list[Incident] = field(default_factory=list)
 
@@ -68,8 +69,9 @@ def shipments_of(sources: Sources) -> list[Shipment]:
     names = dict.fromkeys([*(event.shipment for event in sources.events), *sources.last_states])
     names |= {name: None for name, signals in sources.signals.items() if signals.axis.stretches}
     shipments = {name: Shipment(name, sources.signals[name]) for name in names}
+    custody: dict[str, str] = {}  # by package, across shipments
     for event in sources.events:
-        _add_event(shipments[event.shipment], event)
+        _add_event(shipments[event.shipment], event, custody)
     for incident in incidents_of(sources.events):
         shipment = shipments[incident.raised.shipment]
         shipment.incidents.append(incident)
@@ -82,13 +84,18 @@ def shipments_of(sources: Sources) -> list[Shipment]:
     return list(shipments.values())
 
 
-def _add_event(shipment: Shipment, event: Event) -> None:
+def _add_event(shipment: Shipment, event: Event, custody: dict[str, str]) -> None:
     shipment.events.append(event)
     shipment.vehicle = event.vehicle
     if event.package:
         package = shipment.package(event.package)
         package.tag, package.sequence = event.tag, event.sequence
-        package.custody = _CUSTODY_AFTER.get(event.kind, package.custody)
+        # A guarded package that joins the next shipment is listed again, and stays guarded.
+        carried_over = event.kind == Kind.LISTED and custody.get(package.name) == 'guarded'
+        if event.kind in _CUSTODY_AFTER:
+            package.custody = 'guarded' if carried_over else _CUSTODY_AFTER[event.kind]
+            package.changes.append((event.stamp, package.custody))
+            custody[package.name] = package.custody
         package.last_inside = event.last_inside or package.last_inside
         if event.kind == Kind.LISTED:
             package.description = event.detail

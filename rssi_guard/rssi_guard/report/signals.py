@@ -55,6 +55,8 @@ class Axis:
 
     def place(self, time_s: float) -> float:
         """Return the place of a moment, or of the recorded one that is nearest to it."""
+        if math.isinf(time_s):
+            return self.length_s if time_s > 0 else 0
         near = min(self.stretches, key=lambda s: max(s.start_s - time_s, time_s - s.end_s, 0))
         return near.place_s + min(max(time_s, near.start_s), near.end_s) - near.start_s
 
