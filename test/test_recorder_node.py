@@ -23,6 +23,7 @@ def test_kill_9_loses_no_alarm_and_at_most_a_second_of_scans(tmp_path):
     assert (audit.alarms_missing, audit.journal_problem) == (0, '')
     assert audit.bags > 3
     assert audit.batches > 10
+    assert audit.batches_twice == 0
     assert audit.longest_loss_s <= 1
 
 

@@ -41,7 +41,8 @@ class Centre:
 
     def __init__(self, folder):
         self.folder, self.port, self._broker = folder, free_port(), None
-        for name in 'broker', 'stranger':
+        self.plain_port, self.mutual_port = free_port(), free_port()
+        for name in 'broker', 'van', 'stranger':
             self._run(
                 'openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 '
                 f'-subj /CN={name} -addext subjectAltName=IP:127.0.0.1 '
@@ -53,6 +54,9 @@ class Centre:
         (folder / 'mosquitto.conf').write_text(
             f'user {getpass.getuser()}\npersistence true\nlog_dest none\n'
             f'listener {self.port} 127.0.0.1\ncertfile broker.crt\nkeyfile broker.key\n'
+            f'listener {self.plain_port} 127.0.0.1\n'
+            f'listener {self.mutual_port} 127.0.0.1\ncertfile broker.crt\nkeyfile broker.key\n'
+            'cafile van.crt\nrequire_certificate true\nuse_identity_as_username true\n'
             'password_file passwords\nacl_file acl\n'
         )
         (folder / 'password').touch(0o600)
@@ -188,6 +192,18 @@ def test_a_wrong_setup_is_named_and_loses_no_event(centre, vehicle, log, change,
     assert not centre.inbox['events'].messages
     with closing(Link(vehicle, settings)):
         assert centre.inbox['events'].wait_for()['sequence'] == 1
+
+
+def test_a_client_certificate_or_a_plain_local_broker_will_do(centre, vehicle, log):
+    certificate = {'certificate_file': 'van.crt', 'key_file': 'van.key', 'password_file': ''}
+    for change in (
+        {'port': centre.mutual_port, **certificate},
+        {'port': centre.plain_port, 'tls': False},
+    ):
+        happen(log)
+        with closing(Link(vehicle, replace(vehicle.settings(UplinkSettings), **change))):
+            centre.inbox['events'].wait_for(lambda event: event['sequence'] == log.head.sequence)
+    assert centre.numbers() == [1, 2]
 
 
 def test_the_node_sends_alarms_that_the_disk_refused_and_leaves_a_will(

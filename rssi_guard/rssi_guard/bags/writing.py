@@ -8,6 +8,7 @@ after an orderly split and after a crash.
 import fcntl
 import io
 import os
+import time
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,9 @@ DAMAGED = '.damaged'  # the suffix of a file that is kept because part of it cou
 # The newest version that Humble reads. Later releases read it too.
 _METADATA_VERSION = 5
 _CHUNK_BYTES = 2**18
+# Sealing offers the interpreter to other threads this often. Else each of a node's calls into DDS
+# would wait 5 ms to get it back.
+_MESSAGES_PER_TURN = 16
 
 
 def mcap_of(bag: Path) -> Path:
@@ -121,8 +125,10 @@ def seal(bag: Path) -> int:
                     writer.write(part)
                 elif part:
                     spans += [int(part.log_ns.min()), int(part.log_ns.max())]
-                    for message in part:
+                    for number, message in enumerate(part):
                         writer.write(message)
+                        if number % _MESSAGES_PER_TURN == 0:
+                            time.sleep(0)
             writer.finish()
             if source.damaged:  # an expert may get more out of it
                 with suppress(FileExistsError):

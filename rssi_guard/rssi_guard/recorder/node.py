@@ -24,7 +24,10 @@ from rssi_guard.recorder.settings import RecorderSettings
 from rssi_guard.recorder.workers import Workers
 
 # Their publishers keep a history, which closes the gap that a restart of this node would leave.
-RESENT = (topics.SCANS, topics.OPERATOR_ACTIONS, topics.EVENTS)
+RESENT = tuple(
+    replace(topic, qos=topic.offered or topic.qos)
+    for topic in (topics.SCANS, topics.OPERATOR_ACTIONS, topics.EVENTS)
+)
 STANDING = (topics.ALARM, topics.ALARM_ACTIVE)
 OTHERS = (topics.SECURE, topics.NODE_STATUS, topics.DOOR_OPEN, topics.FIX)
 DERIVED = (topics.SCANS_FILTERED, topics.REGION)
@@ -45,10 +48,8 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         resent = [channel_of(topic, self.get_namespace()) for topic in RESENT]
         self._workers = Workers(self.vehicle.data_path / BAGS, self.settings, resent)
         self._describe()
-        for topic in STANDING + OTHERS + (DERIVED if self.settings.derived else ()):
+        for topic in STANDING + RESENT + OTHERS + (DERIVED if self.settings.derived else ()):
             self._record(topic)
-        for topic in RESENT:
-            self._record(replace(topic, qos=topic.offered or topic.qos))
         self.follow_vehicle(lambda _: self._describe())
         self.every(1.0, self._look_around)
         self.report_status(self._status)

@@ -17,6 +17,8 @@ from rssi_guard.recorder.tape import Entry
 
 _STAMP = struct.Struct('<4xiI')  # of a message that starts with a header
 _BAGS_SEARCHED = 3
+# A topic that those bags lack may have been missed by a recorder that kept being killed.
+_MARGIN_NS = 60 * 10**9
 
 
 class Overlap:
@@ -33,7 +35,7 @@ class Overlap:
 
     def _note(self, block: Block, channels: Collection[Channel]) -> None:
         for channel in channels:
-            self._recorded_ns.setdefault(channel, int(block.log_ns[0]))
+            self._recorded_ns.setdefault(channel, int(block.log_ns[0]) - _MARGIN_NS)
             for message in block.on(channel.topic)[-1:]:
                 self._recorded_ns[channel] = _stamp_ns(message.data)
                 self._newest[channel] = message.data
