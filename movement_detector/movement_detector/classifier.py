@@ -66,7 +66,7 @@ class Classifier:
     def probabilities(self, filtered: Floats) -> Floats:
         """Map dBm [..., A] to a probability for each region [..., R]."""
         encode = self.scaling.masked if self.atlas else self.scaling.paper
-        return softmax(self.network(encode(filtered)))
+        return np.moveaxis(softmax(self.network(np.moveaxis(encode(filtered), -1, 0))), 0, -1)
 
     def knows(self, filtered: Floats) -> NDArray[np.bool_]:
         """Say whether each reading is like something in the survey."""

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from movement_detector.model import Model
 from movement_detector.network import Floats
+from movement_detector.recurrence import MAX_ROUNDS
 from movement_detector.signs import Sign
 from movement_detector.watch import Watch
 from rssi_common.lanes import Lanes
-
-_TILE = 4096  # rounds judged at a time, so that their features stay in the processor's cache
 
 
 class Verdicts(NamedTuple):
@@ -48,9 +47,10 @@ class Evidence:
             np.empty((*shape, len(self._model.regions)), np.float32),
             np.empty(shape, np.intp),
         )
-        rows = max(1, _TILE // max(1, length))
-        for row, column in product(range(0, count, rows), range(0, length, _TILE)):
-            tile = np.s_[row : row + rows, column : column + _TILE]
+        # Small tiles keep the features in the processor's cache.
+        rows = max(1, MAX_ROUNDS // max(1, length))
+        for row, column in product(range(0, count, rows), range(0, length, MAX_ROUNDS)):
+            tile = np.s_[row : row + rows, column : column + MAX_ROUNDS]
             parts = self._judge(lanes[tile[0]], time_s[tile], rssi[tile], filtered[tile])
             for whole, part in zip(verdicts, parts, strict=True):
                 whole[tile] = part
@@ -67,7 +67,9 @@ class Evidence:
             return Verdicts(signs, np.zeros(region.shape, np.uint64), probabilities, region)
 
         known = classifier.knows(filtered)
-        signs, lost, gone = self._watch.step(lanes, time_s, rssi, filtered, known)
+        signs, lost, gone = self._watch.step(
+            lanes, time_s, rssi, filtered, known, probabilities[..., interior]
+        )
         # The watch knows best whether a package is inside; the classifier says where else it is.
         inside = 1 / (1 + np.exp(gone))
         probabilities += np.float32(1e-20)

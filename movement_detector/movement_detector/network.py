@@ -17,14 +17,14 @@ class Network:
     biases: tuple[Floats, ...]
 
     def __call__(self, inputs: Floats) -> Floats:
-        """Map [..., inputs] to logits [..., outputs]."""
-        values = inputs.reshape(-1, inputs.shape[-1])
+        """Map [inputs, ...] to logits [outputs, ...]."""
+        values = inputs.reshape(len(inputs), -1)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             if layer:
                 np.maximum(values, 0, out=values)
-            values = values @ weight
-            values += bias
-        return values.reshape(*inputs.shape[:-1], values.shape[-1])
+            values = weight.T @ values
+            values += bias[:, None]
+        return values.reshape(len(values), *inputs.shape[1:])
 
     def maps(self, inputs: int, outputs: int) -> bool:
         """Say whether the layers fit each other and these sizes."""
@@ -38,6 +38,6 @@ class Network:
 
 
 def softmax(logits: Floats) -> Floats:
-    """Turn logits into probabilities along the last axis."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    """Turn logits into probabilities along the first axis."""
+    odds = np.exp(logits - logits.max(axis=0))
+    return odds / odds.sum(axis=0)

@@ -14,40 +14,46 @@ from movement_detector.network import Floats
 Flags = NDArray[np.bool_]
 
 _CHUNK = 32
+_CHUNKS = 128
+MAX_ROUNDS = _CHUNK * _CHUNKS
 
 
 def running_means(values: Floats, memories: tuple[float, ...], before: Floats) -> Floats:
-    """Return exponential means [K, ..., T] of [..., T], one for each memory, which is in rounds."""
-    means = np.empty((len(memories), *values.shape), np.float32)
-    rows = values.reshape(-1, values.shape[-1])
-    for mean, memory, start in zip(means, memories, before, strict=True):
-        decay = float(np.exp(-1 / memory))
-        mean.reshape(rows.shape)[:] = _decaying_sum(rows, decay, 1 - decay, start.reshape(-1, 1))
-    return means
+    """Return exponential means [K, ..., T] of [..., T], one for each memory, which is in rounds.
 
-
-def _decaying_sum(rows: Floats, decay: float, gain: float, before: Floats) -> Floats:
-    """Solve y[t] = decay * y[t - 1] + gain * x[t], by one matrix product for all chunks of time."""
-    count, length = rows.shape
-    kernel = _kernel(decay, gain)
-    if length <= _CHUNK:
-        return np.concatenate([before, rows], axis=1) @ kernel[: length + 1, :length]
-    if length % _CHUNK:
-        rows = np.concatenate([rows, np.zeros((count, -length % _CHUNK), np.float32)], axis=1)
-    chunks = rows.reshape(-1, _CHUNK)
-    own = (chunks @ kernel[1:, -1]).reshape(count, -1)
-    ends = _decaying_sum(own[:, :-1], decay**_CHUNK, 1.0, before)
-    starts = np.concatenate([before, ends], axis=1).reshape(-1, 1)
-    return (np.concatenate([starts, chunks], axis=1) @ kernel).reshape(count, -1)[:, :length]
+    Time is cut into chunks. One matrix product finds the means before each chunk, and another
+    those within it. T is at most `MAX_ROUNDS`.
+    """
+    *shape, length = values.shape
+    scales, size, chunks = len(memories), min(length, _CHUNK), -(-length // _CHUNK)
+    within, across = _kernels(memories)
+    rows = values.reshape(-1, length)
+    if length % size:
+        rows = np.concatenate([rows, np.zeros((len(rows), -length % size), np.float32)], axis=1)
+    starts = before.reshape(scales, len(rows), 1)
+    if chunks > 1:
+        own = within[:, scales:, -1] @ rows.reshape(-1, size).T
+        own = own.reshape(scales, len(rows), chunks)[..., :-1]
+        starts = np.concatenate([starts, own], axis=-1) @ across[:, :chunks, :chunks]
+    terms = np.concatenate([starts.reshape(scales, -1).T, rows.reshape(-1, size)], axis=1)
+    means = terms @ within[:, : scales + size, :size]
+    return means.reshape(scales, *shape, -1)[..., :length]
 
 
 @lru_cache
-def _kernel(decay: float, gain: float) -> Floats:
-    """Return how the value before a chunk (row 0) and each input weigh on each output."""
-    lag = np.arange(_CHUNK) - np.arange(-1, _CHUNK)[:, None]
-    kernel = np.where(lag >= 0, decay ** np.abs(lag), 0)
-    kernel[1:] *= gain
-    return np.where(kernel > 1e-15, kernel, 0).astype(np.float32)  # subnormal numbers are slow
+def _kernels(memories: tuple[float, ...]) -> tuple[Floats, Floats]:
+    """Return the weights of earlier means and values on a chunk, and of chunks on later chunks."""
+    decay = np.exp(-1 / np.array(memories))[:, None, None]
+
+    def fading(steps: int, stride: int) -> NDArray[np.float64]:
+        lag = np.arange(steps) - np.arange(steps)[:, None]
+        return (lag >= 0) * decay ** (stride * np.abs(lag))
+
+    earlier = np.eye(len(memories))[..., None] * decay ** np.arange(1, _CHUNK + 1)
+    kernels = np.hstack([earlier, (1 - decay) * fading(_CHUNK, 1)]), fading(_CHUNKS, _CHUNK)
+    # Subnormal numbers are slow, so what has faded is dropped.
+    within, across = (np.where(kernel > 1e-15, kernel, 0).astype(np.float32) for kernel in kernels)
+    return within, across
 
 
 def previous(values: NDArray[Any], before: NDArray[Any]) -> NDArray[Any]:

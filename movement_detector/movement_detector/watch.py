@@ -10,12 +10,12 @@ from movement_detector.lost_anchors import LostAnchors
 from movement_detector.network import Floats
 from movement_detector.recurrence import Flags, latch, latest, previous
 from movement_detector.signs import Sign
-from movement_detector.watcher import Accumulator, Watcher
+from movement_detector.watcher import Accumulator, Watcher, second_opinion
 from rssi_common.lanes import Lanes, LaneState
 
 # A package that was gone is believed to be back at these log odds: readily if it was seen to move or
 # its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
-_BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -6.0
+_BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -5.0
 _RISE_DB = 3.0
 _MOVED_LATELY_S = 15.0
 _DOUBT_ONCE_PUT_DOWN = -3.0  # log odds; handling has shown that something is afoot
@@ -88,11 +88,15 @@ class Watch:
         rssi: Floats,
         filtered: Floats,
         known: Flags,
+        inside: Floats,
     ) -> Judgement:
-        """Take the next rounds. `known` says which are like something in the survey."""
+        """Take the next rounds. `known` and `inside` are what the region classifier makes of each."""
         limit = self._thresholds
         seen = self._features.step(lanes, time_s, rssi, filtered)
         odds = self._odds.step(lanes, seen.inputs)
+        if limit.trust:
+            extra = np.float32(limit.trust) * second_opinion(inside)
+            odds = odds._replace(gone=odds.gone + extra, gone_lately=odds.gone_lately + extra)
         clock_s = seen.pace_s.cumsum(axis=1, dtype=np.float64)
 
         carried = self._carried(lanes, odds.carried > 0, odds.carried < -1)

@@ -14,7 +14,7 @@ from rssi_common.lanes import Lanes, LaneState
 INSIDE, OUTSIDE, SHIELDED, CARRIED = range(OUTPUTS := 4)
 
 _MEMORIES = (1.0, 4.0)  # rounds
-_SUREST = 12  # no single round counts for more than these log odds
+_SUREST = 10  # no single round counts for more than these log odds
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Thresholds:
     alarm: float
     doubt: float
     handled: float
+    trust: float  # in the region classifier's odds: 0, or 1 where the watcher alone is too timid
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,10 @@ class Odds(NamedTuple):
     carried: Floats
 
 
-def gone_odds(logits: Floats) -> Floats:
-    """Map the network's outputs [OUTPUTS, ...] to log odds against "inside"."""
-    return np.maximum(logits[OUTSIDE], logits[SHIELDED]) - logits[INSIDE]
+def second_opinion(inside: Floats) -> Floats:
+    """Turn the region classifier's probability of "inside" into bounded log odds against it."""
+    inside = inside.clip(0.002, 0.998)
+    return np.log((1 - inside) / inside)
 
 
 class Accumulator:
@@ -62,8 +64,9 @@ class Accumulator:
 
     def step(self, lanes: Lanes, inputs: Floats) -> Odds:
         """Take the features [F, L, T] of the next rounds."""
-        logits = self._network(inputs.transpose(1, 2, 0)).transpose(2, 0, 1)
-        single = np.stack([gone_odds(logits), logits[SHIELDED] - logits[OUTSIDE], logits[CARRIED]])
+        logits = self._network(inputs)
+        gone = np.maximum(logits[OUTSIDE], logits[SHIELDED]) - logits[INSIDE]
+        single = np.stack([gone, logits[SHIELDED] - logits[OUTSIDE], logits[CARRIED]])
         before = self._means[lanes].transpose(1, 2, 0)
         quick, slow = means = running_means(single.clip(-_SUREST, _SUREST), _MEMORIES, before)
         self._means[lanes] = means[..., -1].transpose(2, 0, 1)

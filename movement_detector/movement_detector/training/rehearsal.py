@@ -25,13 +25,13 @@ _OTHER_PACES_S = (0.2, 0.5, 1.0, 2.5)
 
 _STORIES = {
     Story.CALM: 0.08,
-    Story.BUSY: 0.10,
+    Story.BUSY: 0.09,
     Story.COVERED: 0.12,
     Story.MOVED: 0.32,
     Story.CARRIED_OFF: 0.09,
-    Story.SET_DOWN: 0.19,
+    Story.SET_DOWN: 0.18,
     Story.SHIELDED: 0.05,
-    Story.ON_THE_DOCK: 0.05,
+    Story.ON_THE_DOCK: 0.07,
 }
 
 

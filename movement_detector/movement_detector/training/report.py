@@ -26,9 +26,8 @@ def describe(survey: Survey, forecast: Forecast) -> str:
     else:
         verdict = 'This vehicle can be guarded well.'
     figures = [
-        f'A package that is carried off raises an alarm {_within(forecast.walk_out_median_s)} half '
-        f'of the time, and {_within(forecast.walk_out_p95_s)} 19 times in 20.',
-        f'One that is left just outside raises an alarm {forecast.set_down_caught:.0%} of the time, '
+        _walk_out(forecast),
+        f'A package left just outside raises an alarm {forecast.set_down_caught:.0%} of the time, '
         f'or {forecast.blinded_caught:.0%} if the most telling anchor is put out first.',
         f'False alarms: up to about {forecast.false_alarms_per_1000_h:,.0f} in 1,000 hours, if the '
         'package is handled, covered or worked around ten times an hour.',
@@ -43,8 +42,16 @@ def describe(survey: Survey, forecast: Forecast) -> str:
     return '\n'.join(textwrap.fill(part, 100, subsequent_indent='  ') for part in parts)
 
 
-def _within(delay_s: float) -> str:
-    return f'within {delay_s:g} s' if delay_s < WATCHED_S else 'only when its signal is lost'
+def _walk_out(forecast: Forecast) -> str:
+    median_s, p95_s = forecast.walk_out_median_s, forecast.walk_out_p95_s
+    if median_s >= WATCHED_S:
+        return 'Most packages that are carried off raise no alarm until their signal is lost.'
+    slowest = 'Some raise none until their signal is lost.'
+    if p95_s < WATCHED_S:
+        slowest = f'19 in 20 do within {p95_s:g} s.'
+    return (
+        f'Half of the packages that are carried off raise an alarm within {median_s:g} s. {slowest}'
+    )
 
 
 def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:

@@ -69,10 +69,10 @@ class Routes:
 
 
 class RoutePlanner:
-    """Draws routes among one set of places."""
+    """Draws routes among one set of places. Harsh ones keep closer to the sill, on both sides."""
 
     def __init__(self, places: Places, harsh: bool) -> None:
-        self._by_door, self._overreach = (BY_DOOR, PUSH) if harsh else (0.1, 0.15)
+        self._harsh = harsh
         self._floor = places.hearing.floor
         self._weight = places.hearing.weight / places.hearing.weight.sum()
         self._within = (2 * places.hearing.weight).clip(max=1)
@@ -89,10 +89,10 @@ class RoutePlanner:
         home, edge, new_home = self._way_within(dice, story, door, leaves)
         # Few surveyed points lie just past the sill, where the box still pours out its signals.
         short_db = (edge - door) @ self._weight - dice.uniform(1.5, 5)
-        closer = dice.some(CLOSER) * short_db.clip(0, 8)
+        closer = dice.some(0.7) * short_db.clip(0, 8)
         follows = np.maximum(self._within, dice.uniform(0, 1)[:, None])
         door = door + closer[:, None] * follows
-        on_the_lift = ((story == Story.SET_DOWN) & dice.some(LIFT))[:, None]
+        on_the_lift = ((story == Story.SET_DOWN) & dice.some(0.2 * self._harsh))[:, None]
         further, stop = np.where(on_the_lift, door, further), np.where(on_the_lift, door, stop)
         outward = [np.where(leaves[:, None], level, edge) for level in (door, further, stop)]
         level = np.stack([home, edge, *outward, *outward[::-1], edge, new_home], axis=1)
@@ -112,19 +112,21 @@ class RoutePlanner:
 
     def _way_out(self, dice: Dice, story: Stories) -> tuple[Floats, Floats, Floats]:
         """Most ways out begin where the outside is most like the inside: at the open doors."""
-        door = dice.log_uniform(DOOR_LO, np.where(dice.some(0.85), 0.03, 1))
+        door = dice.log_uniform(0.001, np.where(dice.some(0.85), 0.03, 1))
         near = dice.log_uniform(door, door.clip(min=0.06))
         far = dice.uniform(door.clip(min=0.2), 1)
         stop = np.select(
             [story == Story.SET_DOWN, story == Story.CARRIED_OFF],
             [near, far],
-            dice.uniform(0, 1) ** 2,
+            dice.uniform(0, 1) ** 1.5,
         )
         ranks = np.stack([door, np.sqrt(door * stop), stop]) * len(self._outside)
         ranks += dice.rng.uniform(0, 2, ranks.shape)
         levels = self._outside[ranks.astype(int).clip(max=len(self._outside) - 1)]
-        beyond_the_survey = (story != Story.SET_DOWN) & dice.some(0.3)
-        levels[2] -= (beyond_the_survey * dice.uniform(0, 15))[:, None]
+        beyond_the_survey = dice.some(
+            np.select([story == Story.CARRIED_OFF, story == Story.ON_THE_DOCK], [0.8, 0.3])
+        )
+        levels[2] -= (beyond_the_survey * dice.uniform(5, 15))[:, None]
         return levels[0], levels[1], levels[2]
 
     def _way_within(
@@ -134,7 +136,7 @@ class RoutePlanner:
             # No survey reaches the very edge of the interior.
             step = door - level
             step -= self._within * (step @ self._weight)[:, None] * 0.7
-            return level + step * (dice.uniform(0, self._overreach))[:, None]
+            return level + step * (dice.uniform(0, 0.38 if self._harsh else 0.15))[:, None]
 
         def other_doors(level: Floats) -> Floats:
             """Tell a place that was surveyed with the doors otherwise than at home."""
@@ -143,7 +145,9 @@ class RoutePlanner:
         # Packages are handled with the doors open, when the interior is at its weakest.
         home = self._best(dice, 2, lambda level: (level @ self._weight) * (story != Story.CALM))
         by_the_door = near_door(self._best(dice, 20, lambda level: self._apart(level, door)))
-        home = np.where(dice.some(np.where(leaves, 0.1, self._by_door))[:, None], by_the_door, home)
+        home = np.where(
+            dice.some(np.where(~leaves & self._harsh, 0.3, 0.1))[:, None], by_the_door, home
+        )
         edge = near_door(
             self._best(dice, 8, lambda level: self._apart(level, door) + other_doors(level))
         )
@@ -159,20 +163,15 @@ class RoutePlanner:
         return np.linalg.norm(one.clip(min=self._floor) - other.clip(min=self._floor), axis=-1)
 
 
-DOOR_LO = 0.001
-BY_DOOR = 0.3
-PUSH = 0.38
-CLOSER = 0.7
-LIFT = 0.2
-
-
 def _timetable(
     dice: Dice, story: Stories, metres: Doubles, start_s: Doubles
 ) -> tuple[Doubles, Doubles]:
     """Return when each station is reached, and the speed."""
-    creeps = dice.some(np.where(story == Story.SET_DOWN, 0.3, 0.01))
+    creeps = dice.some(np.where(story == Story.SET_DOWN, 0.3, 0.005))
     speed = np.where(creeps, dice.log_uniform(0.02, CREEP_M_S), dice.uniform(0.3, 1.5))
-    speed[dice.some(0.03)] = 50  # from one round to the next, as across a gap in a recording
+    speed[dice.some(np.where(story == Story.MOVED, 0.015, 0.03))] = (
+        50  # from one round to the next, as across a gap in a recording
+    )
     time_s = start_s[:, None] + metres / speed[:, None]
     time_s -= (creeps * (time_s[:, EDGE] - start_s) * dice.uniform(0.7, 1))[:, None]
     moved, docked = story == Story.MOVED, story == Story.ON_THE_DOCK

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,16 @@ from rssi_filter.gaussian import SlidingFilter
 Result = TypeVar('Result')
 
 BATCH = 100
+_FEWEST_BATCHES = 8
 _THREADS = 2
+
+
+class Played(NamedTuple):
+    """A batch, as the networks get it."""
+
+    shipments: Shipments
+    filtered: Floats  # [N, T, A]
+    inputs: Floats  # [F, N, T]
 
 
 @dataclass(frozen=True)
@@ -25,29 +34,33 @@ class Stage:
     window: int
     sigmas: float
     rng: np.random.Generator
-    on_batch: Callable[[], object]
+    effort: float  # scales the number of batches
+    on_work: Callable[[int], object]  # is told of each batch that is done
+
+    def scaled(self, batches: int) -> int:
+        """Return how many batches `run` really plays."""
+        return max(_FEWEST_BATCHES, round(self.effort * batches))
 
     def run(
         self,
         rehearsal: Rehearsal,
         batches: int,
-        digest: Callable[[Shipments, Floats, np.random.Generator], Result],
+        digest: Callable[[Played, np.random.Generator], Result],
     ) -> list[Result]:
-        """Return what `digest` makes of each batch and its features [F, N, T]."""
+        """Return what `digest` makes of each batch."""
 
         def one(seed: int) -> Result:
             rng = np.random.default_rng(seed)
-            shipments = rehearsal.play(rng, BATCH)
-            return digest(shipments, self._observe(rehearsal, shipments), rng)
+            return digest(self._observe(rehearsal, rehearsal.play(rng, BATCH)), rng)
 
         results = []
         with ThreadPoolExecutor(_THREADS) as pool:
-            for result in pool.map(one, self.rng.integers(2**63, size=batches)):
+            for result in pool.map(one, self.rng.integers(2**63, size=self.scaled(batches))):
                 results.append(result)
-                self.on_batch()
+                self.on_work(1)
         return results
 
-    def _observe(self, rehearsal: Rehearsal, shipments: Shipments) -> Floats:
+    def _observe(self, rehearsal: Rehearsal, shipments: Shipments) -> Played:
         places, plot, rssi = rehearsal.places, shipments.plot, shipments.rssi
         lanes = np.arange(len(rssi))
         features = Features(places.hearing, places.round_s)
@@ -57,4 +70,4 @@ class Stage:
             seen = features.step(lanes, plot.time_s[:, scene], rssi[:, scene], filtered[:, scene])
             inputs.append(seen.inputs)
             features.dwell(lanes, skipped)
-        return np.concatenate(inputs, axis=-1)
+        return Played(shipments, filtered, np.concatenate(inputs, axis=-1))

@@ -11,6 +11,7 @@ from movement_detector.model import DEFAULT_METHOD, PAPER, WATCH, Model
 from movement_detector.training.calibration import (
     CALIBRATION_BATCHES,
     FORECAST_BATCHES,
+    Trial,
     calibrate,
     foresee,
 )
@@ -21,12 +22,12 @@ from movement_detector.training.rehearsal import Rehearsal
 from movement_detector.training.report import PAPER_REPORT, describe
 from movement_detector.training.stage import Stage
 from movement_detector.training.survey import Survey
-from movement_detector.training.watching import fit_watcher
+from movement_detector.training.watching import LESSON_BATCHES, fit_watcher
 from movement_detector.watcher import Watcher
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import SIGMAS, WINDOW
 
-_HELD_OUT = 0.2
+_HOLD_OUT_ONE_IN = 6
 _FEWEST_TO_HOLD_OUT = 25
 
 
@@ -54,25 +55,29 @@ def train(
     if method == PAPER:
         return Trained(train_paper(readings, seed=seed, window=window, sigmas=sigmas), PAPER_REPORT)
     survey = Survey.of(readings)
-    bar = tqdm(
-        total=1,
-        desc='Training',
-        disable=not progress,
-        mininterval=1,
-        leave=False,
-        bar_format='{l_bar}{bar}| {elapsed}<{remaining}',
-    )
-    with bar, threadpool_limits(1):
-        rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
+    shown = 'Training {percentage:3.0f}% |{bar}| {elapsed}'
+    with (
+        tqdm(bar_format=shown, disable=not progress, mininterval=1, leave=False, total=1) as bar,
+        threadpool_limits(1),
+    ):
+        # More anchors cost more a shipment, and need fewer shipments to be told apart.
+        stage = Stage(window, sigmas, rng, effort * min(1, 12 / len(survey.anchors)), bar.update)
+        bar.total = (
+            2 * stage.scaled(LESSON_BATCHES)
+            + stage.scaled(CALIBRATION_BATCHES)
+            + stage.scaled(FORECAST_BATCHES)
+        )
         places = Places.of(survey, seed)
         classifier = fit_classifier(survey, places.atlas, seed, window, sigmas)
-        stage = Stage(window, sigmas, rng, lambda: None)
-        taught, held = _split(places.inside, rng)
-        network = fit_watcher(stage, Rehearsal(places.take(taught), rng), seed)
-        mixed = np.r_[taught, held.repeat(max(1, len(taught) // len(held)))]
-        thresholds = calibrate(stage, Rehearsal(places.take(mixed), rng), network)
-        ordinary = Rehearsal(places.take(held), rng, harsh=False)
-        forecast = foresee(stage, ordinary, network, thresholds.alarm)
+        taught, tested = (places.take(points) for points in _split(places.inside, rng))
+        network = fit_watcher(stage, Rehearsal(taught, rng), seed)
+        harsh, ordinary = (
+            Trial.run(stage, Rehearsal(tested, rng, harsh), batches, network, classifier)
+            for harsh, batches in ((True, CALIBRATION_BATCHES), (False, FORECAST_BATCHES))
+        )
+    thresholds = calibrate(harsh)
+    forecast = foresee(ordinary, thresholds)
     watcher = Watcher(places.hearing, network, thresholds)
     model = Model(
         WATCH,
@@ -91,11 +96,15 @@ def train(
 def _split(
     inside: NDArray[np.bool_], rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the points to learn from, and those to check on. A tiny side has to serve for both."""
-    taught, held = [], []
+    """Return the points to learn from, and those to test on.
+
+    A few held-out points may miss the hardest corner of a vehicle. So the test has all the points,
+    with the held-out ones repeated until they are half of it.
+    """
+    held = np.zeros(len(inside), bool)
     for side in (inside, ~inside):
-        points = rng.permutation(np.flatnonzero(side))
-        spared = round(_HELD_OUT * len(points)) if len(points) >= _FEWEST_TO_HOLD_OUT else 0
-        taught.append(points[spared:])
-        held.append(points[:spared] if spared else points)
-    return np.concatenate(taught), np.concatenate(held)
+        if side.sum() >= _FEWEST_TO_HOLD_OUT:
+            held[rng.permutation(np.flatnonzero(side))[::_HOLD_OUT_ONE_IN]] = True
+    return np.flatnonzero(~held), np.arange(len(held)).repeat(
+        np.where(held, _HOLD_OUT_ONE_IN - 1, 1)
+    )
