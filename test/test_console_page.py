@@ -16,6 +16,7 @@ from movement_detector import journal
 from movement_detector.operators import Operators
 from rssi_common import dds, topics
 from rssi_guard.client import Client
+from rssi_guard.demo import controls
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System
 from rssi_msgs import msg
@@ -56,7 +57,7 @@ def cab(tmp_path_factory):
         tmp_path_factory.mktemp('cab'),
         world,
         packages=packages,
-        console={'port': port},
+        console={'port': port, 'demo': True},
         recorder={'enabled': False},
     )
     with ExitStack() as stack:
@@ -108,7 +109,6 @@ def test_a_quiet_truck_shows_its_packages_anchors_and_plots(page):
     expect(page.locator('[data-region=interior] .package')).to_have_count(2)
     expect(page.locator('.signals li').first).to_contain_text('dBm')
     expect(page.locator('#events')).to_contain_text('gauge: Armed')
-    expect(page.locator('#demo')).to_be_hidden()
     assert page.locator('img').count() == 0
     assert page.evaluate('document.documentElement.scrollWidth') <= 390
 
@@ -133,7 +133,9 @@ def test_a_theft_shows_at_once_and_an_operator_acknowledges_it(cab, page):
     assert page.evaluate('shownAt.Alarm') - published[0] < 0.5
     assert {e.operator_name for e in cab.journal() if e.kind == 'acknowledged'} == {'driver'}
 
-    cab.truck.play('put_back', 'gauge')
+    with cab.truck.paused() as world:
+        world.place(0, (1.5, 0, 1))
+        world.shut_doors()
     expect(page.locator('h1')).to_have_text('All aboard')
 
 
@@ -155,6 +157,16 @@ def test_an_operator_releases_disarms_and_arms(cab, page):
     expect(page.locator('h1')).to_have_text('All aboard')
     done = {(e.kind, e.package) for e in cab.journal() if e.operator_name == 'driver'}
     assert done >= {(kind, name) for kind in ('released', 'armed') for name in ('gauge', MARKUP)}
+
+
+def test_the_demo_s_controls_name_the_chosen_package_and_anchor(cab, page):
+    bagged, killed = (cab.client.listen(controls.PLAYS[play]) for play in ('bag', 'kill_anchor'))
+    page.locator('#packages button').last.click()
+    press(page, 'Bag')
+    log_in(page)
+    page.get_by_label('Anchor', exact=True).select_option('ap9')
+    press(page, 'Kill anchor')
+    assert (bagged.wait_for().data, killed.wait_for().data) == (MARKUP, 'ap9')
 
 
 def test_a_muted_page_says_so_and_is_not_counted_as_heard(cab, browser):

@@ -9,6 +9,7 @@ import sys
 from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
+from rosbags.highlevel import AnyReader
 from visualization_msgs.msg import Marker
 
 from movement_detector import journal
@@ -45,7 +46,11 @@ def test_headless_it_ends_on_the_stolen_package_s_alarm_and_leaves_a_record(
     assert any(state.sounding for state in alarms.messages)
     events = journal.read_journal(tmp_path / journal.FILE_NAME)
     assert {e.package for e in events if e.level.name == 'ALARM'} == {'Radiography source'}
-    assert list(tmp_path.glob('bags/*/*.mcap'))
+    with AnyReader(sorted(tmp_path.glob('bags/*'))) as bags:
+        scans = bags.messages([each for each in bags.connections if each.topic == '/scans'])
+        assert any(bags.deserialize(data, each.msgtype).scans for each, _, data in scans)
+    assert main(['report', str(tmp_path), '--out', str(tmp_path / 'report.html')]) == 0
+    assert main(['replay', str(tmp_path)]) == 0
 
     assert main(['demo', '--headless', '--record', str(tmp_path)]) == 2
     assert 'holds a record already' in capsys.readouterr().err
@@ -64,21 +69,18 @@ def test_a_visitor_plays_while_status_and_rviz_look_on(domain, client, monkeypat
         try:
             url = read_until(demo, r'Console: +(\S+)')[1]
             secret = read_until(demo, r'Secret: +(\S+)')[1]
-            client.listen(topics.NODE_STATUS).wait_for(lambda status: status.node == 'console')
             read_until(demo, 'All aboard')
             assert main(['status', '--wait', '60']) == 0
             assert capsys.readouterr().out.startswith('ALL ABOARD')
 
             token = post('login', name='driver', secret=secret)['token']
             post('demo/steal', token, subject='Density gauge')
-            update = post('watch')
-            while not (update['overview'] or {}).get('sounding'):  # as an open page does
-                update = post('watch', version=update['version'])
-            read_until(demo, 'Density gauge: Alarm')
+            read_until(demo, 'carries off Density gauge')
+            post('custody/disarm', token)
             assert main(['status', '--json', '--wait', '60']) == 1
-            assert json.loads(capsys.readouterr().out)['packages'][0]['name'] == 'Density gauge'
+            assert json.loads(capsys.readouterr().out)['headline'] == 'Not guarded'
 
-            drawn = markers.wait_for(lambda array: 'ALARM' in [m.text for m in array.markers])
+            drawn = markers.wait_for(lambda all_: 'ALL ABOARD' in [m.text for m in all_.markers])
             assert {m.lifetime.sec for m in drawn.markers if m.action == Marker.ADD} == {3}
             assert sum(marker.ns == 'packages' for marker in drawn.markers) == 4
             nodes = demo.children()

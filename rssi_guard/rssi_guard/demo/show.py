@@ -15,6 +15,7 @@ from rssi_common.errors import UserError
 from rssi_common.vehicle import Vehicle
 from rssi_guard.client import Client
 from rssi_guard.console.settings import ConsoleSettings
+from rssi_guard.demo import controls
 from rssi_guard.demo.narrator import Narrator
 from rssi_guard.demo.script import Script
 from rssi_guard.demo.truck import LiveTruck, write_truck
@@ -38,7 +39,7 @@ def run_demo(headless: bool, record: Path | None) -> int:
     """Return the exit code."""
     started_s = time.monotonic()
     if headless:
-        script = Script(TARGET, quiet_s=4, limit_s=38, at_terminal=False)
+        script = Script(TARGET, quiet_s=4, limit_s=36, at_terminal=False)
     else:
         at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
         script = Script(TARGET, 30 if at_terminal else 10, 120, at_terminal)
@@ -49,11 +50,12 @@ def run_demo(headless: bool, record: Path | None) -> int:
         path = _write_vehicle(folder, world, headless, record)
         system = System(path, domain=domain, log_level='error')  # the narrator tells the rest
         print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
-        if not headless:
-            _invite(system.vehicle, script.quiet_s)
-        stack.enter_context(system)
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
-        Narrator(script, truck, started_s).follow(stack.enter_context(Client(domain=domain)))
+        client = stack.enter_context(Client(domain=domain))
+        stack.enter_context(system)  # last, so that it stops before the tags fall silent
+        if not headless:
+            _invite(client, system.vehicle, script.quiet_s)
+        Narrator(script, truck, started_s).follow(client)
     if record:
         print(f'The record is in {record}; `rssi-guard report` and `replay` take that folder.')
     if script.taken_over:
@@ -92,9 +94,13 @@ def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | No
     )
 
 
-def _invite(vehicle: Vehicle, quiet_s: float) -> None:
+def _invite(client: Client, vehicle: Vehicle, quiet_s: float) -> None:
     secret, console = secrets.token_hex(5), vehicle.settings(ConsoleSettings)
     Operators(vehicle.keys_path).add(OPERATOR, secret)
+    try:
+        client.listen(controls.WATCHED, keep=1).wait_for()
+    except TimeoutError:
+        raise UserError('the console did not start') from None
     print(
         f'\n  Console:  {console.url(console.port)}\n'
         f'  Operator: {OPERATOR}\n'

@@ -13,7 +13,7 @@ from rssi_guard.survey.pacing import Round
 from rssi_guard.survey.zones import Zone
 
 STRETCH_SPOTS = 12  # about a minute, which is little to lose to a mistake
-EXTRA_SPOTS = 36  # beyond the quotas; with these, a survey still takes under half an hour
+EXTRA_SPOTS = 24  # beyond the quotas; with these, a survey still takes under half an hour
 NEIGHBOURS = 5
 UNSURE_SHARE = 0.1  # of a zone's spots
 SUSPECT_SHARE = 0.6  # of a stretch's spots

@@ -8,6 +8,7 @@ from rssi_guard.survey.binder import REPORT
 from rssi_guard.survey.coverage import stretch_size
 from rssi_guard.survey.guide import Guide, Phase
 from rssi_guard.survey.pacing import Pacer
+from rssi_guard.survey.training import Training
 from rssi_guard.survey.walk_out import WalkOut
 from rssi_guard.survey.zones import Spot, Zone
 
@@ -22,12 +23,12 @@ LABELS = {
 }
 _STEADY = {
     Phase.ENOUGH: ('That is enough', 'Training takes up to two minutes.'),
-    Phase.TRAINING: ('Training', 'This takes up to two minutes. Keep the guide open.'),
+    Phase.TRAINING: ('Training', 'Keep the guide open.'),
     Phase.TRAINED: ('Test the model', 'Open the doors and put the tag down in mid-box.'),
     Phase.SETTLING: ('Leave the tag alone', 'It is being armed.'),
     Phase.WALKING: ('Carry the tag out', 'Walk as a thief would. Press as it crosses the sill.'),
     Phase.TIMING: ('Keep walking', 'Go on away from the truck until the result shows.'),
-    Phase.PASSED: ('The test passed', 'The vehicle goes on as it was until you finish.'),
+    Phase.PASSED: ('The test passed', 'The new model is not in service yet.'),
 }
 
 
@@ -54,6 +55,8 @@ def prompt_of(guide: Guide) -> Prompt:
         prompt = _next_stretch(guide)
     elif phase is Phase.IN_SERVICE:
         prompt = Prompt(phase, 'Commissioned', f'The report is {guide.binder.folder / REPORT}')
+    elif isinstance(activity, Training):
+        prompt = Prompt(phase, *_STEADY[phase], progress=activity.progress)
     elif isinstance(activity, WalkOut) and phase is Phase.SETTLING:
         prompt = Prompt(phase, *_STEADY[phase], progress=activity.settled)
     else:

@@ -31,6 +31,8 @@ class Terminal:
         self._shown = prompt
         if not shown or (prompt.title, prompt.text) != (shown.title, shown.text):
             print(*self._lines(prompt, shown), sep='\n')
+        elif prompt.phase is not Phase.STRETCH and _fifths(prompt) > _fifths(shown):
+            print(f'  {prompt.progress:.0%}')
         for note in prompt.notes:
             if not shown or note not in shown.notes:
                 print(f'  ! {note}')
@@ -85,3 +87,7 @@ class Terminal:
             bar = '#' * (_BAR * (cover.zone.quota - cover.lacking) // cover.zone.quota)
             unsure = f', {cover.unsure} unsure' if cover.unsure else ''
             yield f'  {cover.zone.name:14} [{bar:{_BAR}}] {cover.heard} measured{unsure}'
+
+
+def _fifths(prompt: Prompt) -> int:
+    return int(5 * (prompt.progress or 0))

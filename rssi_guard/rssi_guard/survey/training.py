@@ -1,9 +1,9 @@
 """Train in a process of its own, which keeps PyTorch and polars out of the nodes."""
 
 import os
+import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from rssi_common.errors import UserError, explain, needs_extra
@@ -13,36 +13,46 @@ from rssi_common.vehicle import Box
 from rssi_guard.survey.notebook import load_notebook
 from rssi_guard.survey.zones import zones_of
 
-NOTEBOOK, READINGS, MODEL = 'survey.json', 'survey.csv', 'model.npz'
+NOTEBOOK, READINGS, MODEL, LOG = 'survey.json', 'survey.csv', 'model.npz', 'training.log'
 
 
 class Training:
     """Turns the notebook in a folder into a readings file and a model, beside it."""
 
     def __init__(self, folder: Path, lock: int, method: str) -> None:
-        self._output = tempfile.TemporaryFile('w+')  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [sys.executable, '-m', __name__, str(folder), method],
-            stdin=subprocess.DEVNULL,
-            stdout=self._output,
-            env=os.environ | {'PYTHONSAFEPATH': '1'},
-            pass_fds=[lock],  # if we are killed, the folder stays locked until it has finished
-        )
+        self._log = folder / LOG
+        with open(self._log, 'wb') as log:
+            self._process = subprocess.Popen(
+                [sys.executable, '-m', __name__, str(folder), method],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=os.environ | {'PYTHONSAFEPATH': '1'},
+                pass_fds=[lock],  # if we are killed, the folder stays locked until it has finished
+            )
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, as its progress bar last showed."""
+        shown = re.findall(r'(\d+)%\|', self._logged())
+        return int(shown[-1]) / 100 if shown else 0.0
 
     def outcome(self) -> str | None:
         """Return what to expect of the model, or None while it trains. Raises if it failed."""
         if (code := self._process.poll()) is None:
             return None
-        self._output.seek(0)
-        said = self._output.read().strip()
         if code:
-            raise UserError(f'Training failed: {said or f"it ended with code {code}"}')
-        return said
+            why = self._logged().strip().splitlines()[-1:] if code > 0 else ['it was killed']
+            raise UserError(f'Training failed: {"".join(why)}. See {self._log}')
+        return self._process.communicate()[0].strip()
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._output.close()
+        with self._process:
+            self._process.kill()
+
+    def _logged(self) -> str:
+        return self._log.read_text(errors='replace')
 
 
 def _train(folder: Path, method: str) -> str:
@@ -54,9 +64,9 @@ def _train(folder: Path, method: str) -> str:
         write_readings(file, readings)
     with needs_extra('train'):
         from movement_detector.training.train import train
-    trained = train(readings, method)
+    trained = train(readings, method, progress=True)
     save_model(folder / MODEL, trained.model)
-    return trained.report
+    return trained.report.replace('\n  ', ' ')  # a phone wraps the lines for itself
 
 
 def main() -> None:
@@ -64,8 +74,7 @@ def main() -> None:
     try:
         print(_train(Path(sys.argv[1]), sys.argv[2]))
     except (UserError, OSError) as error:
-        print(explain(error))
-        sys.exit(1)
+        sys.exit(explain(error))
 
 
 if __name__ == '__main__':

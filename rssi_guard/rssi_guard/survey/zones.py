@@ -18,11 +18,11 @@ REACH_M = 1.2  # above the floor
 # The spots that each place needs with the doors shut, and then open, in the order of the visit.
 _SHUT = {'left': 8, 'right': 8, 'behind': 8, 'sill-in': 12, 'box-rear': 16, 'box-front': 16}
 _OPEN = {
-    'box-front': 20,
-    'box-rear': 24,
-    'sill-in': 32,
-    'sill-out': 32,
-    'behind': 20,
+    'box-front': 24,
+    'box-rear': 30,
+    'sill-in': 36,
+    'sill-out': 36,
+    'behind': 24,
     'far': 10,
     'left': 8,
     'right': 8,

@@ -26,7 +26,7 @@ export function signalTiles({ anchors, trace }, tag, deadAnchors) {
     const readings = traces.get(name) ?? [];
     const [age, dbm] = readings.at(-1) ?? [Infinity];
     const dead = deadAnchors.has(name);
-    const level = age < GAP_S ? `${dbm} dBm` : heard ? 'working' : 'unheard';
+    const level = age < GAP_S ? `${dbm} dBm` : heard ? 'too far' : 'unheard'; // too far: other tags hear it
     return html('li', { class: dead && 'dead' },
       html('p', {}, html('strong', {}, name), html('span', { class: dead && 'fault' }, dead ? '✕ fault' : level)),
       plot(readings));

@@ -48,7 +48,7 @@ function instruction({ prompt, commands }, box) {
     html('h2', { 'aria-live': 'polite' }, prompt.title),
     html('p', {}, prompt.text),
     html('div', {}, prompt.zone && surveyPlan(box, prompt)),
-    html('progress', { value: prompt.progress ?? false, hidden: prompt.progress === null && prompt.phase !== 'training' }),
+    html('progress', { value: prompt.progress ?? false, hidden: prompt.progress === null }),
     html('div', { class: 'buttons' },
       commands.map(([command, label], index) =>
         button(label, 'survey', { command }, { class: !index && command !== 'cancel' && 'primary' })),
@@ -84,7 +84,7 @@ export function showSurvey({ survey, box }) {
   lastTitle = survey.prompt.title;
   return show(byId('survey'),
     instruction(survey, box),
-    survey.forecast && card({}, heading('What to expect'), html('pre', {}, survey.forecast)),
+    survey.forecast && card({}, heading('What to expect'), survey.forecast.split('\n').map((line) => html('p', {}, line))),
     coverage(survey),
     stretchList(survey));
 }
