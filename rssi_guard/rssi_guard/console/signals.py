@@ -1,62 +1,71 @@
 """The last minute of each tag's rounds, for the plots and the anchors' health."""
 
 import math
-from collections import deque
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rssi_common.boards import ROUND_S
+
 SPAN_S = 60.0
 HEARD_S = 6.0  # two rounds of the slowest tag
-_MOST_ROUNDS = 600  # of one tag
+_ROUNDS = round(SPAN_S / min(ROUND_S.values()))
+
+
+class _Ring:
+    """One tag's newest rounds, in no particular order."""
+
+    def __init__(self, anchors: int) -> None:
+        self.time_s = np.full(_ROUNDS, -math.inf)
+        self.rssi = np.full((_ROUNDS, anchors), np.nan, np.float16)
+
+    def add(self, scan: Any) -> None:
+        oldest = self.time_s.argmin()
+        self.time_s[oldest], self.rssi[oldest] = scan.steady_s, scan.rssi_dbm
 
 
 class Signals:
     """Takes RssiScanArray messages."""
 
     def __init__(self) -> None:
-        self.anchors: list[str] = []
+        self._anchors: list[str] = []
         self._run = ''
         self._now_s = 0.0
         self._heard_s: NDArray[np.float64] = np.empty(0)
-        self._rounds: dict[str, deque[tuple[float, Sequence[float]]]] = {}
+        self._rings: dict[str, _Ring] = {}
 
     def add(self, batch: Any) -> None:
         """Take a batch of scans."""
         stream = batch.stream
-        if (stream.run, stream.anchors) != (self._run, self.anchors):
-            self._run, self.anchors = stream.run, stream.anchors
-            self._heard_s = np.full(len(self.anchors), -math.inf)
-            self._rounds.clear()
+        if (stream.run, stream.anchors) != (self._run, self._anchors):
+            self._run, self._anchors = stream.run, stream.anchors
+            self._heard_s = np.full(len(self._anchors), -math.inf)
+            self._rings.clear()
         self._now_s = stream.steady_s
         live = [scan for scan in batch.scans if not scan.backlog]
         for scan in live:
-            if scan.tag not in self._rounds:
-                self._rounds[scan.tag] = deque(maxlen=_MOST_ROUNDS)
-            rounds = self._rounds[scan.tag]
-            rounds.append((scan.steady_s, scan.rssi_dbm))
-            while rounds and rounds[0][0] < self._now_s - SPAN_S:
-                rounds.popleft()
+            if scan.tag not in self._rings:
+                self._rings[scan.tag] = _Ring(len(self._anchors))
+            self._rings[scan.tag].add(scan)
         if live:
             self._heard_s[np.isfinite([scan.rssi_dbm for scan in live]).any(axis=0)] = self._now_s
 
     def heard(self) -> list[str]:
         """Return the anchors that some tag has just heard."""
         recent = self._now_s - self._heard_s < HEARD_S
-        return [anchor for anchor, heard in zip(self.anchors, recent, strict=True) if heard]
+        return [anchor for anchor, heard in zip(self._anchors, recent, strict=True) if heard]
 
     def trace(self, tag: str) -> dict[str, list[tuple[float, int]]]:
         """Return the age in seconds and the dBm of each of a tag's readings, by anchor."""
-        rounds = [
-            (round(self._now_s - time_s, 1), rssi)
-            for time_s, rssi in self._rounds.get(tag, ())
-            if time_s >= self._now_s - SPAN_S
-        ]
+        ring = self._rings.get(tag) or _Ring(len(self._anchors))
+        order = ring.time_s.argsort()
+        ages = (self._now_s - ring.time_s[order]).round(1).tolist()
         return {
             anchor: [
-                (age, round(rssi[index])) for age, rssi in rounds if math.isfinite(rssi[index])
+                (age, round(dbm))
+                for age, dbm in zip(ages, column, strict=True)
+                if age <= SPAN_S and math.isfinite(dbm)
             ]
-            for index, anchor in enumerate(self.anchors)
+            for anchor, column in zip(self._anchors, ring.rssi[order].T.tolist(), strict=True)
         }
