@@ -1,5 +1,6 @@
 """What every test shares."""
 
+import logging
 import os
 
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,9 @@ from hypothesis import HealthCheck, settings
 os.environ['ROS_PYTHON_CHECK_FIELDS'] = '1'
 for library in ('OMP_NUM_THREADS', 'OPENBLAS_NUM_THREADS'):
     os.environ.setdefault(library, '1')
+
+# Where launch_testing is installed, it stops new loggers from reaching `caplog`.
+logging.setLoggerClass(logging.Logger)
 
 settings.register_profile(
     'seeded',

@@ -5,8 +5,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.nodes import plan, reporting, wanted_nodes
-from rssi_guard.system import absolute_namespace
+from rssi_guard.nodes import ENVIRONMENT, plan, reporting, wanted_nodes
 
 SWITCH = ['true', 'false', 'True', 'False']
 ARGUMENTS = [
@@ -49,8 +48,6 @@ def nodes(context: LaunchContext) -> list[Node]:
     }
     if expected := reporting(wanted):
         parameters['expected_nodes'] = expected
-    # A relative namespace goes below any that an including launch file has pushed.
-    absolute_namespace(given['namespace'])
     return [
         Node(
             package=process.package,
@@ -58,6 +55,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             arguments=list(process.arguments),
             namespace=given['namespace'] or None,
             parameters=[parameters, *filter(None, [given['params_file']])],
+            additional_env=ENVIRONMENT,
             respawn=respawn,
             respawn_delay=0.5,
             output='screen',

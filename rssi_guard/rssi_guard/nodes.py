@@ -11,6 +11,11 @@ from typing import Any
 from rssi_common.settings import NodeSettings
 from rssi_common.vehicle import NODES, Vehicle
 
+ENVIRONMENT = {
+    'OPENBLAS_NUM_THREADS': '1',  # our matrices are small, and its idle threads spin
+    'MALLOC_MMAP_THRESHOLD_': '1048576',  # or glibc keeps the 8 MB that checking a secret takes
+}
+
 _CORE = {'driver': 'rssi_driver', 'filter': 'rssi_filter', 'detector': 'movement_detector'}
 _REPORTING = ('recorder', 'console', 'siren', 'uplink')
 # The siren must outlive whatever else stops, so it never shares a process.

@@ -15,7 +15,7 @@ from pathlib import Path
 from rssi_common.errors import EXIT_USER_ERROR, UserError
 from rssi_common.vehicle import load_vehicle
 from rssi_common.watchdog import SUPERVISOR_VARIABLE
-from rssi_guard.nodes import Process, plan, reporting, wanted_nodes
+from rssi_guard.nodes import ENVIRONMENT, Process, plan, reporting, wanted_nodes
 
 RESPAWN_S = 0.2
 RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
@@ -64,10 +64,14 @@ class System:
         self._ros_arguments += ['--log-level', log_level]
         for name, value in overrides.items():  # ROS reads a value as YAML, which JSON is
             self._ros_arguments += ['-p', f'{name}:={json.dumps(value, ensure_ascii=False)}']
-        self._environment = os.environ | {
-            SUPERVISOR_VARIABLE: str(os.getpid()),
-            'PYTHONSAFEPATH': '1',  # or -m would import from the working directory
-        }
+        self._environment = (
+            os.environ
+            | ENVIRONMENT
+            | {
+                SUPERVISOR_VARIABLE: str(os.getpid()),
+                'PYTHONSAFEPATH': '1',  # or -m would import from the working directory
+            }
+        )
         if domain is not None:
             self._environment['ROS_DOMAIN_ID'] = str(domain)
         self._stopping = threading.Event()
