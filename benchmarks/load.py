@@ -27,6 +27,7 @@ from movement_detector.operators import Operators
 from rssi_common import dds, topics
 from rssi_common.causes import Cause, Level
 from rssi_common.readings import read_readings
+from rssi_driver.settings import DriverSettings
 from rssi_guard.client import Client
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.system import System
@@ -34,7 +35,7 @@ from rssi_msgs import msg
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import ROUND_S, World
 
-GROUPS = 10  # real tags are not in step, so each round is sent in this many parts
+GROUPS = 17  # real tags are not in step, so each round is sent in this many parts
 THEFT_EVERY_S = 2.0
 AWAY_S = 12.0
 ACKNOWLEDGE_EVERY_S = 30.0
@@ -101,10 +102,10 @@ def start_baseline(stack: ExitStack, path: Path, domain: int) -> dict[str, Any]:
     return processes
 
 
-def measure(folder: Path, tags: int, seconds: float, way: str) -> list[object]:
+def measure(folder: Path, tags: int, seconds: float, way: str, batch_hz: float) -> list[object]:
     """Return a row of the table."""
     world, trial = World('A', tags=tags, seed=7), Trial()
-    path = write_truck(folder, world)
+    path = write_truck(folder, world, driver={'max_batch_hz': batch_hz})
     Operators(folder / 'keys').add('driver', SECRET)
     with ExitStack() as stack:
         domain = stack.enter_context(dds.spare_domain())
@@ -160,10 +161,11 @@ def main() -> None:
         default=['separate:100:600', 'composed:100:120', 'baseline:100:60', 'composed:250:120'],
         help='the way is separate, composed or baseline',
     )
-    rows = []
-    for way, tags, seconds in (trial.split(':') for trial in parser.parse_args().trials):
+    parser.add_argument('--batch-hz', type=float, default=DriverSettings.max_batch_hz)
+    args, rows = parser.parse_args(), []
+    for way, tags, seconds in (trial.split(':') for trial in args.trials):
         with tempfile.TemporaryDirectory() as folder:
-            rows.append(measure(Path(folder), int(tags), float(seconds), way))
+            rows.append(measure(Path(folder), int(tags), float(seconds), way, args.batch_hz))
     header = ['Nodes', 'Tags', 'For', 'Rounds lost', 'Of one core', 'Memory: most / all']
     print_table([*header, 'Delay: median / 99% (alarms)'], rows)
 

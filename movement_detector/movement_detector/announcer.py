@@ -34,7 +34,9 @@ class Announcer:
 
     def heartbeat(self, guard: VehicleGuard) -> None:
         """Announce the whole state afresh."""
-        self._packages.clear()
+        for package in guard.manifest:
+            if message := self._packages.get(package.name):
+                messages.refresh_package_message(message, package, guard.now)
         self._announce(guard, *guard.drain())
 
     def last_word(self, guard: VehicleGuard) -> None:

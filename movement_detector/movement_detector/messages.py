@@ -1,5 +1,6 @@
 """Convert between the guard's values and ROS messages."""
 
+from functools import lru_cache
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -63,18 +64,25 @@ def condition_fields(conditions: Conditions) -> dict[str, list[Any]]:
 
 def package_message(package: PackageGuard, now: float) -> Any:
     fields = condition_fields(package.conditions)
-    return msg.PackageState(
+    message = msg.PackageState(
         name=package.name,
         tag=package.tag,
         custody=msg.Custody(value=package.custody.value),
-        release_remaining_s=package.release_remaining_s(now),
         level=msg.Level(value=package.level.value),
         cause=fields['conditions'][0].cause if fields['conditions'] else msg.Cause(),
-        region=package.region if package.is_reporting(now) else '',
-        battery_v=package.battery_v,
         **fields,
-        **_sighting_fields(package.last_inside),
     )
+    refresh_package_message(message, package, now)
+    return message
+
+
+def refresh_package_message(message: Any, package: PackageGuard, now: float) -> None:
+    """Set the fields that change with every round, and so count as no change."""
+    message.release_remaining_s = package.release_remaining_s(now)
+    message.region = package.region if package.is_reporting(now) else ''
+    message.battery_v = package.battery_v
+    for name, value in _sighting_fields(package.last_inside).items():
+        setattr(message, name, value)
 
 
 def saved_from_message(state: Any) -> Saved:
@@ -145,6 +153,7 @@ def _position(message: Any) -> Position | None:
     return Position(message.latitude_deg, message.longitude_deg) if message.known else None
 
 
+@lru_cache(64)  # the packages of one batch share a sighting
 def _sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
     if not sighting:
         return {}

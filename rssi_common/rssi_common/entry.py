@@ -1,5 +1,6 @@
 """The entry point that every node's executable shares."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -34,6 +35,7 @@ def spin(*constructors: Callable[[], VehicleNode[Any]]) -> None:
         watchdog = Watchdog(max(node.settings.watchdog_s for node in nodes))
         cleanup.callback(watchdog.close)
         nodes[0].every(0.25, watchdog.feed)  # also wakes the loop, to look at `signals`
+        gc.freeze()  # or each full collection would walk every module, and hold up an alarm
         while not signals:
             executor.spin_once()
     for number in (signal.SIGINT, signal.SIGTERM):  # a second one must not spoil the exit code

@@ -18,10 +18,16 @@ class LaneState:
         self._rows = np.full((0, *shape), fill, dtype)
 
     def __getitem__(self, lanes: Lanes) -> NDArray[Any]:
-        return self._reaching(lanes)[lanes]
+        try:
+            return self._rows[lanes]
+        except IndexError:
+            return self._reaching(lanes)[lanes]
 
     def __setitem__(self, lanes: Lanes, values: NDArray[Any] | float) -> None:
-        self._reaching(lanes)[lanes] = values
+        try:
+            self._rows[lanes] = values
+        except IndexError:
+            self._reaching(lanes)[lanes] = values
 
     def reset(self, lanes: Lanes) -> None:
         """Forget what these lanes held."""

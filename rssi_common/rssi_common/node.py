@@ -7,6 +7,8 @@ from typing import Any, Generic
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.publisher import PublisherEventCallbacks
+from rclpy.subscription import SubscriptionEventCallbacks
 
 from rssi_common import dds, topics
 from rssi_common.causes import Cause
@@ -49,11 +51,17 @@ class VehicleNode(Node, Generic[Settings]):
 
     def advertise(self, topic: Topic) -> Any:
         """Return a publisher."""
-        return self.create_publisher(topic.type, topic.name, topic.offered or topic.qos)
+        # The executor would poll two default handlers for each topic before every message.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        qos = topic.offered or topic.qos
+        return self.create_publisher(topic.type, topic.name, qos, event_callbacks=events)
 
     def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
         """Call back with each message, or with its serialised bytes."""
-        return self.create_subscription(topic.type, topic.name, callback, topic.qos, raw=raw)
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return self.create_subscription(
+            topic.type, topic.name, callback, topic.qos, event_callbacks=events, raw=raw
+        )
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """Call back on the steady clock, which neither steps nor pauses with simulated time."""
