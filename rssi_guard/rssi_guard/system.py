@@ -97,7 +97,11 @@ class System:
                 if self._stopping.is_set():
                     return
                 child = self.processes[process.name] = subprocess.Popen(
-                    command, env=self._environment, stdin=subprocess.DEVNULL, stdout=2
+                    command,
+                    env=self._environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=2,
+                    start_new_session=True,  # Ctrl-C reaches us alone, and we stop them in order
                 )
                 self._changing.notify_all()
             code = child.wait()

@@ -9,6 +9,7 @@ Example:
 import argparse
 import logging
 import signal
+import time
 from pathlib import Path
 
 
@@ -42,4 +43,4 @@ def run(args: argparse.Namespace) -> None:
         signal.signal(number, lambda received, _: stops.append(received))
     with system:
         while not stops:
-            signal.pause()
+            time.sleep(0.1)
