@@ -25,13 +25,13 @@ SPLIT_S = 10
 
 def verbs(folder: Path, hours: float) -> Iterator[list[object]]:
     """Yield a row for each verb, at a size and at a tenth of it."""
-    for minutes, names in [(round(hours * 60), ['report', 'export']), (10, ['replay'])]:
-        sizes = {n: write_shipment(folder / f'{names[0]}{n}', n) for n in (minutes // 10, minutes)}
+    for minutes, names in [(hours * 60, ['report', 'export']), (3, ['replay'])]:
+        sizes = {n: write_shipment(folder / f'{names[0]}{n}', n) for n in (minutes / 10, minutes)}
         for verb in names:
             for size, data in sizes.items():
                 out = [] if verb == 'replay' else ['--out', data.with_name(verb)]
                 cost = measure(*RSSI_GUARD, verb, data, *out)
-                yield [f'`{verb}`', size, f'{cost.seconds:.1f}', f'{cost.peak_mb:.0f}']
+                yield [f'`{verb}`', f'{size:g}', f'{cost.seconds:.1f}', f'{cost.peak_mb:.0f}']
 
 
 def recording(folder: Path, tags: int) -> list[object]:

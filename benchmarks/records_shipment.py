@@ -3,6 +3,7 @@
 One minute of simulated readings is repeated, in as many batches as the driver ever sends.
 """
 
+import math
 import struct
 from array import array
 from collections.abc import Iterator
@@ -33,25 +34,26 @@ _PER_SECOND = round(1 / _BATCH_S)
 _STEADY_S, _SEQUENCE = 1234567.891, 0x0123456789ABCDEF
 
 
-def write_shipment(folder: Path, minutes: int, packages: int = 20) -> Path:
+def write_shipment(folder: Path, minutes: float, packages: int = 20) -> Path:
     """Return the data folder. Its journal has a warning each minute and an alarm each hour."""
     world = World(tags=packages, seed=1)
     vehicle = load_vehicle(write_truck(folder, world, shipment='Long haul'))
     shelf = Shelf(vehicle.data_path / BAGS)
     batches = list(_minute_of_batches(world, vehicle))
-    for first in range(0, minutes, MINUTES_PER_BAG):
+    for first in range(0, math.ceil(minutes), MINUTES_PER_BAG):
         bag = shelf.next_bag((START_S + first * 60) * 10**9)
         bag.mkdir(parents=True)
         with open(mcap_of(bag), 'wb') as file:
             writer = McapWriter(file, chunked=True)
             writer.write(Attachment(snapshot.MODEL, 0, vehicle.model_path.read_bytes()))
             writer.write(Attachment(snapshot.VEHICLE, 0, snapshot.describe(vehicle, {})))
-            for minute in range(first, min(first + MINUTES_PER_BAG, minutes)):
-                for message in _messages(minute, batches, _state(vehicle)):
+            for minute in range(first, min(first + MINUTES_PER_BAG, math.ceil(minutes))):
+                count = round((minutes - minute) * len(batches))
+                for message in _messages(minute, batches[:count], _state(vehicle)):
                     writer.write(message)
             writer.finish()
     log = journal.Journal(vehicle.data_path / journal.FILE_NAME, journal.Head())
-    log.add(_events(vehicle, minutes))
+    log.add(_events(vehicle, int(minutes)))
     log.sync()
     return vehicle.data_path
 
@@ -92,7 +94,7 @@ def _state(vehicle: Vehicle) -> bytes:
 def _messages(minute: int, batches: list[bytes], state: bytes) -> Iterator[Message]:
     scans, alarm = channel_of(topics.SCANS), channel_of(topics.ALARM)
     steady, sequence = struct.pack('<d', _STEADY_S), struct.pack('<Q', _SEQUENCE)
-    for number, batch in enumerate(batches, minute * len(batches)):
+    for number, batch in enumerate(batches, minute * 60 * _PER_SECOND):
         wall_ns = START_S * 10**9 + number * 10**9 // _PER_SECOND
         stamp = batch[:4] + struct.pack('<iI', *divmod(wall_ns, 10**9))
         now = struct.pack('<d', 1 + number * _BATCH_S)

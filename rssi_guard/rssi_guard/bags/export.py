@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rssi_common.errors import UserError
-from rssi_common.readings import Readings, join_readings
+from rssi_common.readings import WEAKEST_DBM, Readings, join_readings
 from rssi_guard.bags.blocks import Block
 from rssi_guard.bags.course import Course, Leg
 from rssi_guard.bags.recording import Recording
@@ -61,7 +61,7 @@ def _rows(leg: Leg, points: dict[str, int]) -> Readings:
         point=point[scans.tag.index],
         time_s=leg.round_elapsed_s.round(3),
         region=np.full(len(scans.batch), -1, np.int32),
-        rssi=np.where(np.isfinite(scans.rssi), scans.rssi, np.float32(np.nan)),
+        rssi=np.where(abs(scans.rssi) <= -WEAKEST_DBM, scans.rssi, np.float32(np.nan)),
     )
 
 

@@ -16,6 +16,7 @@ from rssi_common.settings import MAX_TEXT_CHARACTERS
 from rssi_guard.bags.blocks import Block, Offsets, values_at
 
 _LITTLE_ENDIAN_CDR = 0x0100
+_MAX_STEADY_S = 1e10
 _MAX_NAME_BYTES = 4 * MAX_TEXT_CHARACTERS
 
 
@@ -139,8 +140,8 @@ def _decode(block: Block) -> Scans:
     rounds.skip_sequence()  # status
     if (rounds.length() != len(anchors)).any():
         raise ValueError('a scan does not have one value for each anchor')
-    if not (np.isfinite(steady_s).all() and np.isfinite(round_steady_s).all()):
-        raise ValueError('a time is not a number')
+    if not (abs(np.append(steady_s, round_steady_s)) < _MAX_STEADY_S).all():
+        raise ValueError('a time is out of range')
     rssi = rounds.read('<f4', len(anchors))
     return Scans(
         anchors, run, block.start, stamp_s, steady_s, sequence, batch, tag, round_steady_s, rssi

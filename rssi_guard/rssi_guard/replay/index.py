@@ -5,8 +5,10 @@ import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from movement_detector import journal
 from movement_detector.events import Event, Kind
 from movement_detector.guard.vehicle import OUTAGE_S
 from movement_detector.messages import event_from_message
@@ -115,6 +117,7 @@ class Index:
         for item in reader:
             self._take(item)
 
+        self._add_journal(recording.path / journal.FILE_NAME)
         events = self._events.values()
         self.started_s = dict(_start_times(event for _, event in events))
         self.begins_with_the_journal = any(e.sequence == 1 for _, e in events)
@@ -128,12 +131,29 @@ class Index:
 
     def locate(self, steady_s: float, near: int) -> Moment:
         """Return the moment of a time that a message gave, which arrived in this stretch."""
+        return self._find(steady_s, near) or Moment(near, steady_s)
+
+    def _add_journal(self, path: Path) -> None:
+        """Add the events that a killed recorder missed, if their batches were recorded."""
+        if not (path.exists() and self._events):
+            return
+        merged, stretch = {}, None
+        for event in journal.read_journal(path):
+            if event.id in self._events:
+                stretch, _ = merged[event.id] = self._events[event.id]
+            elif stretch is not None and (
+                not event.steady_s or self._find(event.steady_s, stretch)
+            ):
+                merged[event.id] = stretch, event
+        self._events = merged | self._events
+
+    def _find(self, steady_s: float, near: int) -> Moment | None:
         for number in near, near - 1, near + 1:
             if 0 <= number < len(self.stretches):
                 stretch = self.stretches[number]
                 if stretch.first_s - SAME_S <= steady_s <= stretch.last_s + SAME_S:
                     return Moment(number, steady_s)
-        return Moment(near, steady_s)
+        return None
 
     def _take(self, item: Batch | Message | Attachment) -> None:
         if isinstance(item, Batch):

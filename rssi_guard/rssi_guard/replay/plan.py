@@ -17,6 +17,7 @@ from rssi_guard.replay.index import SAME_S, Index, Moment
 
 _FILE_EVENTS = (Kind.LISTED, Kind.UNLISTED, Kind.MODEL_LOADED)
 _FILE_DELAY_S = 3.0  # the recorder and the detector each look at the files once a second
+_ROUND_TO_BATCH_S = 0.1  # an event has the time of its round, whose batch comes a little later
 
 
 class Span(NamedTuple):
@@ -38,6 +39,11 @@ class Watch:
     started_s: float | None = None  # UTC, which is a little before its first batch
     state: Any = None  # else the AlarmState to start from; None to start with nothing
     blind: list[Span] = field(default_factory=list)  # the filter was not running
+
+    def covers(self, event: Moment) -> bool:
+        """Tell whether an event of this moment came from one of its batches."""
+        batch = Moment(event.stretch, event.steady_s + _ROUND_TO_BATCH_S)
+        return self.span.holds(event) or self.span.holds(batch)
 
 
 def watches_of(index: Index) -> list[Watch]:
@@ -72,7 +78,7 @@ def _watches(index: Index, reel: Span) -> list[Watch]:
     for start, event in starts.items():
         last = watches[-1]
         if start > last.span.start:
-            last.span = Span(last.span.start, _last_word(index, last.span.start, start))
+            last.span = Span(last.span.start, _last_word(index, start, event))
             watches.append(
                 Watch(Span(start, reel.end), restart=True, started_s=index.started_s.get(event.id))
             )
@@ -99,10 +105,17 @@ def _first_ever(index: Index) -> Moment | None:
     return first.before if first else None
 
 
-def _last_word(index: Index, start: Moment, restart: Moment) -> Moment:
-    """A detector that is killed leaves no event, so its last state marks its end."""
-    row = bisect_left(index.states, restart)
-    return max(start, index.states[row - 1].after) if row else restart
+def _last_word(index: Index, restart: Moment, monitoring: Event) -> Moment:
+    """A detector that is killed does not say so. Its last state marks its end."""
+    if not (row := bisect_left(index.states, restart)):
+        return restart
+    state = index.states[row - 1]
+    earlier = (m for m, e in index.events if m < restart and e.sequence < monitoring.sequence)
+    event = max(earlier, default=state)
+    if event < state.after:
+        return state.after
+    # The recorder missed the state that went with this event.
+    return min(Moment(event.stretch, event.steady_s + _ROUND_TO_BATCH_S), restart)
 
 
 def _outage(moment: Moment, gap: Event) -> Span:

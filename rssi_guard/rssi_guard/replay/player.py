@@ -37,11 +37,12 @@ class Player:
         self._journalled = 0  # bytes of the scratch journal that have been read
 
     def play(self, recording: Recording) -> Iterator[list[tuple[Moment, Event]]]:
-        """Yield, for each batch, the events that followed from it."""
+        """Yield, for each batch, the events since the one before."""
         for item in Reader(recording):
             if isinstance(item, Batch):
+                of_inputs = self._new_events()  # first, for this batch may end the watch
                 self._take_batch(item)
-                yield self._new_events()
+                yield of_inputs + self._new_events()
             elif isinstance(item, Message) and item.channel.topic not in _NOT_INPUTS:
                 topic = topic_named(item.channel.topic)
                 if topic and self._stage.listens_to(topic) and decode(item):
@@ -55,6 +56,8 @@ class Player:
         if self._watch and self._now >= self._watch.span.end:
             stage.stop('detector')
             self._watch = None
+        if not self._watch and self._now.stretch != before.stretch:
+            stage.stop('filter')  # the driver and the detector were both away, so all of it was
         if self._watches and self._now >= self._watches[0].span.start:
             stage.clock.stamp_s = self._watches[0].started_s or batch.stamp_s
             self._begin(self._watches.popleft())

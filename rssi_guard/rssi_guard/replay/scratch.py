@@ -40,8 +40,8 @@ class Scratch:
             raise UserError('this recording carries no model: name one with --model or --vehicle')
         for name, data in self._fixed.items():
             write_atomic(folder / name, data)
-        for _, file in reversed(index.files):  # which leaves the first of each
-            self.store(file)
+        for file in {file.name: file for _, file in reversed(index.files)}.values():
+            self.store(file)  # the first of each
 
     def store(self, file: Attachment) -> None:
         """Take a file from the recording. It has no say in where anything is read or written."""
@@ -57,7 +57,12 @@ class Scratch:
 
     def filter_parameters(self) -> dict[str, Any]:
         """Return those that the model needs."""
-        model = load_model(self._folder / snapshot.MODEL)
+        path = self._folder / snapshot.MODEL
+        try:
+            model = load_model(path)
+        except UserError as error:
+            problem = str(error).removeprefix(f'{path}: ')
+            raise UserError(f'the recorded model: {problem}. Name another with --model') from None
         return {'window': model.window, 'sigmas': model.sigmas}
 
     def detector_parameters(self, recorded: Attachment | None) -> dict[str, Any]:

@@ -66,10 +66,10 @@ def replay(
                         replayed.append((moment, event))
                         show(event)
         paces = [tag.round_s for tag in load_vehicle(scratch.vehicle_path).tags.values()]
+    within_s = max(paces, default=ROUND_S['beacon']) * _JITTER
     recorded = [
         (moment, event)
         for moment, event in index.events
-        if is_replayable(event) and any(watch.span.holds(moment) for watch in watches)
+        if is_replayable(event) and any(watch.covers(moment) for watch in watches)
     ]
-    round_s = max(paces, default=ROUND_S['beacon'])
-    return Outcome(len(recorded), *differences(recorded, replayed, round_s * _JITTER))
+    return Outcome(len(recorded), *differences(recorded, replayed, within_s))
