@@ -142,6 +142,7 @@ def test_a_theft_shows_at_once_and_an_operator_acknowledges_it(cab, page):
 def test_an_operator_releases_disarms_and_arms(cab, page):
     press(page, 'Log in')
     log_in(page)
+    expect(page.locator('#account')).to_have_text('Log out driver')
     press(page, 'Authorise removal')
     page.get_by_label('minutes').fill('7')
     page.get_by_label('Reason').fill('for the customer')
@@ -164,9 +165,10 @@ def test_the_demo_s_controls_name_the_chosen_package_and_anchor(cab, page):
     page.locator('#packages button').last.click()
     press(page, 'Bag')
     log_in(page)
+    assert bagged.wait_for().data == MARKUP
     page.get_by_label('Anchor', exact=True).select_option('ap9')
     press(page, 'Kill anchor')
-    assert (bagged.wait_for().data, killed.wait_for().data) == (MARKUP, 'ap9')
+    assert killed.wait_for().data == 'ap9'
 
 
 def test_a_muted_page_says_so_and_is_not_counted_as_heard(cab, browser):
