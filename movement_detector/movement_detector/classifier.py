@@ -9,7 +9,7 @@ from movement_detector.network import Floats, Network, softmax
 from rssi_common.readings import NOT_HEARD_DBM
 
 # Sigmas of what a survey does not show: another tag, and a load between it and each anchor.
-_GAIN_DB = 4
+_GAIN_DB = 3
 _CARGO_DB = 3
 
 

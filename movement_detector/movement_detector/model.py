@@ -11,7 +11,7 @@ from movement_detector.classifier import Atlas, Classifier, Scaling
 from movement_detector.features import Hearing, feature_count
 from movement_detector.forecast import Forecast
 from movement_detector.network import Floats, Network
-from movement_detector.watcher import OUTPUTS, Thresholds, Watcher
+from movement_detector.watcher import OUTPUTS, SUREST, Thresholds, Watcher
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
 
@@ -155,10 +155,11 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
         _array(arrays, 'hearing.weight', count, least=1e-3),
         _array(arrays, 'hearing.floor', 1).item(),
     )
+    thresholds = Thresholds(**_numbers(header, 'thresholds', Thresholds))
+    _require(0 <= thresholds.doubt < thresholds.alarm < SUREST, 'thresholds')
+    _require(0 <= thresholds.trust <= 1, 'thresholds')
     watcher = Watcher(
-        hearing,
-        _network(arrays, 'watcher', feature_count(count), OUTPUTS),
-        Thresholds(**_numbers(header, 'thresholds', Thresholds)),
+        hearing, _network(arrays, 'watcher', feature_count(count), OUTPUTS), thresholds
     )
     return replace(
         model,

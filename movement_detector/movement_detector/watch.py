@@ -10,11 +10,11 @@ from movement_detector.lost_anchors import LostAnchors
 from movement_detector.network import Floats
 from movement_detector.recurrence import Flags, latch, latest, previous
 from movement_detector.signs import Sign
-from movement_detector.watcher import Accumulator, Watcher, second_opinion
+from movement_detector.watcher import Accumulator, Odds, Watcher, second_opinion
 from rssi_common.lanes import Lanes, LaneState
 
-# A package that was gone is believed to be back at these log odds: readily if it was seen to move or
-# its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
+# A package that was gone is believed to be back at these log odds: readily if it was seen to move
+# or its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
 _BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -5.0
 _RISE_DB = 3.0
 _MOVED_LATELY_S = 15.0
@@ -90,23 +90,24 @@ class Watch:
         known: Flags,
         inside: Floats,
     ) -> Judgement:
-        """Take the next rounds. `known` and `inside` are what the region classifier makes of each."""
+        """Take the next rounds. `known` and `inside` are what the classifier makes of each."""
         limit = self._thresholds
         seen = self._features.step(lanes, time_s, rssi, filtered)
         odds = self._odds.step(lanes, seen.inputs)
         if limit.trust:
             extra = np.float32(limit.trust) * second_opinion(inside)
-            odds = odds._replace(gone=odds.gone + extra, gone_lately=odds.gone_lately + extra)
+            odds = Odds(*(gone + extra for gone in odds[:3]), *odds[3:])
         clock_s = seen.pace_s.cumsum(axis=1, dtype=np.float64)
 
         carried = self._carried(lanes, odds.carried > 0, odds.carried < -1)
         rested_s = self._since_carried(lanes, clock_s, carried)
         risen_s = self._since_rise(lanes, clock_s, seen.rise_db > _RISE_DB)
-        moved = np.minimum(rested_s, risen_s) < _MOVED_LATELY_S
+        # The classifier has no past to grow used to, so its word needs no movement behind it.
+        moved = (np.minimum(rested_s, risen_s) < _MOVED_LATELY_S) | (limit.trust > 0)
         lost, missing = self._lost.step(lanes, seen, carried | (seen.rise_db < -_RISE_DB))
         complete = ~missing.any(axis=0)
 
-        alarming, worst = odds.gone > limit.alarm, np.maximum(odds.gone, odds.gone_lately)
+        alarming, worst = odds.alarming > limit.alarm, np.maximum(odds.gone, odds.gone_lately)
         back = (moved & (worst < _BACK_IF_MOVED)) | (complete & (worst < _BACK_ANYWAY))
         was_gone = self._gone.state[lanes]
         gone = self._gone(lanes, alarming, back)

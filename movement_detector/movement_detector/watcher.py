@@ -13,8 +13,10 @@ from rssi_common.lanes import Lanes, LaneState
 # The first three outputs exclude each other.
 INSIDE, OUTSIDE, SHIELDED, CARRIED = range(OUTPUTS := 4)
 
-_MEMORIES = (1.0, 4.0)  # rounds
-_SUREST = 10  # no single round counts for more than these log odds
+# Rounds over which odds are averaged, and the log odds that evidence gains by lasting so long.
+_MEMORIES = (1.0, 4.0, 8.0, 40.0)
+_LASTING = np.array([0, 0, 1.7, 2.6], np.float32)[:, None, None]
+SUREST = 10  # no single round counts for more than these log odds
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Odds(NamedTuple):
     """Log odds [L, T], each accumulated over a few rounds."""
 
     gone: Floats  # outside or shielded, against inside
+    alarming: Floats  # that, or more if it has lasted
     gone_lately: Floats  # the same over more rounds
     shielded: Floats  # against outside
     carried: Floats
@@ -56,7 +59,7 @@ class Accumulator:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._means = LaneState((len(_MEMORIES), 3), 0, np.float32)
+        self._means = LaneState((len(_MEMORIES), 4), 0, np.float32)
 
     def reset(self, lanes: Lanes) -> None:
         """Forget these lanes' past."""
@@ -65,9 +68,13 @@ class Accumulator:
     def step(self, lanes: Lanes, inputs: Floats) -> Odds:
         """Take the features [F, L, T] of the next rounds."""
         logits = self._network(inputs)
-        gone = np.maximum(logits[OUTSIDE], logits[SHIELDED]) - logits[INSIDE]
-        single = np.stack([gone, logits[SHIELDED] - logits[OUTSIDE], logits[CARRIED]])
+        gone = np.logaddexp(logits[OUTSIDE], logits[SHIELDED]) - logits[INSIDE]
+        single = np.stack(
+            [gone, logits[SHIELDED] - logits[OUTSIDE], logits[CARRIED], np.ones_like(gone)]
+        )
         before = self._means[lanes].transpose(1, 2, 0)
-        quick, slow = means = running_means(single.clip(-_SUREST, _SUREST), _MEMORIES, before)
+        means = running_means(single.clip(-SUREST, SUREST), _MEMORIES, before)
         self._means[lanes] = means[..., -1].transpose(2, 0, 1)
-        return Odds(quick[0], slow[0], quick[1], slow[2])
+        gone, shielded, carried, age = means.swapaxes(0, 1)
+        alarming = (gone + _LASTING * age).max(axis=0)
+        return Odds(gone[0], alarming, gone[1], shielded[0], carried[1])

@@ -14,9 +14,9 @@ from movement_detector.training.routes import DOOR, EDGE, RESTART, Stories, Stor
 from movement_detector.training.stage import Played, Stage
 from movement_detector.watcher import Accumulator, Thresholds, second_opinion
 
-CALIBRATION_BATCHES, FORECAST_BATCHES = 80, 30
+CALIBRATION_BATCHES, FORECAST_BATCHES = 100, 30
 
-_FALSE_SHARE = 0.0025  # of harsh honest shipments that may raise an alarm
+_FALSE_SHARE = 0.002  # of harsh honest shipments that may raise an alarm
 _ALARM_RANGE = (2, 8)  # log odds
 _IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise one, whatever it costs
 _WALK_M_S = (0.6, 1.5)
@@ -54,7 +54,7 @@ class Trial(NamedTuple):
             odds = Accumulator(network).step(np.arange(len(plot.story)), played.inputs)
             return cls(
                 plot.story,
-                np.where(np.isnan(shipments.rssi).all(axis=-1), -np.inf, odds.gone),
+                np.where(np.isnan(shipments.rssi).all(axis=-1), -np.inf, odds.alarming),
                 second_opinion(classifier.probabilities(played.filtered)[..., 0]),
                 odds.carried,
                 plot.clock_s - routes.time_s[:, [EDGE, DOOR]].mean(axis=1, keepdims=True),

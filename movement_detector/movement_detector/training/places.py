@@ -79,7 +79,7 @@ def _point_levels(survey: Survey, floor: float) -> tuple[Floats, float]:
 
 
 def _spot_db(interior: Floats, floor: float) -> float:
-    """Place explains a few directions in which the levels vary. The rest is the luck of the spot."""
+    """Place explains a few directions in which levels vary. The rest is the luck of the spot."""
     audible = interior[:, np.median(interior, axis=0) > floor + 5]
     if len(audible) < 3 * audible.shape[1] or audible.shape[1] < 3:
         return 3.0

@@ -16,12 +16,12 @@ from movement_detector.training.places import Places
 from movement_detector.training.radio import Radio
 from movement_detector.training.routes import RoutePlanner, Routes, Stories, Story
 
-# A shipment is played in four scenes, and minutes may pass unseen after each. The third has the plot.
+# A shipment has four scenes, and minutes may pass unseen after each. The plot is in the third.
 SCENES = tuple(slice(*ends) for ends in pairwise((0, 32, 64, 224, 272)))
 ROUNDS = SCENES[-1].stop
 _PLOT = SCENES[2].start
 _MOST_SKIPPED = (3000, 500, 1000)
-_OTHER_PACES_S = (0.2, 0.5, 1.0, 2.5)
+_OTHER_PACES_S = (0.2, 0.5, 1.0, 1.0, 2.5, 2.5)
 
 _STORIES = {
     Story.CALM: 0.08,
@@ -88,7 +88,7 @@ def _plot(dice: Dice, round_s: float) -> tuple[Plot, Floats]:
     """Return a plot, and the share of beacons [N, T] that spells of interference destroy."""
     rng = dice.rng
     story = rng.choice(list(_STORIES), dice.count, p=list(_STORIES.values()))
-    pace_s = np.where(dice.some(0.75), round_s, rng.choice(_OTHER_PACES_S, dice.count))
+    pace_s = np.where(dice.some(0.7), round_s, rng.choice(_OTHER_PACES_S, dice.count))
     trouble = dice.whole(0, ROUNDS)
     jam = spell(np.arange(ROUNDS), trouble, trouble + dice.whole(20, 150), 1)
     jam *= (dice.some(0.1) * dice.uniform(0.2, 0.75))[:, None]

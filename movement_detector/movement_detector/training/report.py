@@ -9,7 +9,7 @@ from movement_detector.training.survey import Survey
 
 PAPER_REPORT = (
     "The paper's method classifies single points. As an alarm it is slow, and it raises false "
-    'alarms whenever cargo is handled or an anchor fails. To guard a vehicle, use the default method.'
+    'alarms whenever cargo is handled or an anchor fails. To guard, use the default method.'
 )
 FEW_POINTS = 50  # on either side; the figures of a smaller survey cannot be relied on
 
@@ -68,8 +68,8 @@ def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:
     if not forecast.guards_well:
         advice.append(
             'Inside and just outside read too much alike. Mount an anchor under the sill of each '
-            'door, where steel hides it from the whole interior (a wooden floor needs a metal plate '
-            'above it), and one on each outer wall. Then survey again.'
+            'door, where steel hides it from the whole interior (a wooden floor needs a metal '
+            'plate above it), and one on each outer wall. Then survey again.'
         )
     elif forecast.blinded_caught < 0.9:
         advice.append(

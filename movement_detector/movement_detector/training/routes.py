@@ -81,17 +81,15 @@ class RoutePlanner:
         sample = self._inside[:: len(self._inside) // 100 + 1]
         nearest = np.min([self._apart(outside, level) for level in sample], axis=0)
         self._outside = outside[np.argsort(nearest, kind='stable')]
+        self._near = self._outside[: len(outside) // 30 + 1].mean(axis=0)
 
     def plan(self, dice: Dice, story: Stories, start_s: Doubles) -> Routes:
         """Return routes on which the packages that move at all set off at about `start_s`."""
         leaves = np.isin(story, (Story.CARRIED_OFF, Story.SET_DOWN, Story.ON_THE_DOCK))
+        speed = _speeds(dice, story)
         door, further, stop = self._way_out(dice, story)
         home, edge, new_home = self._way_within(dice, story, door, leaves)
-        # Few surveyed points lie just past the sill, where the box still pours out its signals.
-        short_db = (edge - door) @ self._weight - dice.uniform(1.5, 5)
-        closer = dice.some(0.7) * short_db.clip(0, 8)
-        follows = np.maximum(self._within, dice.uniform(0, 1)[:, None])
-        door = door + closer[:, None] * follows
+        door = self._just_past_the_sill(dice, edge, door)
         on_the_lift = ((story == Story.SET_DOWN) & dice.some(0.2 * self._harsh))[:, None]
         further, stop = np.where(on_the_lift, door, further), np.where(on_the_lift, door, stop)
         outward = [np.where(leaves[:, None], level, edge) for level in (door, further, stop)]
@@ -106,50 +104,59 @@ class RoutePlanner:
         none = np.zeros(dice.count)
         legs = [none, dice.log_uniform(0.4, 7), *outside_m, none, *outside_m[::-1]]
         metres = np.cumsum([*legs, dice.log_uniform(0.4, 7)], axis=0).T
-        time_s, speed = _timetable(dice, story, metres, start_s)
         out = np.outer(leaves, [0.0, 0, 1, 1, 1, 1, 1, 1, 0, 0])
-        return Routes(level, out, metres, time_s, speed)
+        # A package that is inched out goes straight, and not by way of the worst corner.
+        straight = leaves & (speed < CREEP_M_S)
+        level[straight, EDGE] = (home + (edge - home) * dice.uniform(0, 0.4)[:, None])[straight]
+        return Routes(level, out, metres, _timetable(dice, story, metres, speed, start_s), speed)
 
     def _way_out(self, dice: Dice, story: Stories) -> tuple[Floats, Floats, Floats]:
         """Most ways out begin where the outside is most like the inside: at the open doors."""
+        off, docked = story == Story.CARRIED_OFF, story == Story.ON_THE_DOCK
         door = dice.log_uniform(0.001, np.where(dice.some(0.85), 0.03, 1))
-        near = dice.log_uniform(door, door.clip(min=0.06))
-        far = dice.uniform(door.clip(min=0.2), 1)
         stop = np.select(
-            [story == Story.SET_DOWN, story == Story.CARRIED_OFF],
-            [near, far],
-            dice.uniform(0, 1) ** 1.5,
+            [off, docked],
+            [dice.uniform(door.clip(min=0.2), 1), dice.uniform(0, 1) ** 1.5],
+            dice.log_uniform(door, door.clip(min=0.06)),
         )
         ranks = np.stack([door, np.sqrt(door * stop), stop]) * len(self._outside)
         ranks += dice.rng.uniform(0, 2, ranks.shape)
         levels = self._outside[ranks.astype(int).clip(max=len(self._outside) - 1)]
-        beyond_the_survey = dice.some(
-            np.select([story == Story.CARRIED_OFF, story == Story.ON_THE_DOCK], [0.8, 0.3])
-        )
+        beyond_the_survey = dice.some(0.8 * off + 0.3 * docked)
         levels[2] -= (beyond_the_survey * dice.uniform(5, 15))[:, None]
         return levels[0], levels[1], levels[2]
+
+    def _just_past_the_sill(self, dice: Dice, edge: Floats, door: Floats) -> Floats:
+        """Few surveyed points lie there, where the box still pours out its signals."""
+        too_low_db = ((edge - door) @ self._weight - dice.uniform(1.5, 5)).clip(0, 8)
+        follows = np.maximum(self._within, dice.uniform(0, 1)[:, None])
+        return door + ((dice.some(0.7) * too_low_db)[:, None] * follows).astype(np.float32)
 
     def _way_within(
         self, dice: Dice, story: Stories, door: Floats, leaves: NDArray[np.bool_]
     ) -> tuple[Floats, Floats, Floats]:
-        def near_door(level: Floats) -> Floats:
-            # No survey reaches the very edge of the interior.
+        def overreach(level: Floats, most: float) -> Floats:
+            """No survey reaches the very edge of the interior, so go a little beyond it."""
             step = door - level
-            step -= self._within * (step @ self._weight)[:, None] * 0.7
-            return level + step * (dice.uniform(0, 0.38 if self._harsh else 0.15))[:, None]
+            step -= 0.7 * np.outer(step @ self._weight, self._within)
+            share = dice.uniform(0, most if self._harsh else 0.1).astype(np.float32)
+            return level + step * share[:, None]
+
+        def from_door(level: Floats) -> Floats:
+            return -np.einsum('kna,na->kn', level, outward)
 
         def other_doors(level: Floats) -> Floats:
             """Tell a place that was surveyed with the doors otherwise than at home."""
-            return 3 * np.abs((level - home) @ self._weight)
+            return 2 * np.abs((level - home) @ self._weight)
 
+        outward = (door + self._near) / 2 - self._inside.mean(axis=0)
+        outward /= np.linalg.norm(outward, axis=1, keepdims=True) + 1e-3
         # Packages are handled with the doors open, when the interior is at its weakest.
         home = self._best(dice, 2, lambda level: (level @ self._weight) * (story != Story.CALM))
-        by_the_door = near_door(self._best(dice, 20, lambda level: self._apart(level, door)))
-        home = np.where(
-            dice.some(np.where(~leaves & self._harsh, 0.3, 0.1))[:, None], by_the_door, home
-        )
-        edge = near_door(
-            self._best(dice, 8, lambda level: self._apart(level, door) + other_doors(level))
+        by_the_door = dice.some(np.where(~leaves & self._harsh, 0.3, 0.1))[:, None]
+        home = np.where(by_the_door, overreach(self._best(dice, 20, from_door), 0.2), home)
+        edge = overreach(
+            self._best(dice, 10, lambda level: from_door(level) + other_doors(level)), 0.33
         )
         elsewhere, new_home = self._best(dice, 3, other_doors), self._best(dice, 3, other_doors)
         return home, np.where(dice.some(0.6)[:, None], edge, elsewhere), new_home
@@ -163,15 +170,19 @@ class RoutePlanner:
         return np.linalg.norm(one.clip(min=self._floor) - other.clip(min=self._floor), axis=-1)
 
 
+def _speeds(dice: Dice, story: Stories) -> Doubles:
+    creeps = dice.some(np.where(story == Story.SET_DOWN, 0.35, 0.005))
+    speed = np.where(creeps, dice.log_uniform(0.015, 0.1), dice.uniform(0.25, 1.5))
+    # From one round to the next, as across a gap in a recording.
+    speed[dice.some(np.where(story == Story.MOVED, 0.015, 0.03))] = 50
+    return speed
+
+
 def _timetable(
-    dice: Dice, story: Stories, metres: Doubles, start_s: Doubles
-) -> tuple[Doubles, Doubles]:
-    """Return when each station is reached, and the speed."""
-    creeps = dice.some(np.where(story == Story.SET_DOWN, 0.3, 0.005))
-    speed = np.where(creeps, dice.log_uniform(0.02, CREEP_M_S), dice.uniform(0.3, 1.5))
-    speed[dice.some(np.where(story == Story.MOVED, 0.015, 0.03))] = (
-        50  # from one round to the next, as across a gap in a recording
-    )
+    dice: Dice, story: Stories, metres: Doubles, speed: Doubles, start_s: Doubles
+) -> Doubles:
+    """Return when each station is reached."""
+    creeps = speed < CREEP_M_S
     time_s = start_s[:, None] + metres / speed[:, None]
     time_s -= (creeps * (time_s[:, EDGE] - start_s) * dice.uniform(0.7, 1))[:, None]
     moved, docked = story == Story.MOVED, story == Story.ON_THE_DOCK
@@ -180,4 +191,4 @@ def _timetable(
     pause_s[~dice.some(np.where(moved | docked, 0.45, 0.25))] += NEVER_S
     time_s[:, RESTART:] += pause_s[:, None]
     time_s[np.isin(story, (Story.CALM, Story.BUSY, Story.COVERED, Story.SHIELDED))] += NEVER_S
-    return time_s, speed
+    return time_s

@@ -10,18 +10,19 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from movement_detector.network import Floats, Network
 from movement_detector.training.perceptron import descend, export, perceptron, repeatable
-from movement_detector.training.rehearsal import SCENES, Rehearsal
+from movement_detector.training.rehearsal import ROUNDS, SCENES, Rehearsal
 from movement_detector.training.routes import CREEP_M_S, DOOR, Story
 from movement_detector.training.stage import Played, Stage
 from movement_detector.watcher import CARRIED, INSIDE, OUTPUTS, OUTSIDE, SHIELDED
 
-LESSON_BATCHES = 360
+LESSON_BATCHES = 420
 _STEPS_PER_BATCH = 28
 _EXAMPLES_PER_STEP = 512
 _EXAMPLES_PER_SHIPMENT = 26
-_HIDDEN = (48, 32)
-_RATE, _DECAY = 0.005, 0.35
+_HIDDEN = (64, 32)
+_RATE, _DECAY = 0.005, 0.25
 _CARRIED_WEIGHT = 0.4
+_PAST_THE_SILL = 0.75  # of the way from the last place inside to the first outside
 _SHIELD_DB = (6, 13)  # between these, a package is neither in the open nor shielded
 
 
@@ -63,18 +64,24 @@ def _examples(played: Played, rng: np.random.Generator) -> _Examples:
     shipments, _, inputs = played
     plot, routes, out = shipments.plot, shipments.routes, shipments.out
     thin, thick = shipments.shield_db < _SHIELD_DB[0], shipments.shield_db > _SHIELD_DB[1]
-    side = np.select([thick, out > 0.5], [SHIELDED, OUTSIDE], INSIDE)
+    side = np.select([thick, out > _PAST_THE_SILL], [SHIELDED, OUTSIDE], INSIDE)
     carried = routes.under_way(plot.clock_s, 0, 1)
 
     creeping = (routes.speed < CREEP_M_S)[:, None]
     rounds_out = (plot.clock_s - routes.time_s[:, [DOOR]]) / plot.pace_s.clip(min=0.2)[:, None]
-    late = rounds_out > np.where(creeping, 150, 50)  # an alarm latches, so these matter little
-    late[plot.story == Story.ON_THE_DOCK, : SCENES[1].stop] = False
-    worth = np.where(side == OUTSIDE, np.where(late, 0.1, np.where(creeping, 2, 0.6)), 1)
-    worth[thick & np.roll(thick, 8, axis=1)] = 0.5
+    late = rounds_out > np.where(creeping, 150, 50)  # an alarm latches, so these matter less
+    worth = np.where(side == OUTSIDE, np.where(late, 0.25, np.where(creeping, 2.5, 0.6)), 1)
+    docked = (plot.story == Story.ON_THE_DOCK)[:, None] & (side == OUTSIDE)
+    worth[docked] = np.where(np.arange(ROUNDS) < SCENES[1].stop, 2, 0.5)[docked.nonzero()[1]]
+    worth[shipments.blinded[:, None] & (side == OUTSIDE)] *= 3
+    worth[thick] = np.where(np.roll(thick, 5, axis=1), 0.5, 6)[thick]
     worth[carried] *= 2
     worth[:, :8] *= 2  # a tag without a past
-    worth *= ((out < 0.05) | (out > 0.5)) & (thin | thick) & ~np.isnan(shipments.rssi).all(axis=-1)
+    worth *= (
+        ((out < 0.05) | (out > _PAST_THE_SILL))
+        & (thin | thick)
+        & ~np.isnan(shipments.rssi).all(axis=-1)
+    )
     chance = worth * _EXAMPLES_PER_SHIPMENT / worth.sum(axis=1).mean()
     picked = np.flatnonzero(rng.random(chance.shape) < chance)
     return _Examples(
