@@ -15,10 +15,10 @@
   <exec_depend>rssi_filter</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
-  <exec_depend>threadpoolctl</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>rssi_sim</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -10,6 +10,7 @@
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
 
+  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
