@@ -28,7 +28,7 @@ def type_name(kind: Any) -> str:
 
 def interfaces() -> Iterator[str]:
     yield '## Topics\n'
-    yield 'Names are relative, so they follow a namespace. Every node also publishes `/diagnostics`.\n'
+    yield 'Names are relative, so they follow a namespace. Nodes also publish `/diagnostics`.\n'
     yield 'The files in [rssi_msgs](../rssi_msgs) explain each field.\n'
     rows = []
     for topic in (*topics.TOPICS, topics.external_alarm('NAME')):

@@ -16,7 +16,7 @@ def setting(
     limits: tuple[float, float] | None = None,
     choices: Sequence[str] = (),
 ) -> Any:
-    """Declare a field of a frozen dataclass: a bool, int, float, str, or a tuple of one of these."""
+    """Declare a field of a frozen dataclass: a bool, int, float or str, or a tuple of one."""
     return field(
         default=default, metadata={'description': description, 'limits': limits, 'choices': choices}
     )
