@@ -38,4 +38,6 @@ def infer_with_pytorch() -> None:
 if __name__ == '__main__':
     if sys.argv[1] == 'detector':
         infer_with_pytorch()
-    spin({'driver': MessagePerScan, 'detector': DetectorNode}[sys.argv[1]])
+        spin(DetectorNode)
+    else:
+        spin(MessagePerScan)

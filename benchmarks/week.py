@@ -62,7 +62,8 @@ def main() -> None:
         system = stack.enter_context(System(path, domain=domain, nodes=NODES, log_level='error'))
         processes = [psutil.Process(system.processes[node].pid) for node in NODES]
         client = stack.enter_context(Client(domain=domain))
-        scans, done = client.publisher(topics.SCANS), []
+        scans = client.publisher(topics.SCANS)
+        done: list[bytes] = []
         region = topics.REGION
         client.node.create_subscription(region.type, region.name, done.append, region.qos, raw=True)
         client.listen(topics.SECURE, keep=1).wait_for()
