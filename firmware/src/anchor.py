@@ -14,6 +14,9 @@ from session import record
 from uptime import Uptime
 from wifi import Wifi
 
+if False:  # for mypy
+    from settings import Settings
+
 BEACON_MS = 100
 HEARTBEAT_MS = 1000
 _EVERYONE = b'\xff' * 6
@@ -26,19 +29,21 @@ _RESTS_MS = (5_000, 15_000, 30_000, 60_000, 600_000)
 
 
 class Anchor:
-    def __init__(self, settings):
+    def __init__(self, settings: Settings) -> None:
         self._uptime = Uptime()
         self._identity = Identity(wire.ANCHOR, settings)
         self._id = self._identity.key.mac(b'id')[:4]
         wifi = Wifi(settings, retries=0, rests_ms=_RESTS_MS)
         _start_access_point(settings)
-        self._link = settings['heartbeat'] and Link(self._identity, TcpPort(wifi, settings))
+        self._link = (
+            Link(self._identity, TcpPort(wifi, settings)) if settings['heartbeat'] else None
+        )
         self._radio = espnow.ESPNow()
         self._radio.active(True)
         self._radio.add_peer(_EVERYONE)
         self._beacon_due = self._heartbeat_due = self._failures = 0
 
-    def step(self):
+    def step(self) -> None:
         """Do what is due, without waiting."""
         now = self._uptime.now()
         if now >= self._beacon_due:
@@ -52,7 +57,7 @@ class Anchor:
             self._heartbeat_due = now + HEARTBEAT_MS
             self._link.send(b'R', session.challenge, record(now, 0, 0, b''), now)
 
-    def _broadcast(self, ticks):
+    def _broadcast(self, ticks: int) -> None:
         if ticks >= _MAX_TICKS or self._failures > _MAX_FAILURES:
             machine.reset()
         beacon = wire.beacon(self._identity.key, self._id, self._identity.boot, ticks)
@@ -63,7 +68,7 @@ class Anchor:
             self._failures += 1
 
 
-def _start_access_point(settings):
+def _start_access_point(settings: Settings) -> None:
     """It is there to be seen by scans. Nobody knows its password, so nobody can join."""
     access_point = network.WLAN(network.WLAN.IF_AP)
     access_point.active(True)

@@ -10,29 +10,29 @@ _HEAD_BYTES = 11
 class Backlog:
     """Records are numbered from the start; `_first` to `_end` are held."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.dropped = 0
         self._pages = [bytearray(PAGE_BYTES) for _ in range(PAGES)]
         self.clear(0)
 
-    def clear(self, anchors):
+    def clear(self, anchors: int) -> None:
         """Start again, for records with this many readings."""
         self._size = _HEAD_BYTES + anchors
         self._room = PAGE_BYTES // self._size * PAGES
         self._first = self._end = self._next = self._stop = self._sent_ms = 0
 
-    def add(self, record):
+    def add(self, record: bytes) -> None:
         if self._end - self._first == self._room:
             self._first += 1
             self.dropped += 1
         self._place(self._end)[:] = record
         self._end += 1
 
-    def rewind(self):
+    def rewind(self) -> None:
         """Have everything that is held now sent, in a new session."""
         self._next, self._stop = self._first, self._end
 
-    def take(self, now):
+    def take(self, now: int) -> bytes | None:
         """Return the next record to send, or None."""
         self._next = max(self._next, self._first)
         if self._next >= self._stop:
@@ -41,7 +41,7 @@ class Backlog:
         self._sent_ms = now
         return bytes(self._place(self._next - 1))
 
-    def confirm(self, confirmed_ms):
+    def confirm(self, confirmed_ms: int) -> None:
         """Forget what the driver has. A link keeps order, so a later live round vouches for it."""
         if self._next < self._stop or confirmed_ms <= self._sent_ms:
             return
@@ -50,6 +50,6 @@ class Backlog:
                 break
             self._first += 1
 
-    def _place(self, number):
+    def _place(self, number: int) -> memoryview:
         start = number % self._room // PAGES * self._size
         return memoryview(self._pages[number % PAGES])[start : start + self._size]

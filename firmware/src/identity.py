@@ -7,11 +7,14 @@ import store
 import wire
 from version import FIRMWARE
 
+if False:  # for mypy
+    from settings import Settings
+
 
 class Identity:
     """Making one counts a boot."""
 
-    def __init__(self, role, settings):
+    def __init__(self, role: int, settings: Settings) -> None:
         self.role = role
         self.name = settings['name'].encode()
         self.key = wire.Key(binascii.unhexlify(settings['key']))
@@ -20,5 +23,5 @@ class Identity:
         store.write('boot', self.boot)
         self._radio = bytes((settings['channel'], settings['power_dbm']))
 
-    def proof(self, now):
+    def proof(self, now: int) -> bytes:
         return struct.pack('>IQI', self.boot, now, self.dropped) + self._radio + FIRMWARE.encode()

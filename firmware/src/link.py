@@ -4,6 +4,10 @@ import os
 
 from session import Session
 
+if False:  # for mypy
+    from identity import Identity
+    from ports import SerialPort, TcpPort
+
 STALL_MS = 2500
 RETRY_MS = 250
 _MAX_LINE_BYTES = 256
@@ -11,29 +15,29 @@ _MAX_UNSENT_BYTES = 8192
 
 
 class Link:
-    def __init__(self, identity, port):
-        self.session = None  # only while reports can be sent
+    def __init__(self, identity: Identity, port: TcpPort | SerialPort) -> None:
+        self.session: Session | None = None  # only while reports can be sent
         self._identity = identity
         self._port = port
-        self._current = None
+        self._current: Session | None = None
         self._due = 0  # when to give up the current session, or to start the next
         self._unread = self._unsent = b''
 
     @property
-    def is_shaking_hands(self):
+    def is_shaking_hands(self) -> bool:
         return self._current is not None and self.session is None
 
     @property
-    def is_idle(self):
+    def is_idle(self) -> bool:
         return self.session is not None and not self._unsent
 
-    def poll(self, now):
+    def poll(self, now: int) -> None:
         """Move the link on as far as it goes without waiting."""
         try:
             if not self._port.is_usable(now):
                 self._drop(now)
             elif self._current:
-                self._read(now)
+                self._read(self._current, now)
                 self._flush(now)
                 if now >= self._due:
                     self._drop(now)
@@ -42,8 +46,9 @@ class Link:
         except OSError:
             self._drop(now + RETRY_MS)
 
-    def send(self, kind, challenge, record, now):
+    def send(self, kind: bytes, challenge: bytes, record: bytes, now: int) -> None:
         """Send a report in the current session."""
+        assert self.session
         self._unsent += self.session.report(kind, challenge, record)
         try:
             self._flush(now)
@@ -52,30 +57,30 @@ class Link:
         if len(self._unsent) > _MAX_UNSENT_BYTES:
             self._drop(now)
 
-    def _open(self, now):
+    def _open(self, now: int) -> None:
         self._port.open(now)
         self._current = Session(self._identity, os.urandom(16))
         self._unsent, self._due = self._current.hello, now + STALL_MS
         self._flush(now)
 
-    def _drop(self, retry):
+    def _drop(self, retry: int) -> None:
         self._port.close()
         self.session = self._current = None
         self._unread = self._unsent = b''
         self._due = retry
 
-    def _read(self, now):
+    def _read(self, session: Session, now: int) -> None:
         lines = (self._unread + self._port.read()).split(b'\n')
         self._unread = lines.pop()[-_MAX_LINE_BYTES:]
         for line in lines:
             try:
-                self._unsent += self._current.take(line, now)
+                self._unsent += session.take(line, now)
             except ValueError:
                 continue
             self._due = now + STALL_MS
-        if self._current.challenge:
-            self.session = self._current
+        if session.challenge:
+            self.session = session
 
-    def _flush(self, now):
+    def _flush(self, now: int) -> None:
         if self._unsent:
             self._unsent = self._unsent[self._port.write(self._unsent, now) :]

@@ -6,6 +6,14 @@ import espnow
 import machine
 import wire
 
+if False:  # for mypy
+    from typing import Any
+
+    from link import Link
+    from summary import Summary
+    from uptime import Uptime
+    from wifi import Wifi
+
 ROUND_MS = 200
 DUTY_PERIOD_MS = 1000
 DEAF_MS = 3000
@@ -20,8 +28,10 @@ class Listener:
 
     KIND = b'R'
 
-    def __init__(self, wifi, summary, ids, uptime, duty):
-        self.readings = None  # of the round that has ended; None if it was not measured
+    def __init__(
+        self, wifi: Wifi, summary: Summary, ids: bytes, uptime: Uptime, duty: bool
+    ) -> None:
+        self.readings: bytes | None = None  # of the round that has ended, if it was measured
         self._summary = summary
         self._wifi = wifi
         self._uptime = uptime
@@ -29,30 +39,31 @@ class Listener:
         self._slots.pop(bytes(4), None)  # an anchor that has no key yet
         self._anchors = len(ids) // 4
         self._period_ms = DUTY_PERIOD_MS if duty else ROUND_MS
-        self._frame = [None, bytearray(espnow.MAX_DATA_LEN), 0, 0]
+        self._frame: list[Any] = [None, bytearray(espnow.MAX_DATA_LEN), 0, 0]
         self._radio = espnow.ESPNow()
-        self._ends = None
+        self._ends: int | None = None
         self._start_radio(uptime.now())
 
-    def is_due(self, now, link):
+    def is_due(self, now: int, link: Link) -> bool:
         """Return whether to `begin` a round now."""
         if self._ends is None or now >= self._ends + self._period_ms - ROUND_MS:
             return True
         self._wifi.keep_awake(False)
         return False
 
-    def begin(self, now):
+    def begin(self, now: int) -> None:
         # Keep the beat, unless something has held us up for a whole round.
         next_end = now if self._ends is None else self._ends + self._period_ms
         self._ends = next_end if now < next_end <= now + ROUND_MS else now + ROUND_MS
         self._began = now - _LEAD_MS
-        self._heard = []
+        self._heard: list[bytes] = []
         self._counts = bytearray(self._anchors)
         self._measured = True
         self._wifi.keep_awake(True)
 
-    def measure(self, now):
+    def measure(self, now: int) -> bool:
         """Go on with the round, and return whether it has ended."""
+        assert self._ends is not None
         self._measured = self._measured and not self._wifi.joining
         try:
             self._drain(now)
@@ -64,11 +75,11 @@ class Listener:
         self.readings = b''.join(self._heard) if self._measured else None
         return True
 
-    def close(self):
+    def close(self) -> None:
         self._radio.active(False)
         self._wifi.keep_awake(True)
 
-    def _drain(self, now):
+    def _drain(self, now: int) -> None:
         frame = self._frame
         for _ in range(_FRAMES_PER_STEP):
             size = self._radio.recvinto(frame, 0)
@@ -85,14 +96,14 @@ class Listener:
                 self._counts[slot] += 1
                 self._summary.add(slot, dbm)
 
-    def _check_radio(self, now):
+    def _check_radio(self, now: int) -> None:
         if len(self._radio.peers_table) > MAX_SENDERS:  # nothing else frees that table
             machine.reset()
         if now - self._frame_ms > DEAF_MS:  # reception can stop without an error
             self._radio.active(False)
             self._start_radio(now)
 
-    def _start_radio(self, now):
+    def _start_radio(self, now: int) -> None:
         self._radio.config(rxbuf=4096)
         self._radio.active(True)
         self._frame_ms = now

@@ -7,16 +7,22 @@ import time
 
 import machine
 
+if False:  # for mypy
+    from anchor import Anchor
+    from settings import Settings
+    from tag import Tag
+
 SETTINGS_VERSION = 1
 STEP_MS = 10
 WATCHDOG_MS = 8000  # outlasts a Wi-Fi scan
 CONSOLE_MS = 120_000
 
 
-def start():
-    gc.threshold(8192)  # collecting early keeps a small heap in one piece
+def start() -> Tag | Anchor:
+    # Collecting early keeps a small heap in one piece.
+    gc.threshold(8192)  # type: ignore[attr-defined]
     with open('settings.json') as file:
-        settings = json.load(file)
+        settings: Settings = json.load(file)
     if settings['version'] != SETTINGS_VERSION:
         raise ValueError('settings.json is for other firmware: provision this board again')
     if settings['role'] == 'tag':
@@ -28,17 +34,17 @@ def start():
     return Anchor(settings)
 
 
-def run():
+def run() -> None:
     try:
         watchdog = machine.WDT(timeout=WATCHDOG_MS)
         board = start()
         while True:
             board.step()
             watchdog.feed()
-            time.sleep_ms(STEP_MS)
+            time.sleep_ms(STEP_MS)  # type: ignore[attr-defined]
     except Exception as error:  # left alone, the board would wait at its prompt
-        sys.print_exception(error)
-        time.sleep_ms(1000)
+        sys.print_exception(error)  # type: ignore[attr-defined]
+        time.sleep_ms(1000)  # type: ignore[attr-defined]
         machine.reset()
 
 

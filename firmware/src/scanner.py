@@ -4,6 +4,11 @@ from hashlib import sha256
 
 import wire
 
+if False:  # for mypy
+    from link import Link
+    from summary import Summary
+    from wifi import Wifi
+
 PERIOD_MS = 2500
 
 
@@ -12,33 +17,33 @@ class Scanner:
 
     KIND = b'S'
 
-    def __init__(self, wifi, summary, ids):
-        self.readings = None
+    def __init__(self, wifi: Wifi, summary: Summary, ids: bytes) -> None:
+        self.readings: bytes | None = None
         self._summary = summary
         self._wifi = wifi
         self._ids = [ids[at : at + 4] for at in range(0, len(ids), 4)]
         self._due = 0
 
-    def is_due(self, now, link):
+    def is_due(self, now: int, link: Link) -> bool:
         return now >= self._due and not link.is_shaking_hands
 
-    def begin(self, now):
+    def begin(self, now: int) -> None:
         self._due = now + PERIOD_MS
 
-    def measure(self, now):
+    def measure(self, now: int) -> bool:
         try:
-            found = () if self._wifi.joining else self._wifi.station.scan()
+            found = [] if self._wifi.joining else self._wifi.station.scan()
         except OSError:
-            found = ()
+            found = []
         # A scan that fails to start also finds nothing.
         self.readings = self._strengths(found) if found else None
         return True
 
-    def close(self):
+    def close(self) -> None:
         pass
 
-    def _strengths(self, found):
-        strongest = {}
+    def _strengths(self, found: list[tuple[bytes, bytes, int, int, int, bool]]) -> bytes:
+        strongest: dict[bytes, int] = {}
         for access_point in found:  # a name is any bytes, so it is never decoded
             name = sha256(access_point[0]).digest()[:4]
             dbm = wire.reading(access_point[3])

@@ -5,13 +5,13 @@ from esp32 import NVS
 _nvs = NVS('guard')
 
 
-def read(name):
+def read(name: str) -> int:
     try:
         return _nvs.get_i32(name)
     except OSError:  # never written
         return 0
 
 
-def write(name, value):
+def write(name: str, value: int) -> None:
     _nvs.set_i32(name, value)
     _nvs.commit()

@@ -4,16 +4,16 @@ import wire
 
 
 class Summary:
-    def __init__(self, anchors):
+    def __init__(self, anchors: int) -> None:
         self._sums = [0] * anchors
         self._counts = [0] * anchors
 
-    def add(self, slot, dbm):
+    def add(self, slot: int, dbm: int) -> None:
         if dbm:  # 0 stands for an impossible reading
             self._sums[slot] += dbm
             self._counts[slot] += 1
 
-    def take(self):
+    def take(self) -> bytes:
         """Return a signed byte for each anchor, and start again."""
         means = bytearray(len(self._sums))
         for slot, count in enumerate(self._counts):

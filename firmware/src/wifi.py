@@ -2,13 +2,16 @@
 
 import network
 
+if False:  # for mypy
+    from settings import Settings
+
 JOIN_MS = 8000
 
 
 class Wifi:
     """`rests_ms` are the pauses before joining: after a lost link, then after each failure."""
 
-    def __init__(self, settings, retries, rests_ms):
+    def __init__(self, settings: Settings, retries: int, rests_ms: tuple[int, ...]) -> None:
         self.joining = False
         self.station = network.WLAN(network.WLAN.IF_STA)
         self._settings = settings
@@ -21,7 +24,7 @@ class Wifi:
         self.station.active(True)
         self._stop_joining()
 
-    def is_joined(self, now):
+    def is_joined(self, now: int) -> bool:
         """Return whether we are on the vehicle's network, and work towards it if not."""
         if self.joining:
             if self.station.isconnected():
@@ -37,20 +40,20 @@ class Wifi:
             self._join(now)
         return self._joined
 
-    def leave(self, now):
+    def leave(self, now: int) -> None:
         """Give up the network, even if it reads as connected, and join it again later."""
         self.joining = self._joined = False
         self._due = now + self._rests_ms[self._failures]
         self._stop_joining()
 
-    def keep_awake(self, awake):
+    def keep_awake(self, awake: bool) -> None:
         """A radio that saves power hears no beacons."""
         if awake != self._awake:
             self._awake = awake
             if not self.joining:
                 self._configure()
 
-    def _join(self, now):
+    def _join(self, now: int) -> None:
         self.joining, self._due = True, now + JOIN_MS
         try:
             self.station.config(reconnects=self._retries)
@@ -58,7 +61,7 @@ class Wifi:
         except OSError:  # the attempt before has not yet ended
             self.leave(now)
 
-    def _stop_joining(self):
+    def _stop_joining(self) -> None:
         try:
             self.station.disconnect()
             self.station.config(channel=self._settings['channel'])
@@ -66,6 +69,6 @@ class Wifi:
             return
         self._configure()
 
-    def _configure(self):
+    def _configure(self) -> None:
         saving = network.WLAN.PM_NONE if self._awake else network.WLAN.PM_PERFORMANCE
         self.station.config(reconnects=0, pm=saving)

@@ -18,12 +18,12 @@ _MAC_BYTES = 16
 class Key:
     """HMAC-SHA256 under a key of at most 64 bytes."""
 
-    def __init__(self, key):
+    def __init__(self, key: bytes) -> None:
         key += bytes(64 - len(key))
         self._inner = bytes(byte ^ 0x36 for byte in key)
         self._outer = bytes(byte ^ 0x5C for byte in key)
 
-    def mac(self, *parts):
+    def mac(self, *parts: bytes) -> bytes:
         inner = sha256(self._inner)
         for part in parts:
             inner.update(part)
@@ -33,17 +33,17 @@ class Key:
 class Channel:
     """One direction of a link. One end only seals, and the other only opens."""
 
-    def __init__(self, key):
+    def __init__(self, key: Key) -> None:
         self._key = key
         self._counter = 0
 
-    def seal(self, kind, body):
+    def seal(self, kind: bytes, body: bytes) -> bytes:
         """Return the next line to send."""
         self._counter += 1
         signed = struct.pack('>I', self._counter) + body
         return b'$' + kind + binascii.b2a_base64(signed + self._mac(kind, signed))
 
-    def open(self, kind, data):
+    def open(self, kind: bytes, data: bytes) -> bytes:
         """Return the body of a decoded line. Raise ValueError unless it is authentic and new."""
         signed, mac = data[:-_MAC_BYTES], data[-_MAC_BYTES:]
         expected, difference = self._mac(kind, signed), 0
@@ -55,11 +55,11 @@ class Channel:
         self._counter = counter
         return signed[4:]
 
-    def _mac(self, kind, signed):
+    def _mac(self, kind: bytes, signed: bytes) -> bytes:
         return self._key.mac(bytes((VERSION,)), kind, signed)[:_MAC_BYTES]
 
 
-def decode(line):
+def decode(line: bytes) -> tuple[bytes, bytes]:
     """Return the kind and the bytes of a line, after any noise, or raise ValueError."""
     start = line.rindex(b'$')
     data = binascii.a2b_base64(line[start + 2 :])
@@ -68,12 +68,12 @@ def decode(line):
     return line[start + 1 : start + 2], data
 
 
-def beacon(key, anchor_id, boot, ticks):
+def beacon(key: Key, anchor_id: bytes, boot: int, ticks: int) -> bytes:
     """Return what an anchor broadcasts."""
     moment = struct.pack('>II', boot, ticks)
     return BEACON_START + anchor_id + moment + key.mac(b'beacon', moment)[:8]
 
 
-def reading(dbm):
+def reading(dbm: int) -> int:
     """Return a strength that fits a signed byte. `struct` would turn a faulty 206 into -50."""
     return dbm if NOT_HEARD < dbm < 0 else 0
