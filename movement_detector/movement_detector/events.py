@@ -84,7 +84,6 @@ class Event:
         )
 
 
-MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 _PLAIN_FIELDS = {
     name: kind for name, kind in Event.__annotations__.items() if kind in (str, float, int)
 }

@@ -14,9 +14,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
-from movement_detector.events import MALFORMED, Event
+from movement_detector.events import Event
 from rssi_common.errors import UserError
 from rssi_common.storage import sync_folder
+from rssi_common.versioned import MALFORMED
 
 VERSION = 1
 FILE_NAME = 'journal.jsonl'
@@ -51,7 +52,7 @@ def parse_line(line: bytes) -> Event | None:
 
 def read_journal(path: Path, offset: int = 0) -> Iterator[Event]:
     """Yield every event that can be read, from this byte on."""
-    return filter(None, map(parse_line, _lines(path, offset)))
+    return filter(None, map(parse_line, read_lines(path, offset)))
 
 
 def verify_journal(
@@ -59,7 +60,7 @@ def verify_journal(
 ) -> Verification:
     """Check the chain after `start`. `known` is a head from elsewhere, which must be in it."""
     head, count, problem = start or Head(), 0, ''
-    for line in _lines(path, head.offset):
+    for line in read_lines(path, head.offset):
         parsed = _parse(line)
         problem = problem or _break_in_chain(line, parsed, head, known)
         head = replace(head, offset=head.offset + len(line))
@@ -123,7 +124,7 @@ def _without_torn_line(descriptor: int) -> int:
     return size
 
 
-def _lines(path: Path, offset: int) -> Iterator[bytes]:
+def read_lines(path: Path, offset: int) -> Iterator[bytes]:
     """Yield whole lines. An unfinished last one is being written, or was torn by a crash."""
     with open(path, 'rb') as file:
         file.seek(offset)

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from movement_detector.evidence import Verdicts
 from movement_detector.guard.batch import Batch, Round
 from movement_detector.judge import Judge
-from movement_detector.messages import notice_from_message, seconds
+from movement_detector.messages import notice_from_message
 from movement_detector.model import Model, load_model
 from movement_detector.signs import Sign
 from rssi_common.errors import UserError, explain
 from rssi_common.lanes import LaneBook, LaneState
 from rssi_common.scans import as_matrix
+from rssi_common.stamps import seconds_of
 from rssi_msgs import msg
 
 # A backlog that starts this long after the last one is of another outage.
@@ -75,7 +76,7 @@ class LiveJudge:
         batch = Batch(
             stream.run,
             stream.steady_s,
-            seconds(message.header.stamp),
+            seconds_of(message.header.stamp),
             self._rounds(scans, verdicts, set(usable)),
             judged_anchors=self.model.anchors if self.model else (),
             heard_anchors=[stream.anchors[index] for index in np.flatnonzero(heard)],

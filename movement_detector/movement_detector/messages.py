@@ -13,6 +13,7 @@ from movement_detector.guard.conditions import Condition, Conditions
 from movement_detector.guard.package import PackageGuard
 from movement_detector.guard.saved import Saved, SavedPackage
 from rssi_common.causes import Custody, Level
+from rssi_common.stamps import seconds_of
 from rssi_msgs import msg
 
 _LAST_SECOND = 2**31 - 1  # that a ROS time can hold
@@ -20,10 +21,6 @@ _SAME_IN_BOTH = (
     *('kind', 'steady_s', 'vehicle', 'shipment', 'package', 'tag', 'operator_name', 'detail'),
     *('duration_s', 'id', 'sequence', 'hash'),
 )
-
-
-def seconds(time: Any) -> float:
-    return time.sec + time.nanosec * 1e-9
 
 
 def as_time(stamp: float) -> Any:
@@ -45,7 +42,7 @@ def event_message(event: Event) -> Any:
 def event_from_message(message: Any) -> Event:
     return Event(
         **{name: getattr(message, name) for name in _SAME_IN_BOTH},
-        stamp=seconds(message.header.stamp),
+        stamp=seconds_of(message.header.stamp),
         level=Level(message.level.value),
         cause=message.cause.name,
         subject=message.cause.subject,
@@ -99,7 +96,7 @@ def saved_from_message(state: Any) -> Saved:
     for name, holder in [('', state), *((package.name, package) for package in state.packages)]:
         for each in holder.conditions:
             if each.level.value == Level.ALARM:
-                raised = Event(Kind.RAISED.value, stamp=seconds(each.since), package=name)
+                raised = Event(Kind.RAISED.value, stamp=seconds_of(each.since), package=name)
                 raised.level, raised.detail = Level.ALARM, each.detail
                 raised.cause, raised.subject = each.cause.name, each.cause.subject
                 saved.alarms.append(Condition(raised, each.present, each.acknowledged_by))
@@ -163,5 +160,5 @@ def _sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
 
 def sighting_from_message(message: Any) -> Sighting | None:
     """Read the `last_inside` fields of an event or of a package's state."""
-    stamp = seconds(message.last_inside)
+    stamp = seconds_of(message.last_inside)
     return Sighting(stamp, _position(message.last_inside_position)) if stamp else None

@@ -8,10 +8,10 @@ import unicodedata
 from collections import deque
 from pathlib import Path
 
-from movement_detector.events import MALFORMED
 from rssi_common.errors import UserError
 from rssi_common.keys import read_private
 from rssi_common.storage import write_atomic
+from rssi_common.versioned import versioned_json
 
 VERSION = 1
 FILE_NAME = 'operators.json'
@@ -55,18 +55,12 @@ class Operators:
     def _load(self) -> dict[str, _Entry]:
         if not self.path.exists():
             return {}
-        try:
-            stored = json.loads(read_private(self.path))
-            if stored['version'] != VERSION:
-                raise UserError(f'{self.path}: not version {VERSION}; this release reads no other')
+        damaged = 'damaged. Delete it and add the operators again'
+        with versioned_json(self.path, read_private(self.path), VERSION, damaged) as stored:
             return {
                 name: (bytes.fromhex(entry['salt']), bytes.fromhex(entry['hash']))
                 for name, entry in stored['operators'].items()
             }
-        except MALFORMED:
-            raise UserError(
-                f'{self.path}: damaged. Delete it and add the operators again'
-            ) from None
 
     def _save(self, entries: dict[str, _Entry]) -> None:
         stored = {name: {'salt': s.hex(), 'hash': h.hex()} for name, (s, h) in entries.items()}

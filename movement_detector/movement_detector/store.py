@@ -13,12 +13,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from movement_detector import journal
-from movement_detector.events import MALFORMED, Event
+from movement_detector.events import Event
 from movement_detector.guard.saved import Saved
 from movement_detector.journal import Head, Journal, read_journal, verify_journal
 from rssi_common.causes import Custody
 from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
+from rssi_common.versioned import MALFORMED
 
 VERSION = 1
 FILE_NAME = 'state.json'

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rssi_common.errors import UserError
 
+HIGHEST_DOMAIN = 232
 # Above 101, the ports of a domain fall among Linux's ephemeral ports.
 _SPARE_DOMAINS = range(100, 20, -1)
 
@@ -34,6 +35,19 @@ def confine() -> None:
         os.environ['ROS_LOCALHOST_ONLY'] = '1'
 
 
+def live_domain() -> int:
+    """Return the ROS domain that the environment names."""
+    text = os.environ.get('ROS_DOMAIN_ID') or '0'
+    if not (text.isascii() and text.isdecimal() and int(text[:9]) <= HIGHEST_DOMAIN):
+        raise UserError(f'ROS_DOMAIN_ID is "{text}": set it to a number up to {HIGHEST_DOMAIN}')
+    return int(text)
+
+
+def claim_node(name: str, domain: int) -> socket.socket | None:
+    """`claim` a node's fully qualified name."""
+    return claim(f'node/{domain}{name}')
+
+
 def claim(name: str) -> socket.socket | None:
     """Take a name until the socket closes or the process dies. None if another process has it."""
     holder = socket.socket(socket.AF_UNIX)
@@ -48,7 +62,7 @@ def claim(name: str) -> socket.socket | None:
 @contextmanager
 def spare_domain(preferred: int | None = None) -> Iterator[int]:
     """Reserve a ROS domain that no other demo, replay or test on this computer is using."""
-    live = int(os.environ.get('ROS_DOMAIN_ID') or 0)
+    live = live_domain()
     spare = [domain for domain in _SPARE_DOMAINS if domain != live]
     for domain in spare if preferred is None else [preferred, *spare]:
         if holder := claim(f'domain/{domain}'):

@@ -1,13 +1,13 @@
 """The boards' secret keys: one file in the vehicle's keys folder, for its owner alone."""
 
 import json
-import os
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
+from rssi_common.versioned import versioned_json
 from rssi_common.yaml_file import read_bounded
 
 VERSION = 1
@@ -30,11 +30,16 @@ def new_key() -> bytes:
     return secrets.token_bytes(KEY_BYTES)
 
 
-def read_private(path: Path) -> bytes:
-    """Return the content of a file that holds a secret, unless others can read it too."""
-    if os.stat(path).st_mode & 0o077:
+def if_private(path: Path) -> Path:
+    """Return the path of a file that holds a secret, unless others can read it too."""
+    if path.stat().st_mode & 0o077:
         raise UserError(f'{path}: other users have access to this secret. Run: chmod 600 {path}')
-    return read_bounded(path)
+    return path
+
+
+def read_private(path: Path) -> bytes:
+    """Return the content of such a file."""
+    return read_bounded(if_private(path))
 
 
 def load_keys(folder: Path) -> Keys:
@@ -42,16 +47,9 @@ def load_keys(folder: Path) -> Keys:
     path = folder / FILE_NAME
     if not path.exists():
         return Keys()
-    try:
-        stored = json.loads(read_private(path))
-        if stored['version'] != VERSION:
-            raise UserError(f'{path}: not version {VERSION}, and this release reads no other')
+    damaged = 'damaged. Restore it, or delete it and provision every board again'
+    with versioned_json(path, read_private(path), VERSION, damaged) as stored:
         return Keys(_decode(stored['tags']), _decode(stored['anchors']), bool(stored['simulated']))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        # The parser's own message could quote a key.
-        raise UserError(
-            f'{path}: damaged. Restore it, or delete it and provision every board again'
-        ) from None
 
 
 def save_keys(folder: Path, keys: Keys) -> None:

@@ -103,7 +103,7 @@ class VehicleNode(Node, Generic[Settings]):
     def _claim_name(self) -> Any:
         name = self.get_fully_qualified_name()
         domain = self.context.get_domain_id()
-        if holder := dds.claim(f'node/{domain}{name}'):
+        if holder := dds.claim_node(name, domain):
             return holder
         raise UserError(
             f'{name} is already running in ROS domain {domain}. '

@@ -15,10 +15,15 @@ _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
+def end_with_parent() -> None:
+    """Get SIGTERM when the thread that started this process ends."""
+    _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+
+
 def end_with_supervisor() -> None:
     """Get SIGTERM if `rssi-guard run` is killed, so that no orphan keeps a port from the next."""
     if supervisor := os.environ.pop(SUPERVISOR_VARIABLE, None):
-        _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+        end_with_parent()
         if os.getppid() != int(supervisor):
             signal.raise_signal(signal.SIGTERM)
 

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
+from rssi_common.versioned import versioned_json
 from rssi_common.yaml_file import read_bounded
 from rssi_driver import wire
 from rssi_driver.board import Board
@@ -31,13 +31,9 @@ def restore_clocks(folder: Path, anchors: list[Board], now: float) -> None:
     path = folder / FILE_NAME
     if not path.exists():
         return
-    try:
-        stored = json.loads(read_bounded(path))
-        if stored['version'] != VERSION:
-            raise UserError(f'{path}: not version {VERSION}, and this release reads no other')
+    damaged = 'damaged, so the anchors start afresh'
+    with versioned_json(path, read_bounded(path), VERSION, damaged) as stored:
         for anchor in anchors:
             key = anchor.enrolment.key
             if key and (saved := stored['clocks'].get(wire.anchor_id(key).hex())):
                 anchor.clock = BoardClock(int(saved[0]), int(saved[1]), now)
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        raise UserError(f'{path}: damaged, so the anchors start afresh') from None

@@ -1,7 +1,7 @@
 """Talk to a running system from ordinary, blocking code."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -13,6 +13,19 @@ from rssi_common import dds
 from rssi_common.errors import UserError
 from rssi_common.topics import Service, Topic
 from rssi_guard.system import absolute_namespace
+
+
+def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> Any:
+    """Start a ROS context that ignores our command line and leaves signals alone."""
+    dds.confine()
+    context = rclpy.Context()
+    rclpy.init(
+        args=list(ros_arguments),
+        context=context,
+        domain_id=domain,
+        signal_handler_options=SignalHandlerOptions.NO,
+    )
+    return context
 
 
 class Inbox:
@@ -66,14 +79,7 @@ class Client:
 
     def __init__(self, namespace: str = '', domain: int | None = None) -> None:
         self.namespace = absolute_namespace(namespace)
-        dds.confine()
-        self._context = rclpy.Context()
-        rclpy.init(
-            args=[],
-            context=self._context,
-            domain_id=domain,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
+        self._context = own_context(domain)
         self.node = rclpy.create_node(
             f'client_{uuid4().hex[:8]}',
             context=self._context,

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from movement_detector.settings import MAX_RELEASE_S
-from rssi_guard.options import number
+from rssi_guard.options import add_namespace, number
 
 EXIT_REFUSED = 1
 
@@ -17,7 +17,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help='who is asking; the secret is asked for, or read from standard input',
     )
-    parser.add_argument('--namespace', default='', help='the ROS namespace of the vehicle')
+    add_namespace(parser)
 
 
 def add_reason(parser: argparse.ArgumentParser) -> None:

@@ -43,6 +43,11 @@ def check_new(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f'{path} exists; choose another --out, or replace it with --force')
 
 
+def add_namespace(parser: argparse.ArgumentParser) -> None:
+    """Add `--namespace`, for the verbs that start a vehicle's nodes or talk to them."""
+    parser.add_argument('--namespace', default='', help="the vehicle's ROS namespace")
+
+
 def add_filter_arguments(parser: argparse._ActionsContainer) -> None:
     """Add the Gaussian filter's `--window` and `--sigmas`."""
     from movement_detector.model import MAX_WINDOW

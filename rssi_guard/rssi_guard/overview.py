@@ -7,6 +7,8 @@ from enum import Enum
 from typing import Any
 
 from rssi_common.causes import Cause, Custody, Level, in_words
+from rssi_common.stamps import seconds_of
+from rssi_common.words import counted
 
 STALE_S = 3.0  # an AlarmState comes each second; one this old says nothing of the present
 _NAMED_IN_SUMMARY = 3
@@ -94,16 +96,6 @@ def event_in_words(event: Any) -> str:
     if event.operator_name:
         what += f' (by {event.operator_name})'
     return f'{event.package}: {what}' if event.package else what
-
-
-def seconds_of(stamp: Any) -> float:
-    """Return a ROS time as seconds since 1970."""
-    return stamp.sec + stamp.nanosec / 1e9
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 package" or "2 packages"."""
-    return f'{count} {noun}{"" if count == 1 else "s"}'
 
 
 def _standing(level: int, secure: bool) -> Standing:

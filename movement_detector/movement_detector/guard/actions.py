@@ -9,6 +9,7 @@ from movement_detector.guard.vehicle import VehicleGuard
 from movement_detector.settings import MAX_RELEASE_S
 from rssi_common.causes import Custody
 from rssi_common.settings import MAX_TEXT_CHARACTERS
+from rssi_common.words import counted
 from rssi_common.yaml_file import suggest
 
 MAX_FINDINGS_IN_JOURNAL = 10
@@ -72,7 +73,7 @@ def _arm(guard: VehicleGuard, action: Action, packages: list[PackageGuard]) -> O
     detail = 'forced: ' + '; '.join(findings[:MAX_FINDINGS_IN_JOURNAL]) if findings else 'ready'
     for package in packages:
         package.arm(guard.present, action.operator, detail)
-    return Outcome(True, f'{_counted(len(packages), "package")} guarded', findings)
+    return Outcome(True, f'{counted(len(packages), "package")} guarded', findings)
 
 
 def _release(guard: VehicleGuard, action: Action, packages: list[PackageGuard]) -> Outcome:
@@ -87,22 +88,18 @@ def _release(guard: VehicleGuard, action: Action, packages: list[PackageGuard]) 
         else:
             package.release(guard.present, duration_s, action.operator, action.reason)
     what = 'signed off as delivered' if action.delivered else f'released for {duration_s:g} s'
-    return Outcome(True, f'{_counted(len(packages), "package")} {what}')
+    return Outcome(True, f'{counted(len(packages), "package")} {what}')
 
 
 def _acknowledge(guard: VehicleGuard, action: Action, packages: list[PackageGuard]) -> Outcome:
     holders = [package.conditions for package in packages]
     holders += [] if action.packages else [guard.conditions]
     count = sum(each.acknowledge(guard.present, action.operator, action.reason) for each in holders)
-    return Outcome(True, f'{_counted(count, "alarm")} acknowledged')
+    return Outcome(True, f'{counted(count, "alarm")} acknowledged')
 
 
 def _aboard(packages: list[PackageGuard]) -> list[PackageGuard]:
     return [package for package in packages if package.custody is not Custody.DELIVERED]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f'{count} {noun}' + 's' * (count != 1)
 
 
 _ACTIONS: dict[str, Callable[[VehicleGuard, Action, list[PackageGuard]], Outcome]] = {

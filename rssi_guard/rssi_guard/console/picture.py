@@ -8,9 +8,10 @@ from dataclasses import asdict
 from typing import Any
 
 from rssi_common.causes import Level
+from rssi_common.stamps import seconds_of
 from rssi_common.vehicle import Vehicle
 from rssi_guard.console.signals import Signals
-from rssi_guard.overview import event_in_words, overview_of, seconds_of
+from rssi_guard.overview import event_in_words, overview_of
 
 EVENTS_SHOWN = 50
 

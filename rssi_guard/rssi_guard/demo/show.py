@@ -19,7 +19,7 @@ from rssi_guard.demo import controls
 from rssi_guard.demo.narrator import Narrator
 from rssi_guard.demo.script import Script
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.doctor.running import is_running, live_domain
+from rssi_guard.doctor.running import is_running
 from rssi_guard.system import System
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
@@ -70,7 +70,7 @@ def run_demo(headless: bool, record: Path | None) -> int:
 def _domain(stack: ExitStack) -> int:
     if not os.environ.get('ROS_DOMAIN_ID'):
         return stack.enter_context(dds.spare_domain())
-    domain = live_domain()
+    domain = dds.live_domain()
     if is_running('detector', domain):
         raise UserError(f'ROS domain {domain} has a vehicle already: unset ROS_DOMAIN_ID')
     return domain

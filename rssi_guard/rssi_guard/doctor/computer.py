@@ -12,7 +12,6 @@ from pathlib import Path
 from rssi_common import dds
 from rssi_common.vehicle import Vehicle
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
-from rssi_guard.doctor.running import live_domain
 from rssi_guard.recorder.settings import RecorderSettings
 
 DELIVERY_S = 10.0
@@ -22,7 +21,7 @@ _CLOCK_SLACK_S = 300
 
 def check_ros() -> Iterator[Finding]:
     """Send a message from one ROS context to another, in a spare domain."""
-    domain = live_domain()
+    domain = dds.live_domain()
     try:
         from rclpy.utilities import get_rmw_implementation_identifier
 

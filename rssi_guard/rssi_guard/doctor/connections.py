@@ -6,11 +6,12 @@ import shutil
 import socket
 from collections.abc import Iterator
 
+from rssi_common.dds import live_domain
 from rssi_common.vehicle import Vehicle
 from rssi_driver.settings import DriverSettings
 from rssi_guard.console.settings import ConsoleSettings
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
-from rssi_guard.doctor.running import is_running, live_domain
+from rssi_guard.doctor.running import is_running
 from rssi_guard.siren.settings import SirenSettings
 from rssi_guard.uplink.settings import UplinkSettings
 

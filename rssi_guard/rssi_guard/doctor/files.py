@@ -7,9 +7,9 @@ from movement_detector.model import PAPER, load_model
 from movement_detector.operators import Operators
 from rssi_common.keys import load_keys
 from rssi_common.vehicle import Vehicle
+from rssi_common.words import counted
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
 from rssi_guard.nodes import wanted_nodes
-from rssi_guard.overview import counted
 
 _SURVEY = 'Run `rssi-guard survey`.'
 

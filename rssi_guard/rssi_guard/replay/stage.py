@@ -13,16 +13,16 @@ from typing import Any
 import rclpy
 from rclpy.clock import ClockType
 from rclpy.parameter import Parameter
-from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from movement_detector.node import DetectorNode
-from rssi_common import dds, topics
+from rssi_common import topics
 from rssi_common.errors import UserError
 from rssi_common.node import VehicleNode
 from rssi_common.topics import Topic
 from rssi_filter.node import FilterNode
+from rssi_guard.client import own_context
 
 NAMESPACE = '/replay'
 PATIENCE_S = 30.0
@@ -92,16 +92,9 @@ class Stage:
     def __init__(self, domain: int) -> None:
         self.clock = RecordedClock()
         self.nodes: dict[str, _Hosted] = {}
-        dds.confine()
-        context = rclpy.Context()
-        rclpy.init(
-            args=['--ros-args', '--log-level', 'error', '--disable-external-lib-logs'],
-            context=context,
-            domain_id=domain,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
+        quiet = ['--ros-args', '--log-level', 'error', '--disable-external-lib-logs']
         self._options: dict[str, Any] = {
-            'context': context,
+            'context': own_context(domain, quiet),
             'namespace': NAMESPACE,
             'enable_rosout': False,
             'start_parameter_services': False,

@@ -5,12 +5,12 @@ import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import datetime, timezone
 from typing import Any
 
 from movement_detector.events import Event, Sighting
 from rssi_common.causes import Level
 from rssi_common.spreadsheet import as_text
+from rssi_common.stamps import iso_time
 from rssi_guard.report.incidents import Incident
 from rssi_guard.report.shipments import Package, Shipment
 from rssi_guard.report.sources import Sources
@@ -42,14 +42,6 @@ EVENT_COLUMNS = (
 # How each file starts, by which an earlier report is told from a file of the user's.
 CSV_START = '\ufeffsequence,time,vehicle,'
 JSON_START = '{\n "format": "rssi-guard report"'
-
-
-def iso_time(stamp: float | None) -> str | None:
-    """Return a time as 2027-01-02T03:04:05.678Z."""
-    if stamp is None or not 0 <= stamp < 2**37:  # an edited journal may hold any number
-        return None
-    time = datetime.fromtimestamp(stamp, timezone.utc)
-    return time.isoformat(timespec='milliseconds').replace('+00:00', 'Z')
 
 
 def as_csv(sources: Sources, shipments: Sequence[Shipment]) -> str:

@@ -9,8 +9,8 @@ import jinja2
 
 from movement_detector.events import Event, Position
 from rssi_common.causes import Level, in_words
+from rssi_common.stamps import iso_time
 from rssi_guard.report import charts
-from rssi_guard.report.data_files import iso_time
 from rssi_guard.report.incidents import Incident
 from rssi_guard.report.shipments import Package, Shipment
 from rssi_guard.report.sources import Sources

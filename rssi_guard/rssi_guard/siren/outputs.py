@@ -1,6 +1,5 @@
 """What makes the noise: a relay on a serial port, or a command. Neither waits for its device."""
 
-import ctypes
 import math
 import os
 import shutil
@@ -13,14 +12,12 @@ from pathlib import Path
 import serial
 
 from rssi_common.errors import explain
+from rssi_common.watchdog import end_with_parent
 from rssi_guard.siren.settings import SirenSettings
 
 REASON_VARIABLE = 'RSSI_GUARD_REASON'
 REFRESH_S = 1.0
 STOP_S = 1.0
-
-_PR_SET_PDEATHSIG = 1
-_libc = ctypes.CDLL(None)
 
 
 class Relay:
@@ -123,7 +120,7 @@ class Command:
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
                 # If this node is killed, nothing else could silence the command.
-                preexec_fn=lambda: _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+                preexec_fn=end_with_parent,
             )
         except OSError as error:
             self._failures[command] = explain(error)

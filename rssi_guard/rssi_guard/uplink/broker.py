@@ -2,7 +2,6 @@
 
 import hashlib
 import ssl
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -11,6 +10,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from rssi_common.errors import UserError
+from rssi_common.keys import if_private
 from rssi_common.vehicle import Vehicle
 from rssi_guard.uplink.settings import UplinkSettings
 
@@ -97,14 +97,14 @@ class Broker:
         if settings.username:
             password = None
             if settings.password_file:
-                text = _private(vehicle.resolve(settings.password_file)).read_text('utf-8-sig')
+                text = if_private(vehicle.resolve(settings.password_file)).read_text('utf-8-sig')
                 password = text.rstrip('\r\n')
             self._client.username_pw_set(settings.username, password)
         if settings.tls:
             authority = settings.ca_file and vehicle.resolve(settings.ca_file)
             context = ssl.create_default_context(cafile=authority or None)
             if settings.key_file:
-                key = _private(vehicle.resolve(settings.key_file))
+                key = if_private(vehicle.resolve(settings.key_file))
                 # With no password given, OpenSSL would ask the terminal for one.
                 context.load_cert_chain(vehicle.resolve(settings.certificate_file), key, '')
             self._client.tls_set_context(context)
@@ -123,9 +123,3 @@ class Broker:
         elif number in self._awaited:
             self._awaited.remove(number)
             self.confirmed.add(number)
-
-
-def _private(path: Path) -> Path:
-    if path.stat().st_mode & 0o077:
-        raise UserError(f'others can read {path}: run chmod 600 on it')
-    return path

@@ -5,8 +5,9 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from movement_detector.messages import seconds, sighting_from_message
+from movement_detector.messages import sighting_from_message
 from rssi_common.causes import Custody, Level
+from rssi_common.stamps import seconds_of
 
 VERSION = 1
 STALE_S = 5.0  # without a word from the detector, nothing is known
@@ -104,7 +105,7 @@ def _troubles(owner: Any) -> Payload:
                 'level': _level(condition.level.value),
                 'cause': condition.cause.name,
                 'subject': condition.cause.subject,
-                'since': seconds(condition.since),
+                'since': seconds_of(condition.since),
                 'present': condition.present,
                 'acknowledged_by': condition.acknowledged_by,
             }
@@ -122,6 +123,6 @@ def _progress(state: Any) -> Payload:
     if not state:
         return {'stamp': None, 'journal': None}
     return {
-        'stamp': seconds(state.header.stamp),
+        'stamp': seconds_of(state.header.stamp),
         'journal': {'sequence': state.journal_sequence, 'hash': state.journal_hash},
     }

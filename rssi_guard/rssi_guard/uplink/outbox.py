@@ -14,9 +14,10 @@ from itertools import islice
 from pathlib import Path
 
 from movement_detector import journal
-from movement_detector.events import MALFORMED, Event
+from movement_detector.events import Event
 from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
+from rssi_common.versioned import MALFORMED
 
 CURSOR_FILE = 'uplink.json'
 VERSION = 1
@@ -92,10 +93,9 @@ class Outbox:
         return records
 
     def _records(self, offset: int) -> Iterator[tuple[Event, Cursor]]:
-        with suppress(OSError), open(self._journal, 'rb') as file:
-            file.seek(offset)
-            while line := file.readline(journal.MAX_LINE_BYTES):
-                if line.endswith(b'\n') and (event := journal.parse_line(line)):
+        with suppress(OSError):
+            for line in journal.read_lines(self._journal, offset):
+                if event := journal.parse_line(line):
                     yield event, Cursor(offset, event.id, event.sequence)
                 offset += len(line)
 

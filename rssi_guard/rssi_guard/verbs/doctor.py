@@ -15,6 +15,7 @@ from pathlib import Path
 
 from rssi_common.errors import UserError, explain
 from rssi_guard.doctor.finding import Finding, Grade, problem
+from rssi_guard.options import add_namespace
 
 Check = Callable[[], Iterable[Finding]]
 
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='VEHICLE',
         help='the vehicle file; without one, only the computer is checked',
     )
-    parser.add_argument('--namespace', default='', help="the vehicle's ROS namespace")
+    add_namespace(parser)
 
 
 def run(args: argparse.Namespace) -> int:

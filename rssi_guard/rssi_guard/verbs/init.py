@@ -13,6 +13,8 @@ import shlex
 from pathlib import Path
 
 from rssi_common.errors import UserError
+from rssi_common.readings import MAX_ANCHORS
+from rssi_common.vehicle import MAX_TAGS, Box, parse_vehicle
 from rssi_guard.options import number
 
 
@@ -37,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     anchors = parser.add_mutually_exclusive_group().add_argument
     anchors(
         '--anchors',
-        type=number(int, 1, 64),
+        type=number(int, 1, MAX_ANCHORS),
         default=9,
         help="how many (default: 9, the paper's six inside and three outside)",
     )
@@ -45,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('--simulated', action='store_true', help='give it simulated boards, on this computer only')
     add(
         '--tags',
-        type=number(int, 0, 1000),
+        type=number(int, 0, MAX_TAGS),
         help='list this many tags, each on a package (default: 1 if simulated)',
     )
 
@@ -54,7 +56,6 @@ def run(args: argparse.Namespace) -> None:
     from movement_detector.model import load_model
     from rssi_common import keys
     from rssi_common.storage import write_atomic
-    from rssi_common.vehicle import Box, parse_vehicle
     from rssi_guard.provisioning.template import vehicle_text
     from rssi_sim import DEMO_MODEL
     from rssi_sim.rig import write_simulated_keys

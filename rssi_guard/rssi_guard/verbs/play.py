@@ -20,8 +20,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rssi_common.dds import HIGHEST_DOMAIN
 from rssi_common.errors import UserError
-from rssi_guard.options import number
+from rssi_guard.options import add_namespace, number
 
 if TYPE_CHECKING:
     from movement_detector.offline import Onset
@@ -42,8 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     nodes('--vehicle', type=Path, help='a running vehicle from `init --simulated`')
     add('--point', action='append', default=[], help='play only this point; may be repeated')
     add('--seed', type=number(int, 0, 2**63), default=0, help='of the simulated shipment')
-    add('--namespace', default='', help="the nodes' ROS namespace")
-    add('--domain', type=number(int, 0, 232), help='their ROS domain')
+    add_namespace(parser)
+    add('--domain', type=number(int, 0, HIGHEST_DOMAIN), help='their ROS domain')
 
 
 def run(args: argparse.Namespace) -> None:

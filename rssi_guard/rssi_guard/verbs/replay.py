@@ -11,13 +11,14 @@ Example:
 import argparse
 import csv
 import math
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rssi_common.dds import live_domain
 from rssi_common.errors import UserError
 from rssi_common.spreadsheet import as_text
+from rssi_common.stamps import iso_time
 from rssi_guard.bags.arguments import add_recording_arguments, open_recording
 from rssi_guard.options import number
 
@@ -47,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from rssi_guard.replay.session import replay
 
-    if args.domain == int(os.environ.get('ROS_DOMAIN_ID') or 0):
+    if args.domain == live_domain():
         raise UserError(f'ROS domain {args.domain} is that of the live system: choose another')
     rows = csv.writer(sys.stdout, lineterminator='\n')
     header = [COLUMNS]  # held back, so that an error comes with no output
@@ -71,8 +72,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _row(event: 'Event') -> list[str]:
-    from rssi_guard.report.data_files import iso_time
-
     level = event.level.name.lower() if event.level else ''
     about = event.package, event.kind, level, event.cause, event.subject, event.operator_name
     return [iso_time(event.stamp) or '', *about]

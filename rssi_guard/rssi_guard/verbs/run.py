@@ -12,19 +12,22 @@ import signal
 import time
 from pathlib import Path
 
+from rssi_guard.options import add_namespace
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('vehicle', type=Path, metavar='VEHICLE', help='the vehicle file')
-    parser.add_argument('--namespace', default='', help='the ROS namespace of this vehicle')
+    add_namespace(parser)
     parser.add_argument('--composed', action='store_true', help='run the nodes in one process')
 
 
 def run(args: argparse.Namespace) -> None:
     from movement_detector.model import load_model
     from movement_detector.store import has_guarded_packages
+    from rssi_common.dds import live_domain
     from rssi_common.errors import UserError
     from rssi_common.keys import load_keys
-    from rssi_guard.doctor.running import is_running, live_domain
+    from rssi_guard.doctor.running import is_running
     from rssi_guard.system import System
 
     system = System(args.vehicle, namespace=args.namespace, composed=args.composed)

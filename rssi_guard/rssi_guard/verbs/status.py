@@ -15,13 +15,13 @@ from datetime import datetime
 
 from rssi_common.errors import UserError
 from rssi_guard.markdown import markdown_table
-from rssi_guard.options import number
+from rssi_guard.options import add_namespace, number
 from rssi_guard.overview import Overview, PackageLine, Standing, overview_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add('--namespace', default='', help="the vehicle's ROS namespace")
+    add_namespace(parser)
     add('--json', action='store_true', help='print JSON instead of a table')
     add(
         '--wait',

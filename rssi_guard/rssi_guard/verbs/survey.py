@@ -14,6 +14,8 @@ import getpass
 from contextlib import closing
 from pathlib import Path
 
+from rssi_guard.options import add_namespace
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -21,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('--tag', default='', help='the tag to carry (default: as before, or the first spare one)')
     add('--afresh', action='store_true', help='set the survey so far aside, and begin another')
     add('--by', metavar='NAME', help='the installer, for the report (default: the user)')
-    add('--namespace', default='', help="the vehicle's ROS namespace")
+    add_namespace(parser)
 
 
 def run(args: argparse.Namespace) -> None:
