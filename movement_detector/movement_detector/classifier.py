@@ -70,4 +70,4 @@ class Classifier:
 
     def knows(self, filtered: Floats) -> NDArray[np.bool_]:
         """Say whether each reading is like something in the survey."""
-        return self.atlas.knows(filtered) if self.atlas else ~np.isnan(filtered).all(axis=-1)
+        return self.atlas.knows(filtered) if self.atlas else np.isfinite(filtered).sum(axis=-1) > 0

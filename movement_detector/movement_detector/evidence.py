@@ -41,20 +41,16 @@ class Evidence:
     ) -> Verdicts:
         """Take the next usable rounds of distinct lanes: times [L, T] and dBm [L, T, A]."""
         count, length = shape = time_s.shape
-        verdicts = Verdicts(
-            np.empty(shape, np.uint8),
-            np.empty(shape, np.uint64),
-            np.empty((*shape, len(self._model.regions)), np.float32),
-            np.empty(shape, np.intp),
-        )
+        signs, lost = np.empty(shape, np.uint8), np.empty(shape, np.uint64)
+        probabilities = np.empty((*shape, len(self._model.regions)), np.float32)
+        region = np.empty(shape, np.intp)
         # Small tiles keep the features in the processor's cache.
         rows = max(1, MAX_ROUNDS // max(1, length))
         for row, column in product(range(0, count, rows), range(0, length, MAX_ROUNDS)):
             tile = np.s_[row : row + rows, column : column + MAX_ROUNDS]
             parts = self._judge(lanes[tile[0]], time_s[tile], rssi[tile], filtered[tile])
-            for whole, part in zip(verdicts, parts, strict=True):
-                whole[tile] = part
-        return verdicts
+            signs[tile], lost[tile], probabilities[tile], region[tile] = parts
+        return Verdicts(signs, lost, probabilities, region)
 
     def _judge(
         self, lanes: Lanes, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats

@@ -20,7 +20,7 @@ QUICK, SHORT, MEDIUM, LONG, LONGEST = range(len(MEMORIES))
 _SHARES = (QUICK, MEDIUM, LONG)
 _COMPARED = ((QUICK, MEDIUM), (SHORT, MEDIUM), (SHORT, LONG), (MEDIUM, LONG), (MEDIUM, LONGEST))
 _MAX_JUMP_DB = 8  # a larger change between two rounds is an outlier, and says no more
-_BURST_DB = 0.4
+_JOLT_DB = np.array([0.4, 1.8, 1.0, 4.0], np.float32)[:, None, None]  # less than this is no jolt
 _SHORTEST_S = 1e-4
 _FAINT = np.float32(1e-10)  # stands for 0, towards which a mean would become subnormal and slow
 _TRUST = np.float32(0.01)  # a mean of less weight than this gives way to the next longer one
@@ -49,7 +49,13 @@ class Seen(NamedTuple):
 def feature_count(anchors: int) -> int:
     """Return F."""
     scales = len(MEMORIES)
-    return anchors * (scales + len(_SHARES) + 1) + 3 * scales + len(_COMPARED) + 6
+    return (
+        anchors * (scales + len(_SHARES) + 1)
+        + 2 * scales
+        + len(_JOLT_DB) * (scales - 1)
+        + len(_COMPARED)
+        + 6
+    )
 
 
 class Features:
@@ -61,13 +67,13 @@ class Features:
         self._weight = hearing.weight[:, None, None]
         self._round_s = round_s
         self._sums = LaneState((len(MEMORIES), 2 * anchors + 4), 0, np.float32)
-        self._bursts = LaneState((len(MEMORIES),), 0, np.float32)
+        self._jolt_means = LaneState((len(MEMORIES) - 1, len(_JOLT_DB)), 0, np.float32)
         self._last_db = LaneState((anchors,), np.nan, np.float32)
         self._last_s = LaneState((), np.nan, np.float64)
 
     def reset(self, lanes: Lanes) -> None:
         """Forget these lanes' past."""
-        for state in (self._sums, self._bursts, self._last_db, self._last_s):
+        for state in (self._sums, self._jolt_means, self._last_db, self._last_s):
             state.reset(lanes)
 
     def dwell(self, lanes: Lanes, rounds: Floats) -> None:
@@ -77,7 +83,7 @@ class Features:
         sums = self._sums[lanes]
         recent = sums[:, MEDIUM] / sums[:, MEDIUM, -1:]
         self._sums[lanes] = sums * kept[..., None] + recent[:, None] * (1 - kept[..., None])
-        self._bursts[lanes] *= kept
+        self._jolt_means[lanes] *= kept[:, SHORT:, None]
 
     def step(
         self, lanes: Lanes, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats
@@ -112,7 +118,7 @@ class Features:
                 np.where(np.isnan(steady), levels[MEDIUM], steady),
                 pooled,
                 jitter,
-                self._burst_means(lanes, jitter),
+                self._jolts(lanes, jitter, levels, pooled),
                 [pace, gap - pace, age[SHORT], age[MEDIUM], age[LONGEST]],
             ]
         )
@@ -157,12 +163,20 @@ class Features:
         ]
         return np.concatenate([common, [np.einsum('alt,alt->lt', newest, weight), *uneven]])
 
-    def _burst_means(self, lanes: Lanes, jitter: Floats) -> Floats:
-        """Remember spells of quick fading, which a tag goes through when it moves."""
-        burst = np.maximum(jitter[SHORT] - jitter[LONG] - _BURST_DB, _FAINT)
-        means = running_means(burst, MEMORIES, self._bursts[lanes].T)
-        self._bursts[lanes] = means[..., -1].T
-        return means
+    def _jolts(self, lanes: Lanes, jitter: Floats, levels: Floats, pooled: Floats) -> Floats:
+        """Remember sudden changes, which tell a package that was carried from one that crept."""
+        jolts = np.stack(
+            [
+                jitter[SHORT] - jitter[LONG],  # quick fading
+                np.abs(pooled[QUICK] - pooled[MEDIUM]),  # hands around it
+                pooled[len(MEMORIES) + 2],  # a new bearing to each anchor
+                np.abs(levels[SHORT] - levels[MEDIUM]).max(axis=0),  # into or out of a shadow
+            ]
+        )
+        before = self._jolt_means[lanes].transpose(1, 2, 0)
+        means = running_means(np.maximum(jolts - _JOLT_DB, _FAINT), MEMORIES[SHORT:], before)
+        self._jolt_means[lanes] = means[..., -1].transpose(2, 0, 1)
+        return np.sqrt(means.reshape(-1, *means.shape[2:]))
 
 
 def _levels(totals: Floats, weights: Floats) -> Floats:

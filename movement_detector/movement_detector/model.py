@@ -1,5 +1,6 @@
 """What `train` learns about one vehicle, and its file."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,7 @@ def _names(value: Any, most: int) -> bool:
     )
 
 
-_HEADER_CHECKS = {
+_HEADER_CHECKS: dict[str, Callable[[Any], bool]] = {
     'method': lambda value: value in METHODS,
     'anchors': lambda value: _names(value, MAX_ANCHORS),
     'regions': lambda value: _names(value, MAX_REGIONS) and INTERIOR in value and len(value) > 1,

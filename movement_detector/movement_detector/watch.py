@@ -10,12 +10,13 @@ from movement_detector.lost_anchors import LostAnchors
 from movement_detector.network import Floats
 from movement_detector.recurrence import Flags, latch, latest, previous
 from movement_detector.signs import Sign
-from movement_detector.watcher import Accumulator, Odds, Watcher, second_opinion
+from movement_detector.watcher import Accumulator, Watcher, second_opinion
 from rssi_common.lanes import Lanes, LaneState
 
 # A package that was gone is believed to be back at these log odds: readily if it was seen to move
 # or its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
 _BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -5.0
+_STIRS = -0.4  # log odds of being carried: too low for a warning, but enough to look closer
 _RISE_DB = 3.0
 _MOVED_LATELY_S = 15.0
 _DOUBT_ONCE_PUT_DOWN = -3.0  # log odds; handling has shown that something is afoot
@@ -95,11 +96,10 @@ class Watch:
         seen = self._features.step(lanes, time_s, rssi, filtered)
         odds = self._odds.step(lanes, seen.inputs)
         if limit.trust:
-            extra = np.float32(limit.trust) * second_opinion(inside)
-            odds = Odds(*(gone + extra for gone in odds[:3]), *odds[3:])
+            odds = odds.raised(np.float32(limit.trust) * second_opinion(inside))
         clock_s = seen.pace_s.cumsum(axis=1, dtype=np.float64)
 
-        carried = self._carried(lanes, odds.carried > 0, odds.carried < -1)
+        carried = self._carried(lanes, odds.carried > _STIRS, odds.carried < _STIRS - 1)
         rested_s = self._since_carried(lanes, clock_s, carried)
         risen_s = self._since_rise(lanes, clock_s, seen.rise_db > _RISE_DB)
         # The classifier has no past to grow used to, so its word needs no movement behind it.

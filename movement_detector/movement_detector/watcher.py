@@ -15,7 +15,7 @@ INSIDE, OUTSIDE, SHIELDED, CARRIED = range(OUTPUTS := 4)
 
 # Rounds over which odds are averaged, and the log odds that evidence gains by lasting so long.
 _MEMORIES = (1.0, 4.0, 8.0, 40.0)
-_LASTING = np.array([0, 0, 1.7, 2.6], np.float32)[:, None, None]
+_LASTING = np.array([0, 0, 1.0, 1.9], np.float32)[:, None, None]
 SUREST = 10  # no single round counts for more than these log odds
 
 
@@ -46,6 +46,11 @@ class Odds(NamedTuple):
     gone_lately: Floats  # the same over more rounds
     shielded: Floats  # against outside
     carried: Floats
+
+    def raised(self, by: Floats) -> 'Odds':
+        """Add other evidence that the package is gone."""
+        gone, alarming, lately = self.gone + by, self.alarming + by, self.gone_lately + by
+        return self._replace(gone=gone, alarming=alarming, gone_lately=lately)
 
 
 def second_opinion(inside: Floats) -> Floats:

@@ -17,6 +17,7 @@ from movement_detector.watcher import Accumulator, Thresholds, second_opinion
 CALIBRATION_BATCHES, FORECAST_BATCHES = 100, 30
 
 _FALSE_SHARE = 0.002  # of harsh honest shipments that may raise an alarm
+_MARGIN = 0.7  # log odds, since a real shipment is longer and offers chance more tries
 _ALARM_RANGE = (2, 8)  # log odds
 _IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise one, whatever it costs
 _WALK_M_S = (0.6, 1.5)
@@ -76,11 +77,11 @@ def calibrate(trial: Trial) -> Thresholds:
     trust = float(_in_time(trial, trial.watched) < _ALARM_RANGE[0])
     gone = trial.watched + trust * trial.classified
     peak, calm = gone.max(axis=1), trial.story == Story.CALM
-    quiet = _rarely_above(peak[trial.story <= Story.MOVED], _FALSE_SHARE)
+    quiet = _rarely_above(peak[trial.story <= Story.MOVED], _FALSE_SHARE) + _MARGIN
     alarm = np.clip(min(quiet, _in_time(trial, gone)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peak[calm], 0.01), 0.5, alarm - 1)
-    handled = np.clip(_rarely_above(trial.carried[calm].max(axis=1), 0.005) + 2, 2, 8)
-    return Thresholds(*(round(float(level), 2) for level in (alarm, doubt, handled)), trust)
+    handled = np.clip(_rarely_above(trial.carried[calm].max(axis=1), 0.005) + 2.5, 2.5, 8)
+    return Thresholds(*(round(float(level), 2) for level in (alarm, doubt, handled, trust)))
 
 
 def _in_time(trial: Trial, gone: Floats) -> float:
@@ -98,7 +99,7 @@ def _rarely_above(peaks: Floats, share: float) -> float:
 def foresee(trial: Trial, thresholds: Thresholds) -> Forecast:
     """Return the figures of ordinary shipments, with room for what a survey cannot show."""
     alarmed = trial.watched + thresholds.trust * trial.classified > thresholds.alarm
-    honest = alarmed.any(axis=1)[trial.story <= Story.MOVED]
+    honest = alarmed[trial.story <= Story.MOVED].max(axis=1)
     delay_s = np.where(alarmed, trial.since_sill_s, np.inf).min(axis=1).clip(0, WATCHED_S)
     walked = delay_s[trial.typical & (trial.story == Story.CARRIED_OFF)]
     median_s, p95_s = (1.3 * np.quantile(walked, [0.5, 0.95]) + [0.4, 0.7]).clip(max=WATCHED_S)

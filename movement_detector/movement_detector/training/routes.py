@@ -154,9 +154,9 @@ class RoutePlanner:
         # Packages are handled with the doors open, when the interior is at its weakest.
         home = self._best(dice, 2, lambda level: (level @ self._weight) * (story != Story.CALM))
         by_the_door = dice.some(np.where(~leaves & self._harsh, 0.3, 0.1))[:, None]
-        home = np.where(by_the_door, overreach(self._best(dice, 20, from_door), 0.2), home)
+        home = np.where(by_the_door, overreach(self._best(dice, 20, from_door), 0.3), home)
         edge = overreach(
-            self._best(dice, 10, lambda level: from_door(level) + other_doors(level)), 0.33
+            self._best(dice, 10, lambda level: from_door(level) + other_doors(level)), 0.42
         )
         elsewhere, new_home = self._best(dice, 3, other_doors), self._best(dice, 3, other_doors)
         return home, np.where(dice.some(0.6)[:, None], edge, elsewhere), new_home

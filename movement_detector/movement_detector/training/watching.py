@@ -22,7 +22,7 @@ _EXAMPLES_PER_SHIPMENT = 26
 _HIDDEN = (64, 32)
 _RATE, _DECAY = 0.005, 0.25
 _CARRIED_WEIGHT = 0.4
-_PAST_THE_SILL = 0.75  # of the way from the last place inside to the first outside
+_PAST_THE_SILL = 0.7  # of the way from the last place inside to the first outside
 _SHIELD_DB = (6, 13)  # between these, a package is neither in the open nor shielded
 
 
@@ -39,7 +39,7 @@ def fit_watcher(stage: Stage, rehearsal: Rehearsal, seed: int) -> Network:
     del batches
     mean, whiten = _whitening(examples.inputs)
     inputs, side, carried = map(torch.from_numpy, examples)
-    for part in inputs.split(10_000):
+    for part in torch.split(inputs, 10_000):
         part[:] = (part.float() - torch.from_numpy(mean)) @ torch.from_numpy(whiten)
     steps = count(1)
 
@@ -70,11 +70,11 @@ def _examples(played: Played, rng: np.random.Generator) -> _Examples:
     creeping = (routes.speed < CREEP_M_S)[:, None]
     rounds_out = (plot.clock_s - routes.time_s[:, [DOOR]]) / plot.pace_s.clip(min=0.2)[:, None]
     late = rounds_out > np.where(creeping, 150, 50)  # an alarm latches, so these matter less
-    worth = np.where(side == OUTSIDE, np.where(late, 0.25, np.where(creeping, 2.5, 0.6)), 1)
+    worth = np.where(side == OUTSIDE, np.where(late, 0.25, np.where(creeping, 2.2, 1)), 1)
     docked = (plot.story == Story.ON_THE_DOCK)[:, None] & (side == OUTSIDE)
     worth[docked] = np.where(np.arange(ROUNDS) < SCENES[1].stop, 2, 0.5)[docked.nonzero()[1]]
-    worth[shipments.blinded[:, None] & (side == OUTSIDE)] *= 3
-    worth[thick] = np.where(np.roll(thick, 5, axis=1), 0.5, 6)[thick]
+    worth[shipments.blinded[:, None] & (side == OUTSIDE)] *= 2.5
+    worth[thick] = np.where(np.roll(thick, 5, axis=1), 0.5, 10)[thick]
     worth[carried] *= 2
     worth[:, :8] *= 2  # a tag without a past
     worth *= (
