@@ -36,7 +36,7 @@ class Announcer:
         """Announce the whole state afresh."""
         for package in guard.manifest:
             if message := self._packages.get(package.name):
-                messages.refresh_package_message(message, package, guard.now)
+                messages.refresh_package_message(message, package, guard.present)
         self._announce(guard, *guard.drain())
 
     def last_word(self, guard: VehicleGuard) -> None:
@@ -59,7 +59,7 @@ class Announcer:
             self._packages.pop(name, None)
         for package in guard.manifest:
             if package.name not in self._packages:
-                self._packages[package.name] = messages.package_message(package, guard.now)
+                self._packages[package.name] = messages.package_message(package, guard.present)
         level = guard.level
         if level is Level.NORMAL and not running:
             level = Level.UNKNOWN

@@ -198,3 +198,19 @@ def test_secure_needs_a_fresh_round_with_no_bad_sign_and_no_alarm_so_far(script)
         unsafe = bench.raised(ALARM) or (rounds > 10 if signs is None else signs != Sign.INSIDE)
         if unsafe:
             assert bench.guard.level > Level.NORMAL
+
+
+def test_rounds_that_come_late_end_a_silence_no_earlier_than_it_began():
+    bench = Bench().armed()
+    stalled_s = bench.steady_s
+    del bench.signs['a']
+    bench.run(4).run(0.2, [Round('a', stalled_s + n / 5, Sign.INSIDE) for n in range(1, 22)])
+    raised, cleared = bench.events
+    assert cleared.stamp >= raised.stamp - 1e-3
+
+
+def test_a_delivered_package_raises_no_battery_fault():
+    bench = Bench().armed()
+    bench.extras['a'] = {'battery_v': 3.3}
+    bench.run(1).act('disarm', 'drum', delivered=True)
+    assert bench.run(1)['drum'].conditions.of(FAULT) == []

@@ -156,6 +156,68 @@ def test_a_driver_whose_clock_starts_afresh_still_times_silence():
     assert bench.run(11).raised(ALARM) == [('drum', 'silent')]
 
 
+def test_a_package_delivered_with_an_alarm_is_guarded_in_the_next_shipment():
+    bench = Bench().armed()
+    bench.signs['a'] = Sign.OUTSIDE
+    bench.run(1).act('disarm', 'drum', delivered=True)
+    bench.guard.follow(vehicle(shipment='two'))
+    bench.act('acknowledge')
+    assert bench.run(1).guard.level is Level.UNKNOWN
+    bench.signs['a'] = Sign.INSIDE
+    assert bench.run(3)['drum'].custody is Custody.GUARDED
+
+
+def test_forcing_a_silent_package_is_not_secure_for_a_moment():
+    bench = Bench().armed()
+    bench.act('disarm', 'drum')
+    del bench.signs['a']
+    bench.run(30).act('arm', force=True)
+    assert bench.guard.level is not Level.NORMAL
+
+
+def test_after_a_restart_only_a_confirmation_makes_the_vehicle_secure():
+    after = Bench().armed().restarted()
+    after.signs['a'] = Sign(0)
+    assert after.run(1).guard.level is Level.UNKNOWN
+    after.signs['a'] = Sign.INSIDE
+    assert after.run(0.2).guard.level is Level.NORMAL
+
+
+def starved(bench, seconds):
+    bench.guard.starve(seconds)
+    bench.drain()
+    bench.skip(seconds)
+    return bench
+
+
+@pytest.mark.parametrize('first_s', [0, 3], ids=['before the first batch', 'later'])
+def test_a_package_listed_and_forced_in_an_outage_still_alarms_on_silence(first_s):
+    bench = starved(Bench(truck=vehicle('{}')).run(first_s), 600)
+    bench.guard.follow(vehicle('{drum: {tag: spare}}'))
+    bench.act('arm', force=True)
+    assert ('drum', 'silent') in bench.run(11).raised(ALARM)
+    assert max(event.stamp for event in bench.events) <= bench.stamp
+
+
+@pytest.mark.parametrize('restart', ['before', 'after'])
+def test_a_release_made_in_an_outage_lasts_no_longer_than_it_says(restart):
+    bench = Bench().armed()
+    bench = starved(bench.restarted() if restart == 'before' else bench, 600)
+    bench.act('disarm', duration_s=20)
+    bench = bench.restarted(off_s=0) if restart == 'after' else bench
+    assert bench.run(19)['drum'].custody is Custody.RELEASED
+    assert bench.run(4)['drum'].custody is Custody.GUARDED
+
+
+@pytest.mark.parametrize('first_s', [0, 1], ids=['before the first batch', 'later'])
+def test_a_long_outage_does_not_use_up_the_time_to_come_back(first_s):
+    bench = Bench().armed().restarted()
+    bench.signs = {}
+    starved(bench.run(first_s), 100).driver_run = 'second'
+    assert bench.run(55).raised(ALARM) == [('', 'monitoring_lost')]
+    assert ('drum', 'not_returned') in bench.run(6).raised(ALARM)
+
+
 STEPS = st.one_of(
     st.tuples(st.sampled_from('ab'), st.sampled_from([Sign.INSIDE, Sign.OUTSIDE, Sign.SHIELDED])),
     st.tuples(

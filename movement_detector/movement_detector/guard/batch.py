@@ -42,7 +42,7 @@ class Batch:
 
 
 class StreamClock:
-    """Seconds since the first batch. It never steps, not even when the driver restarts."""
+    """Seconds since the start. It never steps, not even when the driver restarts."""
 
     def __init__(self) -> None:
         self.now = 0.0
@@ -50,10 +50,11 @@ class StreamClock:
         self.offset = 0.0  # add it to a time of the stream
 
     def advance(self, run: str, steady_s: float, waited_s: float) -> float:
-        """Move on to a batch, and return the seconds that passed. `waited_s` bridges two runs."""
+        """Move on to a batch; return the seconds that passed. `waited_s` leads to a new run."""
         before = self.now
         if run != self.run:
-            bridged_s = 0 if self.run is None else max(waited_s, steady_s + self.offset - before)
-            self.run, self.offset = run, before + bridged_s - steady_s
+            if self.run is not None:
+                waited_s = max(waited_s, steady_s + self.offset - before)
+            self.run, self.offset = run, before + waited_s - steady_s
         self.now = max(before, steady_s + self.offset)
         return self.now - before

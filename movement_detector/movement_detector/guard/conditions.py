@@ -9,6 +9,7 @@
 | silenced alarm | `end` | none |
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -42,6 +43,7 @@ class Condition:
     raised: Event
     present: bool = True
     acknowledged_by: str = ''
+    since: float = -math.inf  # rounds that come late must not end it before this
 
     @property
     def key(self) -> tuple[Level, str, str]:
@@ -78,7 +80,8 @@ class Conditions:
     ) -> None:
         key = level, cause.value, subject
         if key not in self._standing:
-            self._standing[key] = Condition(self._emit(Kind.RAISED, key, at, detail=detail))
+            raised = self._emit(Kind.RAISED, key, at, detail=detail)
+            self._standing[key] = Condition(raised, since=at)
         elif not self._standing[key].present:
             self._standing[key].present = True
             self._owner.touch()
@@ -113,7 +116,7 @@ class Conditions:
     def _end(self, condition: Condition, at: float) -> None:
         if condition.raised.level is not Level.ALARM or condition.acknowledged_by:
             del self._standing[condition.key]
-            self._emit(Kind.CLEARED, condition.key, at)
+            self._emit(Kind.CLEARED, condition.key, max(at, condition.since))
         elif condition.present:
             condition.present = False
             self._owner.touch()

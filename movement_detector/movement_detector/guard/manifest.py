@@ -29,10 +29,9 @@ class Manifest:
         for package in list(self):
             entry = vehicle.packages.get(package.name)
             if not entry or (entry.tag, vehicle.shipment) != (package.tag, package.shipment):
-                if package.custody is not Custody.GUARDED and not package.conditions.of(
-                    Level.ALARM
-                ):
-                    self._unlist(package, now)
+                if package.custody is not Custody.GUARDED:
+                    if package.conditions.level is not Level.ALARM:
+                        self._unlist(package, now)
                 elif package.shipment != vehicle.shipment:
                     self._list(package, vehicle, now)
         for name, entry in vehicle.packages.items():
@@ -46,13 +45,14 @@ class Manifest:
                 package.round_s = tag.round_s
         self.by_tag = dict(by_tag)
 
-    def save(self, now: float) -> dict[str, SavedPackage]:
+    def save(self, now: float, present: float) -> dict[str, SavedPackage]:
+        """A release runs on through an outage, and the time to come back does not."""
         return {
             package.name: SavedPackage(
                 package.tag,
                 package.shipment,
                 package.custody,
-                package.release_remaining_s(now),
+                package.release_remaining_s(present),
                 None if package.return_by == math.inf else package.return_by - now,
                 package.last_inside,
             )

@@ -61,6 +61,7 @@ class PackageGuard:
         self._since = now  # of the present custody
         self._arm_at = self._resting_since = math.inf
         self._seen = self._was_silent = False
+        self._confirmed = False  # inside, since it was armed or since a start
         # Live rounds ran up to `_judged_to`, and after the latest gap from one time to another.
         self._judged_to = self._live_from = self._live_to = -math.inf
         self._backlog_away_since = math.inf
@@ -77,10 +78,10 @@ class PackageGuard:
 
     @property
     def level(self) -> Level:
-        """Nothing but a guarded package that is in touch is normal."""
+        """Nothing but a guarded package that has been confirmed inside is normal."""
         level = self.conditions.level
-        in_touch = self.custody is Custody.GUARDED and self.return_by == math.inf
-        return level if in_touch or level > Level.NORMAL else Level.UNKNOWN
+        known = self.custody is Custody.GUARDED and self._confirmed
+        return level if known or level > Level.NORMAL else Level.UNKNOWN
 
     def release_remaining_s(self, now: float) -> float:
         return max(0.0, self.released_until - now) if self.custody is Custody.RELEASED else 0.0
@@ -92,6 +93,7 @@ class PackageGuard:
     def arm(self, at: float, operator: str = '', detail: str = '') -> None:
         if self.custody is not Custody.GUARDED:
             self._enter(Custody.GUARDED, at)
+            self._confirmed = self.is_reporting(at) and bool((self.signs or 0) & _INSIDE)
         self.emit(Kind.ARMED, at, operator_name=operator, detail=detail)
         self._show_signs(at)
         self._show_seal(at)
@@ -109,6 +111,7 @@ class PackageGuard:
     def restore(self, custody: Custody) -> None:
         """Take up the custody from before a restart. A tag's backlog may reach back to then."""
         self.custody = custody
+        self.touch()
         if custody is Custody.GUARDED:
             self._since, self._was_silent = -math.inf, True
 
@@ -116,12 +119,19 @@ class PackageGuard:
         """Give a guarded tag time to return after a start. A further start gives it no more."""
         if self.custody is Custody.GUARDED:
             self.return_by, self._was_silent = min(self.return_by, by), True
+            self._confirmed = False
             self.touch()
 
-    def excuse(self, gap_s: float) -> None:
+    def excuse(self, gap_s: float, now: float) -> None:
         """Leave a time in which nobody listened out of the tag's silence."""
-        self.heard_at += gap_s
+        self.heard_at = min(self.heard_at + gap_s, now)  # it may have been listed meanwhile
         self._resting_since = math.inf
+
+    def postpone(self, gap_s: float, now: float) -> None:
+        """Leave a long outage out of the time to come back, or to be armed."""
+        self.return_by += gap_s
+        if self.custody is Custody.WAITING:
+            self._since = min(self._since + gap_s, now)
 
     def see(self, at: float) -> None:
         """Note a round, usable or not."""
@@ -146,6 +156,9 @@ class PackageGuard:
             self.signs = signs
             self._show_signs(start)
         self.advance(end)
+        if signs & _INSIDE and not self._confirmed:
+            self._confirmed = True
+            self.touch()
         aboard = self.custody is Custody.GUARDED and not signs & _AWAY
         self.lost_anchors = lost_anchors if aboard else 0
 
@@ -170,7 +183,7 @@ class PackageGuard:
     def observe_tag(self, at: float, battery_v: float, seal_broken: bool) -> None:
         """Take what a tag says about itself."""
         self.battery_v = battery_v
-        if battery_v < self._settings.low_battery_v:
+        if battery_v < self._settings.low_battery_v and self.custody is not Custody.DELIVERED:
             self.conditions.begin(Level.FAULT, Cause.LOW_BATTERY, at, detail=f'{battery_v:.2f} V')
         elif battery_v > self._settings.low_battery_v + _RECHARGED_V:
             self.conditions.end(Level.FAULT, Cause.LOW_BATTERY, at)

@@ -95,7 +95,8 @@ class VehicleGuard:
     def save(self) -> Saved:
         holders = [self.conditions, *(package.conditions for package in self.manifest)]
         alarms = [alarm for conditions in holders for alarm in conditions.of(Level.ALARM)]
-        return Saved(self.stamp + self.present - self.now, self.manifest.save(self.now), alarms)
+        packages = self.manifest.save(self.now, self.present)
+        return Saved(self.stamp + self.present - self.now, packages, alarms)
 
     def follow(self, vehicle: Vehicle) -> None:
         """Take a new version of the vehicle file."""
@@ -154,23 +155,29 @@ class VehicleGuard:
                 package.conditions.end_all(0.0, Level.ALARM)
 
     def _keep_time(self, batch: Batch) -> None:
-        restarted = self.clock.run not in (None, batch.run)
-        before = self.now
-        if self.clock.run is None:
-            self.emit(Kind.MONITORING, before)
+        first, restarted = self.clock.run is None, self.clock.run not in (None, batch.run)
+        before, long_s = self.now, self.settings.monitoring_alarm_s
+        if first and self._outage_s < long_s:  # a replay cannot know how long a start took
+            self._outage_s = 0.0
         gap_s = self.clock.advance(batch.run, batch.steady_s, self._outage_s)
         self.stamp, self._outage_s = batch.stamp, 0.0
-        if restarted or gap_s >= OUTAGE_S:
+        if first:
+            self.emit(Kind.MONITORING, self.now)
+        elif restarted or gap_s >= OUTAGE_S:
             self._check_monitoring(gap_s, since=before)
             detail = 'the driver restarted' if restarted else 'no scans arrived'
             self.emit(Kind.GAP, self.now, duration_s=gap_s, detail=detail)
-            self.reports.excuse(gap_s)
-            self.sensors.excuse(gap_s)
-            self._anchors.interrupt()
-            for package in self.manifest:
-                package.excuse(gap_s)
-                if restarted:
-                    package.expect_back(self.now + self.settings.return_s)
+        else:
+            return
+        self.reports.excuse(gap_s)
+        self.sensors.excuse(gap_s)
+        self._anchors.interrupt()
+        for package in self.manifest:
+            package.excuse(gap_s, self.now)
+            if gap_s >= long_s:  # or a driver that keeps dying would put off every alarm
+                package.postpone(gap_s, self.now)
+            if restarted:
+                package.expect_back(self.now + self.settings.return_s)
 
     def _check_monitoring(self, outage_s: float, since: float | None = None) -> None:
         since = self.now if since is None else since
