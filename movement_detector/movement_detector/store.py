@@ -48,8 +48,10 @@ def known_head(journal_path: Path) -> Head | None:
 
 def has_guarded_packages(folder: Path) -> bool:
     """Return whether a trip may be under way."""
-    with suppress(*MALFORMED):
-        return any(p.custody is Custody.GUARDED for p in read_snapshot(folder)[0].packages.values())
+    with suppress(*MALFORMED, OSError):
+        saved, _ = read_snapshot(folder)
+        if saved.stamp is not None or not (folder / journal.FILE_NAME).exists():
+            return any(each.custody is Custody.GUARDED for each in saved.packages.values())
     return True
 
 
@@ -65,7 +67,8 @@ class Store:
         head = Head()
         try:
             self._claim()
-            head = self._recover()
+            head = self._load_snapshot()
+            head = self._catch_up(head)
         except OSError as error:
             self.damage[folder.name] = f'cannot be read: {error.strerror}'
         self._journal = Journal(self._path, head)
@@ -107,12 +110,16 @@ class Store:
             with suppress(OSError):
                 draft.unlink()
 
-    def _recover(self) -> Head:
+    def _load_snapshot(self) -> Head:
         head = Head()
         try:
             self.saved, head = read_snapshot(self._folder)
-        except MALFORMED:
+        except (*MALFORMED, OSError):
             self.damage[FILE_NAME] = 'damaged, so custody was restored from the journal'
+        return head
+
+    def _catch_up(self, head: Head) -> Head:
+        """Apply what the journal has after `head`, and return its end."""
         size = self._path.stat().st_size if self._path.exists() else 0
         if size < head.offset:
             self.damage[journal.FILE_NAME] = f'cut short: it once ran to record {head.sequence}'

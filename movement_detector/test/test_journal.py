@@ -11,7 +11,7 @@ from movement_detector import journal
 from movement_detector.events import Event, Position, Sighting
 from movement_detector.journal import Head, Journal, read_journal, verify_journal
 from movement_detector.signs import Sign
-from movement_detector.store import Store
+from movement_detector.store import Store, has_guarded_packages, known_head
 from rssi_common.causes import Custody, Level
 from rssi_common.errors import UserError
 
@@ -115,6 +115,35 @@ def test_the_latch_survives_a_crash_and_the_loss_of_the_snapshot(tmp_path, state
     assert [(a.raised.package, a.raised.cause) for a in store.saved.alarms] == [('drum', 'outside')]
     assert store.saved.packages['crate'].custody is Custody.GUARDED
     assert bool(store.damage) == isinstance(state, bytes)
+
+
+def test_a_snapshot_that_cannot_be_read_loses_no_latch_and_breaks_no_chain(tmp_path):
+    stolen(tmp_path)
+    (tmp_path / 'state.json').unlink()
+    (tmp_path / 'state.json').mkdir()
+    store = Store(tmp_path)
+    assert [alarm.raised.cause for alarm in store.saved.alarms] == ['outside']
+    store.record([Event('started')])
+    assert verify_journal(tmp_path / 'journal.jsonl').problem == ''
+
+
+def test_a_journal_that_cannot_be_read_is_not_numbered_afresh(tmp_path, monkeypatch):
+    def unreadable(*_, **__):
+        raise OSError(errno.EIO, 'Input/output error')
+
+    stolen(tmp_path)
+    known = known_head(tmp_path / 'journal.jsonl')
+    monkeypatch.setattr('movement_detector.store.verify_journal', unreadable)
+    store = Store(tmp_path)
+    assert store.damage
+    assert store.head == known
+
+
+def test_a_trip_may_be_under_way_if_only_the_journal_is_left(tmp_path):
+    assert not has_guarded_packages(tmp_path)
+    stolen(tmp_path)
+    (tmp_path / 'state.json').unlink()
+    assert has_guarded_packages(tmp_path)
 
 
 def test_deleting_the_journal_releases_nothing_and_shows(tmp_path):
