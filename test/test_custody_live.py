@@ -13,6 +13,7 @@ from std_msgs.msg import Bool
 from movement_detector.journal import read_journal
 from rssi_common import topics
 from rssi_common.causes import Custody, Level
+from rssi_common.vehicle import editing
 from rssi_guard.cli import main
 from rssi_guard.client import Client
 from rssi_msgs import msg
@@ -76,6 +77,9 @@ def test_the_manifest_is_followed_and_a_bad_edit_is_a_fault(start_trip, command,
     code, said = command('manifest', trip.vehicle.path, '--table', table)
     assert (code, said.splitlines()[-1]) == (0, "'=1+1,tag2,UN2915")
     trip.alarm.wait_for(lambda state: state.secure and state.packages[-1].name == '=1+1')
+    with editing(trip.vehicle.path) as document:
+        document['detector'] = {'silence_alarm': 12}
+    trip.alarm.wait_for(lambda state: 'Did you mean "silence_alarm_s"' in str(state.faults))
     trip.vehicle.path.write_text('version: 1\npakages:\n')
     state = trip.alarm.wait_for(lambda state: state.faults)
     assert (state.faults[0].cause.name, len(state.packages)) == ('bad_vehicle_file', 2)

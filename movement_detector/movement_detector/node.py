@@ -134,6 +134,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
     def _on_vehicle(self, vehicle: Vehicle) -> None:
         self.guard.follow(vehicle)
         self._announcer.changes(self.guard)
+        vehicle.settings(DetectorSettings)  # a slip here would stop the next start, so tell now
 
     def _perform(self, action: Action) -> Outcome:
         outcome = perform(self.guard, action)
