@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from rssi_common.boards import Anchor, Network, Tag
+from rssi_common.errors import UserError
 from rssi_common.readings import MAX_ANCHORS
 from rssi_common.settings import REQUIRED, NodeSettings, setting
 from rssi_common.storage import write_atomic
@@ -121,14 +123,35 @@ def editing(path: str | Path) -> Iterator[Any]:
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.width = 100
-    document = yaml.load(path.read_bytes())
+    try:
+        document = yaml.load(path.read_bytes())
+    except (ValueError, YAMLError):  # such as the date 2027-14-01, or the keys 7 and 007
+        raise UserError(
+            f'{path} was not changed: put quotes around names that look like dates or numbers'
+        ) from None
     for key in [key for key in document if key != key.lower()]:
         document.insert(list(document).index(key), key.lower(), document.pop(key))
+    before, after = io.StringIO(), io.StringIO()
+    yaml.dump(document, before)
     yield document
-    edited = io.BytesIO()
-    yaml.dump(document, edited)
-    parse_vehicle(path, edited.getvalue())
-    write_atomic(path, edited.getvalue())
+    yaml.dump(document, after)
+    edited = _with_headings(after.getvalue(), before.getvalue()).encode()
+    try:
+        parse_vehicle(path, edited)
+    except UserError as error:  # its line is one of a text that nobody will see
+        problem = re.sub(r'^, line \d+', '', str(error).removeprefix(str(path)))
+        raise UserError(f'{path} was not changed{problem}') from None
+    write_atomic(path, edited)
+
+
+def _with_headings(after: str, before: str) -> str:
+    """Put back comments between sections. YAML ties them to the entry above, which may be gone."""
+    for comments, key in re.findall(r'^((?:\n*#.*\n)+\n*)(\w+:|\Z)', before, re.MULTILINE):
+        if comments.strip() not in after:
+            below = re.search(f'^{key}', after, re.MULTILINE) if key else None
+            place = below.start() if below else len(after)
+            after = after[:place] + comments + after[place:]
+    return after
 
 
 def _named(group: Entry, record: type[Record], limit: int) -> dict[str, Record]:

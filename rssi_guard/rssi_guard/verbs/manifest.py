@@ -11,7 +11,9 @@ Example:
 import argparse
 import csv
 import sys
+import unicodedata
 from pathlib import Path
+from typing import Any
 
 from rssi_common.errors import UserError
 from rssi_common.spreadsheet import as_text, from_text
@@ -31,16 +33,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.description and not args.add:
         raise UserError('--description goes with --add')
+    vehicle = load_vehicle(args.vehicle)
     if args.shipment is not None or args.table or args.add or args.remove:
-        packages = _changed(load_vehicle(args.vehicle), args)
+        packages = _changed(vehicle, args)
         with editing(args.vehicle) as document:
-            document['packages'] = packages
+            if args.table or not vehicle.packages:
+                document['packages'] = packages
+            else:
+                _amend(document['packages'], vehicle, packages, args.remove)
             if args.shipment is not None:
-                document['shipment'] = args.shipment
+                document['shipment'] = _tidy(args.shipment)
     table = csv.writer(sys.stdout, lineterminator='\n')
     table.writerow(['package', 'tag', 'description'])
     for package in load_vehicle(args.vehicle).packages.values():
         table.writerow(map(as_text, (package.name, package.tag, package.description)))
+
+
+def _amend(
+    entries: Any, vehicle: Vehicle, packages: dict[str, dict[str, str]], removed: list[str]
+) -> None:
+    """Leave the other entries as they were typed, with their comments."""
+    for key, name in zip(list(entries), vehicle.packages, strict=True):  # YAML reads 007 as 7
+        if name in removed:
+            del entries[key]
+    for name, entry in packages.items():
+        if name in removed or name not in vehicle.packages:
+            entries[name] = entry
+
+
+def _tidy(text: str) -> str:
+    """Spell a name as an operator will type it: single spaces, and accents composed."""
+    return unicodedata.normalize('NFC', ' '.join(text.split()))
 
 
 def _changed(vehicle: Vehicle, args: argparse.Namespace) -> dict[str, dict[str, str]]:
@@ -51,7 +74,7 @@ def _changed(vehicle: Vehicle, args: argparse.Namespace) -> dict[str, dict[str, 
             raise UserError(f'no package "{name}" is listed. {suggest(name, names)}')
     rows = [row for row in rows if row[0] not in args.remove]
     if args.add:
-        rows.append((*args.add, args.description))
+        rows.append((_tidy(args.add[0]), _tidy(args.add[1]), _tidy(args.description)))
 
     tags = {tag.casefold(): tag for tag in vehicle.tags}
     packages: dict[str, dict[str, str]] = {}
@@ -82,7 +105,7 @@ def _read_table(path: Path) -> list[tuple[str, str, str]]:
             for column in needed:
                 block.refuse(column, block.cells[column].is_null(), 'must not be empty')
             for cells in zip(*(block.cells[column] for column in columns), strict=True):
-                name, tag, *rest = (from_text(' '.join((cell or '').split())) for cell in cells)
+                name, tag, *rest = (from_text(_tidy(cell or '')) for cell in cells)
                 rows.append((name, tag, ''.join(rest)))
             if len(rows) > MAX_TAGS:
                 raise UserError(f'{path}: more than the limit of {MAX_TAGS} packages')

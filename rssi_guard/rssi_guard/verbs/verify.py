@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     known = Head(*args.head) if args.head else known_head(path)
     found = verify_journal(path, known=known)
     if found.problem or not found.count:
-        print(f'{path}: {found.problem or "it holds no record"}')
+        print(f'{path}: {found.problem if found.count else "it holds no record of a journal"}')
         return 1
     print(
         f'{path}: {found.count} records verify; the head is {found.head.sequence}:{found.head.hash}'
