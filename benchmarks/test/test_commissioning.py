@@ -10,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.commissioning import SURVEY_S, figures, guard
 from benchmarks.installer import NAME, Installer
 from movement_detector.model import PAPER, load_model
+from movement_detector.training.train import train
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, read_readings
 from rssi_common.vehicle import Box, load_vehicle
@@ -28,8 +30,9 @@ from rssi_sim.world import World
 HEARD = np.full(9, -60, np.float32)
 
 
-def new_vehicle(folder):
-    return load_vehicle(write_truck(folder, World(tags=1), model=folder / 'model.npz', packages={}))
+def new_vehicle(folder, name='A'):
+    world = World(name, tags=1)
+    return load_vehicle(write_truck(folder, world, model=folder / 'model.npz', packages={}))
 
 
 def unguarded():
@@ -45,8 +48,8 @@ def fresh(tmp_path):
 
 @pytest.fixture(scope='module')
 def whole_survey(tmp_path_factory):
-    with closing(Binder(new_vehicle(tmp_path_factory.mktemp('survey')))) as binder:
-        Installer(World(tags=1), Guide(binder, unguarded)).survey(limit_s=1800)
+    with closing(Binder(new_vehicle(tmp_path_factory.mktemp('survey'), 'B'))) as binder:
+        Installer(World('B', tags=1), Guide(binder, unguarded)).survey(SURVEY_S)
     return binder.folder
 
 
@@ -115,6 +118,15 @@ def test_it_has_enough_within_half_an_hour(surveyed):
     assert not surveyed.guide.binder.coverage.suspects
 
 
+def test_a_rough_model_of_it_is_quiet_and_usually_as_quick_as_promised(surveyed):
+    """A tenth of the training is too little for the slowest thefts: the benchmark judges those."""
+    binder = surveyed.guide.binder
+    model = train(binder.notebook.readings(binder.zones), effort=0.1).model
+    false_alarms, median, *_ = figures(model, guard(model, 'B', hours=6, thefts=20, seed=5))
+    for figure in (false_alarms, median):
+        assert figure.holds(min(figure.promised, figure.limit)), figure
+
+
 def test_a_resumed_survey_has_the_same_readings(fresh):
     fresh.stretch()
     binder = fresh.guide.binder
@@ -150,7 +162,7 @@ def test_it_asks_for_more_where_the_sides_are_confused_but_not_for_ever(tmp_path
     world = World(tags=1, anchors=6)  # with no anchor under the sill
     with closing(Binder(load_vehicle(write_truck(tmp_path, world, packages={})))) as binder:
         guide = Guide(binder, unguarded)
-        Installer(world, guide).survey(limit_s=1800)
+        Installer(world, guide).survey(SURVEY_S)
     assert guide.phase is Phase.ENOUGH
     extra = {
         cover.zone.name for cover in binder.coverage.covers if cover.visited > cover.zone.quota
@@ -190,6 +202,13 @@ def test_training_leaves_a_readings_file_and_a_model_but_not_in_service(surveyed
     survey = read_readings(binder.folder / 'survey.csv', labelled=True)
     assert set(load_model(binder.folder / 'model.npz').regions) == set(survey.regions)
     assert not binder.vehicle.model_path.exists()
+
+
+def test_a_training_that_fails_says_why_and_loses_nothing(surveyed):
+    (surveyed.guide.binder.folder / 'survey.csv').mkdir()
+    surveyed.train()
+    assert 'survey.csv: Is a directory' in prompt_of(surveyed.guide).notes[0]
+    assert surveyed.guide.phase is Phase.ENOUGH
 
 
 def test_the_walk_out_s_delay_goes_into_the_report_and_the_old_model_is_kept(trained):

@@ -70,7 +70,6 @@ def _train(folder: Path, method: str) -> str:
 
 
 def main() -> None:
-    os.nice(10)  # the nodes come first
     try:
         print(_train(Path(sys.argv[1]), sys.argv[2]))
     except (UserError, OSError) as error:
