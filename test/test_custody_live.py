@@ -85,6 +85,11 @@ def test_the_manifest_is_followed_and_a_bad_edit_is_a_fault(start_trip, command,
     assert (state.faults[0].cause.name, len(state.packages)) == ('bad_vehicle_file', 2)
 
 
+def test_a_running_vehicle_is_not_started_again_in_another_namespace(start_trip, command):
+    code, said = command('run', start_trip().vehicle.path, '--namespace', 'again')
+    assert (code, 'another detector is using this data folder' in said) == (2, True)
+
+
 def test_other_sensors_reach_the_same_state_and_events(start_trip):
     trip = start_trip(detector={'external_alarms': ['dose'], 'input_stale_s': 2})
     repeat(

@@ -55,6 +55,22 @@ def has_guarded_packages(folder: Path) -> bool:
     return True
 
 
+def check_unused(folder: Path) -> None:
+    """Refuse a data folder that a running detector has."""
+    with suppress(OSError):  # the detector makes the folder, or reports why it cannot
+        os.close(_lock(folder))
+
+
+def _lock(folder: Path) -> int:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise UserError(f'{folder}: another detector is using this data folder') from None
+    return descriptor
+
+
 class Store:
     """Never raises for the disk, since alarms must go out: `failures` and `damage` tell instead."""
 
@@ -101,11 +117,7 @@ class Store:
 
     def _claim(self) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = os.open(self._folder, os.O_RDONLY)
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f'{self._folder}: another detector is using this data folder') from None
+        self._lock = _lock(self._folder)
         for draft in self._folder.glob(f'.{FILE_NAME}.*.draft'):  # left by a crash
             with suppress(OSError):
                 draft.unlink()

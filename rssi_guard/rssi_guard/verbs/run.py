@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from movement_detector.model import load_model
-    from movement_detector.store import has_guarded_packages
+    from movement_detector.store import check_unused, has_guarded_packages
     from rssi_common.dds import live_domain
     from rssi_common.errors import UserError
     from rssi_common.keys import load_keys
@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     from rssi_guard.system import System
 
     system = System(args.vehicle, namespace=args.namespace, composed=args.composed)
+    check_unused(system.vehicle.data_path)
     if is_running('detector', live_domain(), system.namespace):
         raise UserError(f'a vehicle is already running in {system.namespace}; use --namespace')
     load_keys(system.vehicle.keys_path)
