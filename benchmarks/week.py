@@ -1,7 +1,7 @@
 """Each node's memory over a simulated week, sent on `scans` as fast as the nodes take it.
 
-Four scanning tags report every 2.5 s, and one is moved each hour. The driver runs on the real
-clock, so it cannot be hurried: benchmarks.load passes as many rounds through it in ten minutes.
+To fit a week into minutes, a batch stands for 1.9 s and four tags report in every tenth. One is
+moved each hour. The driver runs on the real clock, so it cannot be hurried and is left out.
 """
 
 import argparse
@@ -18,7 +18,6 @@ from tqdm import trange
 from benchmarks.measure import print_table
 from movement_detector.messages import as_time
 from rssi_common import dds, topics
-from rssi_common.boards import ROUND_S
 from rssi_guard.client import Client
 from rssi_guard.system import System
 from rssi_msgs import msg
@@ -39,7 +38,7 @@ def batch_of(world: World, number: int, epoch: float) -> Any:
     batch.header.stamp = as_time(epoch + steady_s)
     if number % round(3600 / BATCH_S) == 100:
         world.restack(number % world.tags)
-    if steady_s % ROUND_S['scan'] < BATCH_S:
+    if number % 10 == 0:
         for tag, rssi in enumerate(world.step(), 1):
             scan = msg.RssiScan(tag=f'tag{tag}', steady_s=steady_s, battery_v=4.0)
             scan.rssi_dbm = array('f', rssi.tobytes())
@@ -56,8 +55,8 @@ def main() -> None:
     marks = {round(count * share) - 1: f'Day {days * share:g}' for share in (1 / 7, 4 / 7, 1)}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        tags = {f'tag{n}': {'mode': 'scan'} for n in range(1, world.tags + 1)}
-        path = write_vehicle(folder, world.anchors, tags, DEMO_MODEL)
+        patient = {'silence_warning_s': 60, 'silence_alarm_s': 120}
+        path = write_vehicle(folder, world.anchors, world.tags, DEMO_MODEL, detector=patient)
         domain = stack.enter_context(dds.spare_domain())
         system = stack.enter_context(System(path, domain=domain, nodes=NODES, log_level='error'))
         processes = [psutil.Process(system.processes[node].pid) for node in NODES]
