@@ -36,7 +36,7 @@ class LaneState:
     def _reaching(self, lanes: Lanes) -> NDArray[Any]:
         needed = int(lanes.max(initial=-1)) + 1
         if needed > len(self._rows):
-            grown = np.full((2 * needed, *self._rows.shape[1:]), self._fill, self._rows.dtype)
+            grown = np.full((needed + needed // 4, *self._rows.shape[1:]), self._fill, self._rows.dtype)
             grown[: len(self._rows)] = self._rows
             self._rows = grown
         return self._rows

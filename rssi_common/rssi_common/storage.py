@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -30,6 +31,7 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     draft = target.with_name(f'.{target.name}.{secrets.token_hex(4)}.draft')
     try:
         with open(draft, 'xb', opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+            _take_after(target, file.fileno(), private)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -37,6 +39,16 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(target.parent)
+
+
+def _take_after(target: Path, descriptor: int, private: bool) -> None:
+    """Keep a file's mode and owner, so that an edit under sudo does not lock the service out."""
+    model = (target if target.exists() else target.parent).stat()
+    if target.exists() and not private:
+        os.fchmod(descriptor, stat.S_IMODE(model.st_mode))
+    if os.geteuid() == 0 and (private or target.exists()):
+        with suppress(PermissionError):  # a file system without owners
+            os.fchown(descriptor, model.st_uid, model.st_gid)
 
 
 def write_atomic(path: str | Path, data: bytes, *, private: bool = False) -> None:

@@ -59,7 +59,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
         ('0, 0, 0.5', '0, 0', 'line 5: .* three numbers'),
         ('  tag1:', '\ttag1:', 'line 7: not valid YAML'),
         ('  tag1:', '  tag1:\n  ../x:', 'line 8: .* needs a name'),
-        ('Truck 7', '[' * 5000, 'nested too deeply|not valid YAML'),
+        ('Truck 7', '[\n ' * 2000, 'nested too deeply|not valid YAML'),
     ],
     ids=range(10),
 )

@@ -3,9 +3,11 @@
 import argparse
 import getpass
 import sys
+from contextlib import suppress
 from typing import Any
 
 from movement_detector.settings import MAX_RELEASE_S
+from rssi_common.errors import UserError
 from rssi_guard.options import add_namespace, number
 
 EXIT_REFUSED = 1
@@ -35,7 +37,13 @@ def add_minutes(parser: argparse._ActionsContainer) -> None:
 
 def read_secret(prompt: str) -> str:
     """Never from an argument, which every user of the computer could read."""
-    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().rstrip('\r\n')
+    secret = ''
+    with suppress(EOFError):
+        if sys.stdin:
+            secret = getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline()
+    if not secret.strip():
+        raise UserError('no secret was given: type it, or send it on standard input')
+    return secret.rstrip('\r\n')
 
 
 def request(args: argparse.Namespace, service_name: str, **fields: Any) -> int:
