@@ -1,7 +1,7 @@
 """Train on a simulated survey, and score the alarm on fresh shipments.
 
-A layout is a vehicle and a number of anchors, with the survey's points after a colon if they are
-not the paper's 7,079. The figures in docs/detection.md come from:
+A layout is a vehicle (A, B, C), its anchors (6, 9, +walls, +sill, +sills) and, after a colon, the
+survey's points if they are not the paper's 7,079. docs/detection.md has the figures of:
 
 python -m benchmarks.detection --layouts A9 B9 C9 A6 B6 A9:300 B9:300 --hours 1000 --thefts 200
 """
@@ -18,19 +18,43 @@ from tqdm import tqdm
 from benchmarks.measure import print_table
 from movement_detector.model import Model
 from movement_detector.training.train import train
+from rssi_common.readings import Readings
 from rssi_guard.evaluation.recordings import onsets_of
 from rssi_sim import generate
 from rssi_sim.score import Score, TheftScore, score
-from rssi_sim.truck import Truck
+from rssi_sim.truck import SILL_ANCHOR, Floats, Truck
 
 CALM = ('parked', 'driving')
+SPARE = SILL_ANCHOR - 1
+MOUNTED = {
+    '6': [*range(6)],
+    '9': [*range(9)],
+    '+walls': [*range(8)],
+    '+sill': [*range(6), SILL_ANCHOR],
+    '+sills': [*range(6), SPARE, SILL_ANCHOR],
+}
+
+
+class TwoSills(Truck):
+    """A wall's anchor is moved under the sill. It shares that map, but fades and dies by itself."""
+
+    def path_loss(self, position: Floats, doors: Floats) -> Floats:
+        loss = super().path_loss(position, doors)
+        loss[:, SPARE] = loss[:, SILL_ANCHOR]
+        return loss
 
 
 class Layout(NamedTuple):
     name: str
     vehicle: str
-    anchors: int
+    anchors: str
     points: int
+
+    def hears(self, readings: Readings) -> Readings:
+        """Leave out the anchors that are not mounted."""
+        kept = MOUNTED[self.anchors]
+        names = tuple(readings.anchors[index] for index in kept)
+        return replace(readings, anchors=names, rssi=readings.rssi[:, kept])
 
 
 @dataclass(frozen=True)
@@ -41,26 +65,26 @@ class Result:
 
 
 def layout(text: str) -> Layout:
-    """Parse `B6` or `A9:300`, as an argparse type."""
-    if not (match := re.fullmatch(r'([ABC])([69])(?::(\d+))?', text)):
+    """Parse `B6`, `A+sill` or `A9:300`, as an argparse type."""
+    match = re.fullmatch(r'([ABC])([^:]+)(?::(\d+))?', text)
+    if not match or match[2] not in MOUNTED:
         raise ValueError(text)
-    return Layout(text, match[1], int(match[2]), int(match[3] or generate.PAPER_POINTS))
+    return Layout(text, match[1], match[2], int(match[3] or generate.PAPER_POINTS))
 
 
 def run(layout: Layout, hours: float, thefts: int, seed: int, every: int) -> Result:
-    """Score one layout, with tags that report only `every` so many rounds."""
-    truck = Truck(layout.vehicle)
-    survey = generate.survey(truck, layout.anchors, layout.points, seed)
-    if every > 1:
-        survey = replace(survey, time_s=survey.time_s * every)
+    """Score one layout. In the shipments, tags report only `every` so many rounds."""
+    truck = (TwoSills if layout.anchors == '+sills' else Truck)(layout.vehicle)
+    anchors = 6 if layout.anchors == '6' else 9
+    survey = layout.hears(generate.survey(truck, anchors, layout.points, seed))
     start = time.perf_counter()
     model = train(survey, progress=True).model
     training_s = time.perf_counter() - start
     kinds = generate.mix(hours, thefts)
-    shipments = generate.shipments(truck, layout.anchors, kinds, seed + 1)
+    shipments = generate.shipments(truck, anchors, kinds, seed + 1)
     truths, onsets = [], []
     for shipment in tqdm(shipments, layout.name, len(kinds), leave=False, mininterval=1):
-        readings = shipment.readings
+        readings = layout.hears(shipment.readings)
         truths.append(shipment.truth)
         onsets += onsets_of(model, [readings.take((readings.time_s * 5).round() % every == 0)])
     return Result(model, score(truths, onsets), training_s)

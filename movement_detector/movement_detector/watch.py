@@ -16,6 +16,9 @@ from rssi_common.lanes import Lanes, LaneState
 # A package that was gone is believed to be back at these log odds: readily if it was seen to move
 # or its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
 _BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -5.0
+# Doubt about an honest package passes. These log odds are an alarm if they hold for half a minute.
+_LINGERING = 1.4
+_SLOW_PACE_S = 0.75  # from here on, the shorter of the long memories spans that
 _STIRS = -0.4  # log odds of being carried: too low for a warning, but enough to look closer
 _RISE_DB = 3.0
 _MOVED_LATELY_S = 15.0
@@ -107,7 +110,10 @@ class Watch:
         lost, missing = self._lost.step(lanes, seen, carried | (seen.rise_db < -_RISE_DB))
         complete = ~missing.any(axis=0)
 
-        alarming, worst = odds.alarming > limit.alarm, np.maximum(odds.gone, odds.gone_lately)
+        worst = np.maximum(odds.gone, odds.gone_lately)
+        lingering = np.where(seen.pace_s > _SLOW_PACE_S, *odds.lingering)
+        alarming = odds.alarming > limit.alarm
+        alarming |= np.minimum(lingering, worst) > max(_LINGERING, limit.alarm / 4)
         back = (moved & (worst < _BACK_IF_MOVED)) | (complete & (worst < _BACK_ANYWAY))
         was_gone = self._gone.state[lanes]
         gone = self._gone(lanes, alarming, back)

@@ -14,8 +14,8 @@ from rssi_common.lanes import Lanes, LaneState
 INSIDE, OUTSIDE, SHIELDED, CARRIED = range(OUTPUTS := 4)
 
 # Rounds over which odds are averaged, and the log odds that evidence gains by lasting so long.
-_MEMORIES = (1.0, 4.0, 8.0, 40.0)
-_LASTING = np.array([0, 0, 1.0, 1.9], np.float32)[:, None, None]
+_MEMORIES = (1.0, 4.0, 8.0, 40.0, 150.0)
+_LASTING = np.array([0, 0, 1.0, 1.9, 0], np.float32)[:, None, None]
 SUREST = 10  # no single round counts for more than these log odds
 
 
@@ -44,6 +44,7 @@ class Odds(NamedTuple):
     gone: Floats  # outside or shielded, against inside
     alarming: Floats  # that, or more if it has lasted
     gone_lately: Floats  # the same over more rounds
+    lingering: Floats  # [2, L, T] over the two longest memories
     shielded: Floats  # against outside
     carried: Floats
 
@@ -82,4 +83,4 @@ class Accumulator:
         self._means[lanes] = means[..., -1].transpose(2, 0, 1)
         gone, shielded, carried, age = means.swapaxes(0, 1)
         alarming = (gone + _LASTING * age).max(axis=0)
-        return Odds(gone[0], alarming, gone[1], shielded[0], carried[1])
+        return Odds(gone[0], alarming, gone[1], gone[-2:], shielded[0], carried[1])

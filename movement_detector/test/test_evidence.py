@@ -1,0 +1,230 @@
+"""The shipped model, on simulated packages that it has never seen."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from movement_detector.evidence import Evidence, Verdicts
+from movement_detector.model import load_model
+from movement_detector.signs import Sign
+from rssi_filter.gaussian import SlidingFilter
+from rssi_sim import DEMO_MODEL
+from rssi_sim.truck import SILL_ANCHOR
+from rssi_sim.world import World
+
+MODEL = load_model(DEMO_MODEL)
+TAGS = 10
+AWAY = Sign.OUTSIDE | Sign.SHIELDED
+GROUND, TAIL_LIFT = (-1.2, 0.2, 0.2), (-0.5, 0.2, 0.9)
+
+
+class Follower:
+    """The filter and the evidence, as the nodes chain them."""
+
+    def __init__(self):
+        self.filter = SlidingFilter(len(MODEL.anchors), MODEL.window, MODEL.sigmas)
+        self.evidence = Evidence(MODEL)
+
+    def step(self, time_s, rssi, lanes=None):
+        lanes = np.arange(len(rssi)) if lanes is None else np.array(lanes)
+        rssi = np.asarray(rssi, np.float32)
+        time_s = np.broadcast_to(time_s, rssi.shape[:2])
+        return self.evidence.step(lanes, time_s, rssi, self.filter.step(lanes, rssi))
+
+
+class Yard(World):
+    """A truck whose tags report every `stride` rounds."""
+
+    def __init__(self, seed=7, stride=1):
+        super().__init__(tags=TAGS, seed=seed)
+        self.follower, self.stride = Follower(), stride
+
+    def record(self, seconds):
+        rounds = [(self.time_s, self.step()) for _ in range(round(5 * seconds))][:: self.stride]
+        time_s, rssi = zip(*rounds, strict=True)
+        return np.array(time_s), np.stack(rssi, axis=1)
+
+    def watch(self, seconds):
+        return self.follower.step(*self.record(seconds))
+
+    def each(self, action, *arguments):
+        return [action(tag, *arguments) for tag in range(TAGS)]
+
+    def carry_all(self, place):
+        """Open up, carry every package there, and return the verdicts of the next 8 s."""
+        self.watch(30)
+        self.open_doors()
+        self.watch(20)
+        self.watch(max(self.each(self.carry, place)))
+        return self.watch(8)
+
+
+def showing(verdicts, signs):
+    return verdicts.signs & signs.value != 0
+
+
+@pytest.mark.parametrize('stride', [1, 5, 12])
+def test_packages_on_the_road_are_inside_from_the_start_and_nothing_else(stride):
+    yard = Yard(stride=stride)
+    yard.driving = True
+    verdicts = yard.watch(300)
+    assert (verdicts.signs[:, 5 // stride + 1 :] == Sign.INSIDE).all()
+    assert (verdicts.region[:, 5:] == MODEL.interior).all()
+    assert not verdicts.lost_anchors.any()
+    np.testing.assert_allclose(verdicts.probabilities.sum(axis=-1), 1, atol=1e-5)
+
+
+def test_a_package_left_outside_stays_so_until_it_is_put_back():
+    yard = Yard()
+    assert showing(yard.carry_all(GROUND), Sign.OUTSIDE)[:, -1].all()
+    later = yard.watch(400)
+    assert showing(later, Sign.OUTSIDE).all()
+    assert not showing(later, Sign.INSIDE).any()
+    assert (later.region == MODEL.regions.index('rear')).mean() > 0.95
+    yard.each(yard.put_back)
+    assert not showing(yard.watch(8), AWAY)[:, -1].any()
+    assert showing(yard.watch(20), Sign.INSIDE)[:, -1].all()
+
+
+@pytest.mark.parametrize(('stride', 'seconds'), [(1, 6), (5, 12), (12, 24)])
+def test_a_package_that_is_carried_off_alarms_at_any_pace(stride, seconds):
+    yard = Yard(stride=stride)
+    yard.each(yard.place, (1, 0, 1))
+    yard.watch(60)
+    yard.each(yard.steal)
+    assert showing(yard.watch(2 + seconds), AWAY).any(axis=1).all()
+
+
+@pytest.mark.parametrize('place', [GROUND, (-4, 0, 1), (1.5, 2, 1), (4, 0, 0.5)])
+def test_a_package_that_starts_outside_is_never_inside_and_alarms(place):
+    yard = Yard()
+    yard.open_doors()
+    yard.each(yard.place, place)
+    verdicts = yard.watch(15)
+    assert showing(verdicts, AWAY)[:, -1].all()
+    assert not showing(verdicts, Sign.INSIDE)[:, 10:].any()
+
+
+def test_restacking_is_handling_and_no_removal():
+    yard = Yard()
+    yard.watch(30)
+    yard.open_doors()
+    yard.watch(20)
+    yard.each(yard.carry, (2.7, 0, 1))
+    yard.watch(4)
+    yard.each(yard.carry, (0.6, 0, 1.5))
+    verdicts = yard.watch(90)
+    assert showing(verdicts, Sign.HANDLED).any(axis=1).mean() >= 0.5
+    assert not showing(verdicts, AWAY).any()
+    assert (verdicts.signs[:, -1] == Sign.INSIDE).all()
+
+
+def test_a_bag_is_shielding_until_it_comes_off():
+    yard = Yard()
+    time_s, rssi = yard.record(60)
+    rssi -= 28 * np.interp(time_s, [30, 32, 45, 47], [0, 1, 1, 0])[:, None]
+    rssi[rssi < -93] = np.nan
+    verdicts = yard.follower.step(time_s, rssi)
+    bagged = (time_s > 33) & (time_s < 45)
+    assert showing(verdicts, Sign.SHIELDED)[:, bagged].all()
+    assert (verdicts.region[:, bagged] == -1).all()
+    assert (verdicts.signs[:, -1] & (AWAY | Sign.INSIDE) == Sign.INSIDE).all()
+
+
+def test_an_hour_of_slow_change_cannot_walk_a_package_out():
+    yard = Yard()
+    yard.open_doors()
+    yard.watch(5)
+    inside = yard.record(60)[1]
+    yard.each(yard.place, GROUND)
+    outside = yard.record(60)[1]
+    share = np.linspace(0, 1, 60 * inside.shape[1])[:, None]
+    shift = np.nanmean(outside, axis=1) - np.nanmean(np.fmax(inside, -95), axis=1)
+    rssi = np.tile(outside, (1, 60, 1)) - (1 - share) * shift[:, None]
+    verdicts = yard.follower.step(200 + 0.2 * np.arange(len(share)), rssi)
+    assert showing(verdicts, AWAY)[:, -1].all()
+
+
+@pytest.mark.parametrize('stride', [1, 12])
+def test_a_dead_anchor_is_named_within_ten_seconds_and_guarding_goes_on(stride):
+    yard = Yard(stride=stride)
+    yard.watch(240)
+    yard.kill_anchor(2)
+    assert (yard.watch(9.6).lost_anchors[:, -1] == 1 << 2).mean() >= (1 if stride == 1 else 0.7)
+    verdicts = yard.watch(60)
+    assert (verdicts.signs == Sign.INSIDE).all()
+    assert (verdicts.lost_anchors[:, -1] == 1 << 2).all()
+    assert showing(yard.carry_all((-6, 0, 1)), AWAY)[:, -1].all()
+    yard.revive_anchor(2)
+    assert not (yard.watch(10).lost_anchors[:, -1] & 1 << 2).any()
+
+
+def test_an_anchor_that_was_dead_from_the_start_is_named():
+    yard = Yard()
+    yard.kill_anchor(0)
+    assert (yard.watch(8).lost_anchors[:, -1] == 1).all()
+
+
+def test_neither_a_gap_nor_a_blinded_anchor_takes_back_a_removal():
+    yard = Yard()
+    yard.carry_all(TAIL_LIFT)
+    yard.watch(20)
+    yard.kill_anchor(SILL_ANCHOR)
+    yard.record(9)
+    assert showing(yard.watch(300), Sign.OUTSIDE).all()
+
+
+@pytest.mark.parametrize(
+    'dbm',
+    [[-20] * 9, [-57] * 9, [-30, -90] * 4 + [-30], [-57] + [np.nan] * 8, [np.nan] * 8 + [-82]],
+)
+def test_what_was_never_surveyed_is_not_inside(dbm):
+    rssi = np.array(dbm) + np.random.default_rng(0).normal(0, 2, (TAGS, 200, 9)).round()
+    verdicts = Follower().step(0.2 * np.arange(200), rssi)
+    assert not showing(verdicts, Sign.INSIDE)[:, 5:].any()
+    assert showing(verdicts, AWAY | Sign.UNKNOWN)[:, 5:].all()
+    assert (verdicts.region[:, 5:] != MODEL.interior).all()
+
+
+@pytest.fixture(scope='module')
+def eventful():
+    yard = Yard()
+    first = yard.record(20)
+    yard.kill_anchor(1)
+    yard.steal(0), yard.bag(1), yard.restack(2)
+    second = yard.record(20)
+    time_s, rssi = np.r_[first[0], second[0]], np.concatenate([first[1], second[1]], axis=1)[:4]
+    return time_s, rssi, Follower().step(time_s, rssi)
+
+
+@settings(max_examples=15)
+@given(cuts=st.sets(st.integers(1, 199), max_size=30))
+def test_blocks_lanes_and_their_past_use_make_no_difference(eventful, cuts):
+    time_s, rssi, whole = eventful
+    follower, lanes = Follower(), np.array([9, 0, 4, 2])
+    follower.step(time_s, rssi[::-1], lanes)
+    follower.filter.reset(lanes)
+    follower.evidence.reset(lanes)
+    blocks = pairwise([0, *sorted(cuts), len(time_s)])
+    parts = [follower.step(time_s[a:b], rssi[:, a:b], lanes) for a, b in blocks]
+    joined = Verdicts(*(np.concatenate(part, axis=1) for part in zip(*parts, strict=True)))
+    np.testing.assert_array_equal(joined.signs, whole.signs)
+    np.testing.assert_array_equal(joined.lost_anchors, whole.lost_anchors)
+    np.testing.assert_allclose(joined.probabilities, whole.probabilities, atol=1e-3)
+
+
+@pytest.mark.filterwarnings('error')
+@given(
+    arrays(np.float32, (2, 40, 9), elements=st.one_of(st.integers(-127, 0), st.just(np.nan))),
+    arrays(float, 40, elements=st.sampled_from([0, 1e-6, 0.2, 9, 1e6])),
+)
+def test_any_readings_give_probabilities_and_signs_that_agree(rssi, gaps_s):
+    verdicts = Follower().step(gaps_s.cumsum(), rssi)
+    np.testing.assert_allclose(verdicts.probabilities.sum(axis=-1), 1, atol=1e-4)
+    inside = showing(verdicts, Sign.INSIDE)
+    assert not (inside & showing(verdicts, AWAY | Sign.UNKNOWN | Sign.DOUBTFUL)).any()
+    assert not (showing(verdicts, AWAY) & (verdicts.region == MODEL.interior)).any()
