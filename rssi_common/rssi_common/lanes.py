@@ -36,7 +36,8 @@ class LaneState:
     def _reaching(self, lanes: Lanes) -> NDArray[Any]:
         needed = int(lanes.max(initial=-1)) + 1
         if needed > len(self._rows):
-            grown = np.full((needed + needed // 4, *self._rows.shape[1:]), self._fill, self._rows.dtype)
+            shape = needed + needed // 4, *self._rows.shape[1:]
+            grown = np.full(shape, self._fill, self._rows.dtype)
             grown[: len(self._rows)] = self._rows
             self._rows = grown
         return self._rows

@@ -53,19 +53,11 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def _check_text(arguments: Sequence[str]) -> None:
-    try:
-        ' '.join(arguments).encode()
-    except UnicodeEncodeError as error:
-        raise UserError(f'an argument is not valid UTF-8: {error.object!a}') from None
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb, and return the exit code."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ['--help']
     logging.basicConfig(format='%(message)s', level=logging.WARNING)
     try:
-        _check_text(arguments)
         args = build_parser(arguments[0]).parse_args(arguments)
         code = args.run(args) or 0
         sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 import argparse
 import getpass
+import json
 import sys
 from contextlib import suppress
 from typing import Any
@@ -54,6 +55,10 @@ def request(args: argparse.Namespace, service_name: str, **fields: Any) -> int:
 
     service = next(each for each in SERVICES if each.name == service_name)
     secret = read_secret(f'Secret of {args.operator}: ')
+    try:
+        json.dumps([args.operator, secret, fields], ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise UserError('a name, the secret or the reason is not valid UTF-8') from None
     credential = Credential(operator_name=args.operator, secret=secret)
     with Client(args.namespace) as client:
         answer = client.call(service, service.type.Request(credential=credential, **fields))
