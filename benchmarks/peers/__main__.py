@@ -1,21 +1,22 @@
 """Race our detector against its peers. It fails unless ours is twice as fast as the best.
 
-python -m benchmarks.peers --layouts A9 B9 --hours 300 --thefts 200 --plot docs/images/peers.png
+python -m benchmarks.peers --layouts A9 B9 A6 --hours 150 --thefts 200
 """
 
 import argparse
 import math
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.measure import print_table
 from benchmarks.peers.methods import PAPER
 from benchmarks.peers.plot import plot
-from benchmarks.peers.race import KIND, QUANTILES, Result, race
-from movement_detector.training.train import train
+from benchmarks.peers.race import KIND, QUANTILES, Result, race_on
 from rssi_guard.evaluation.alarm_report import delays, seconds
 from rssi_sim import generate
-from rssi_sim.truck import Truck
 
 LAYOUTS = [f'{vehicle}{anchors}' for anchors in (9, 6) for vehicle in 'ABC']
 
@@ -49,13 +50,13 @@ def main() -> int:
     parser.add_argument('--seed', type=int, default=4100)
     parser.add_argument('--plot', type=Path, default=Path('build/peers.png'))
     args = parser.parse_args()
-    results = []
-    for vehicle, anchors in args.layouts:
-        truck = Truck(vehicle)
-        survey = generate.survey(truck, int(anchors), args.points, args.seed)
-        model = train(survey, progress=True).model
-        results.append(race(truck, survey, model, args.hours, args.thefts, args.seed + 1))
-        report(results[-1])
+    with ProcessPoolExecutor(len(args.layouts), get_context('spawn')) as pool:
+        run = partial(
+            race_on, points=args.points, hours=args.hours, thefts=args.thefts, seed=args.seed
+        )
+        results = list(pool.map(run, args.layouts))
+    for result in results:
+        report(result)
     plot(results, args.plot)
     print(f'Wrote {args.plot}', file=sys.stderr)
     return int(not all(r.passes(place) for r in results for place in range(len(QUANTILES))))

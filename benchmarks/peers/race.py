@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from benchmarks.peers.methods import PAPER, Angles, Boosting, Paper, Rounds, WhereAmI
 from benchmarks.peers.sweep import Best, Contest
-from movement_detector.model import Model
+from movement_detector.training.train import train
 from rssi_common.readings import Readings, join_readings
 from rssi_guard.evaluation.recordings import onsets_of
 from rssi_sim import generate
@@ -46,15 +46,15 @@ class Result:
         return bool(twice or ours <= QUICK_ENOUGH_S)
 
 
-def race(
-    truck: Truck, survey: Readings, model: Model, hours: float, thefts: int, seed: int
-) -> Result:
-    """Return the figures of our model, and of peers that learn from this survey."""
-    anchors = len(survey.anchors)
+def race_on(layout: str, points: int, hours: float, thefts: int, seed: int) -> Result:
+    """Return the figures for a vehicle and a number of anchors, such as `A9`."""
+    truck, anchors = Truck(layout[0]), int(layout[1:])
+    survey = generate.survey(truck, anchors, points, seed)
+    model = train(survey).model
     learners = [peer(survey, seed) for peer in (Paper, WhereAmI, Boosting)]
     contest, onsets = Contest([*learners, Angles(survey, truck)]), []
     kinds = [*generate.mix(hours, 0), *[walk_out] * thefts]
-    shipments = generate.shipments(truck, anchors, kinds, seed)
+    shipments = generate.shipments(truck, anchors, kinds, seed + 1)
     shipments = iter(tqdm(shipments, 'shipments', len(kinds), delay=2, leave=False))
     while batch := list(islice(shipments, BATCH)):
         readings = together(batch)

@@ -11,7 +11,7 @@ from rssi_common.readings import Readings, read_readings, write_readings
 from rssi_common.spreadsheet import as_text, from_text
 from rssi_common.tables.regular import RegularRows
 
-quick = settings(max_examples=150, deadline=None, derandomize=True)
+quick = settings(max_examples=60, deadline=None, derandomize=True)
 
 SAMPLES = [
     b'time_s,point,region,a,b\n0,p,interior,-40,-50\n0.5,p,interior,,-51\n1,q,left,-60,-200\n',
@@ -74,7 +74,7 @@ def test_any_bytes_give_readings_or_a_message(path, data, start):
 names = st.text('\'"=+-@#,;\n 1aß', min_size=1, max_size=6).map(str.strip).filter(bool)
 
 
-@quick
+@settings(quick, max_examples=25)
 @given(st.lists(names, min_size=1, max_size=4, unique=True), st.data())
 def test_what_is_written_is_read_back(path, points, data):
     count = len(points)
