@@ -117,6 +117,7 @@ def figures(result: Result) -> Iterator[tuple[str, object]]:
     yield 'Warnings a shipment, in the worst kind', f'{most:.2f}'
     yield 'Foreseen false alarms in 1,000 h', forecast.false_alarms_per_1000_h
     yield 'Foreseen `walk_out`', f'{forecast.walk_out_median_s:g} / {forecast.walk_out_p95_s:g}'
+    yield 'Foreseen alarms just outside', f'{forecast.set_down_caught:.0%}'
     yield 'Foreseen to be guarded well', 'yes' if forecast.guards_well else 'no'
     yield 'Seconds to train', round(result.training_s)
 

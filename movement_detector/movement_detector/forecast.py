@@ -21,5 +21,5 @@ class Forecast:
         return (
             self.false_alarms_per_1000_h <= 50
             and self.walk_out_p95_s <= 8
-            and self.set_down_caught >= 0.9
+            and self.set_down_caught >= 0.75
         )

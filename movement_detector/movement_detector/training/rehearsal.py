@@ -56,6 +56,7 @@ class Shipments:
     rssi: Floats  # [N, T, A]
     out: Floats  # [N, T]; from 0 at the edge of the interior to 1 at the first place outside
     shield_db: Floats  # [N, T]
+    faded_db: Floats  # [N, T] below the interior, by place and shielding alone
     blinded: NDArray[np.bool_]  # [N] whether the most telling anchor is put out
 
 
@@ -77,11 +78,13 @@ class Rehearsal:
         unwrapped_s = plot.start_s + np.where(dice.some(0.3), dice.uniform(5, 40), NEVER_S)
         shield_db = spell(plot.clock_s, plot.start_s, unwrapped_s, dice.uniform(1, 4))
         shield_db *= ((plot.story == Story.SHIELDED) * dice.uniform(20, 45))[:, None]
-        level -= _losses(dice, plot, routes, busy, self.places.hearing.weight)
         level -= shield_db[..., None]
+        hearing = self.places.hearing
+        faded_db = (hearing.centre - level) @ (hearing.weight / hearing.weight.sum())
+        level -= _losses(dice, plot, routes, busy, hearing.weight)
         rssi = self._radio.report(dice, level, plot.clock_s, metres, busy, jam)
         blinded = _kill_anchors(dice, rssi, plot.story, routes.telling)
-        return Shipments(plot, routes, rssi, out, shield_db, blinded)
+        return Shipments(plot, routes, rssi, out, shield_db, faded_db, blinded)
 
 
 def _plot(dice: Dice, round_s: float) -> tuple[Plot, Floats]:

@@ -23,6 +23,8 @@ def describe(survey: Survey, forecast: Forecast) -> str:
         verdict = 'This vehicle cannot be guarded well with these anchors and this survey.'
     elif small:
         verdict = 'This survey is too small to show whether the vehicle can be guarded well.'
+    elif forecast.set_down_caught < 0.9:
+        verdict = 'This vehicle can be guarded, though right at the sill it may only warn.'
     else:
         verdict = 'This vehicle can be guarded well.'
     figures = [

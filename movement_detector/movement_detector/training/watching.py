@@ -23,6 +23,7 @@ _HIDDEN = (64, 32)
 _RATE, _DECAY = 0.005, 0.25
 _CARRIED_WEIGHT = 0.4
 _PAST_THE_SILL = 0.7  # of the way from the last place inside to the first outside
+_PLAIN_DB, _PLAIN_MARGIN = (15, 25), 4
 _SHIELD_DB = (6, 13)  # between these, a package is neither in the open nor shielded
 
 
@@ -30,6 +31,7 @@ class _Examples(NamedTuple):
     inputs: NDArray[np.float16]  # [N, F]
     side: NDArray[np.intp]  # [N] INSIDE, OUTSIDE or SHIELDED
     carried: Floats  # [N] 0 or 1
+    handicap: Floats  # [N, 3] log odds added to each side before the loss
 
 
 def fit_watcher(stage: Stage, rehearsal: Rehearsal, seed: int) -> Network:
@@ -38,7 +40,7 @@ def fit_watcher(stage: Stage, rehearsal: Rehearsal, seed: int) -> Network:
     examples = _Examples(*map(np.concatenate, batches))
     del batches
     mean, whiten = _whitening(examples.inputs)
-    inputs, side, carried = map(torch.from_numpy, examples)
+    inputs, side, carried, handicap = map(torch.from_numpy, examples)
     for part in torch.split(inputs, 10_000):
         part[:] = (part.float() - torch.from_numpy(mean)) @ torch.from_numpy(whiten)
     steps = count(1)
@@ -49,7 +51,7 @@ def fit_watcher(stage: Stage, rehearsal: Rehearsal, seed: int) -> Network:
         picked = torch.randint(len(inputs), (_EXAMPLES_PER_STEP,))
         where, moving = module(inputs.index_select(0, picked).float()).split(CARRIED, dim=1)
         handling = binary_cross_entropy_with_logits(moving[:, 0], carried[picked])
-        return cross_entropy(where, side[picked]) + _CARRIED_WEIGHT * handling
+        return cross_entropy(where + handicap[picked], side[picked]) + _CARRIED_WEIGHT * handling
 
     with repeatable(seed):
         module = perceptron(len(mean), *_HIDDEN, OUTPUTS)
@@ -84,10 +86,14 @@ def _examples(played: Played, rng: np.random.Generator) -> _Examples:
     )
     chance = worth * _EXAMPLES_PER_SHIPMENT / worth.sum(axis=1).mean()
     picked = np.flatnonzero(rng.random(chance.shape) < chance)
+    # Left alone, the odds level off once they are right. A plain case must be past any threshold.
+    faded_db = np.minimum(shipments.faded_db, np.roll(shipments.faded_db, 1, axis=1))
+    margin = np.interp(faded_db, _PLAIN_DB, (0, _PLAIN_MARGIN)) * (side != INSIDE)
     return _Examples(
         inputs.reshape(len(inputs), -1)[:, picked].T.astype(np.float16, order='C'),
         side.ravel()[picked],
         carried.ravel()[picked].astype(np.float32),
+        np.outer(margin.ravel()[picked], np.arange(CARRIED) == INSIDE).astype(np.float32),
     )
 
 
