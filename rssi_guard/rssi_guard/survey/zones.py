@@ -18,12 +18,12 @@ REACH_M = 1.2  # above the floor
 # The spots that each place needs with the doors shut, and then open, in the order of the visit.
 _SHUT = {'left': 8, 'right': 8, 'behind': 8, 'sill-in': 12, 'box-rear': 16, 'box-front': 16}
 _OPEN = {
-    'box-front': 24,
-    'box-rear': 30,
-    'sill-in': 36,
+    'box-front': 20,
+    'box-rear': 24,
+    'sill-in': 32,
     'sill-out': 36,
     'behind': 24,
-    'far': 10,
+    'far': 24,  # open doors pour the signal straight back, so this reads much like the inside
     'left': 8,
     'right': 8,
 }
@@ -79,7 +79,7 @@ def zones_of(box: Box) -> dict[str, Zone]:
         'sill-in': ('into the box, just inside the sill', INTERIOR, (WALL_M, sill), across),
         'sill-out': ('behind the truck, just outside the sill', 'rear', (-0.9, -0.25), across),
         'behind': ('1 to 2 m behind the truck', 'rear', (-2.2, -0.9), behind),
-        'far': ('2 to 6 m behind the truck', 'rear', (-6.0, -2.2), behind),
+        'far': ('2 to 9 m straight behind the truck', 'rear', (-9.0, -2.2), (-side, side)),
         'left': ('to the left of the box', 'left', (WALL_M, front), beside),
         'right': ('to the right of the box', 'right', (WALL_M, front), (-beside[1], -beside[0])),
     }
