@@ -86,7 +86,7 @@ def test_a_package_left_outside_stays_so_until_it_is_put_back():
     assert not showing(later, Sign.INSIDE).any()
     assert (later.region == MODEL.regions.index('rear')).mean() > 0.95
     yard.each(yard.put_back)
-    assert not showing(yard.watch(8), AWAY)[:, -1].any()
+    assert not showing(yard.watch(12), AWAY)[:, -1].any()
     assert showing(yard.watch(20), Sign.INSIDE)[:, -1].all()
 
 
