@@ -1,9 +1,9 @@
 """Train on a simulated survey, and score the alarm on fresh shipments.
 
 A layout is a vehicle (A, B, C), its anchors (6, 9, +walls, +sill, +sills) and, after a colon, the
-survey's points if they are not the paper's 7,079. docs/detection.md has the figures of:
+survey's points if they are not the paper's 7,079. For example:
 
-python -m benchmarks.detection --layouts A9 B9 C9 A6 B6 A9:300 B9:300 --hours 1000 --thefts 200
+python -m benchmarks.detection --layouts A9 B9 B6 A9:300 --hours 1000 --thefts 200
 """
 
 import argparse
