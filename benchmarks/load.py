@@ -35,7 +35,9 @@ from rssi_msgs import msg
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import ROUND_S, World
 
-GROUPS = 17  # real tags are not in step, so each round is sent in this many parts
+# Real tags are not in step, so each round is sent in parts, at these uneven shares of its time.
+PHASES = (0.0, 0.04, 0.13, 0.3, 0.35, 0.52, 0.6, 0.77, 0.93)
+GROUPS = len(PHASES)
 THEFT_EVERY_S = 2.0
 AWAY_S = 12.0
 ACKNOWLEDGE_EVERY_S = 30.0
@@ -69,12 +71,14 @@ def drive(world: World, fleet: Fleet, client: Client, trial: Trial, seconds: flo
             acknowledge.call_async(request)
         rssi = world.step()
         trial.sent += int((~np.isnan(rssi).all(axis=1)).sum())
-        for group in range(GROUPS):
+        for group, phase in enumerate(PHASES):
             part = np.full_like(rssi, np.nan)
             part[group::GROUPS] = rssi[group::GROUPS]
-            time.sleep(max(0, start + (count + group / GROUPS) * ROUND_S - time.monotonic()))
+            time.sleep(max(0, start + (count + phase) * ROUND_S - time.monotonic()))
             trial.sent_at[group].append(time.monotonic())
             fleet.send(part)
+    if time.monotonic() - start > seconds + 1:
+        raise RuntimeError('the tags fell behind five rounds a second')
 
 
 def delays_ms(trial: Trial, data: Path) -> list[float]:
