@@ -23,14 +23,14 @@ def infer_with_pytorch() -> None:
     import torch
 
     def forward(network: Network, inputs: Floats) -> Floats:
-        values = torch.tensor(inputs)
+        values = torch.tensor(inputs).movedim(0, -1)
         with torch.inference_mode():
             for layer, (weight, bias) in enumerate(
                 zip(network.weights, network.biases, strict=True)
             ):
                 values = values.relu() if layer else values
                 values = values @ torch.as_tensor(weight) + torch.as_tensor(bias)
-        return values.numpy()
+        return values.movedim(-1, 0).contiguous().numpy()
 
     Network.__call__ = forward  # type: ignore[method-assign, assignment]
 

@@ -135,6 +135,8 @@ def measure(folder: Path, tags: int, seconds: float, way: str, batch_hz: float) 
         for process in processes:
             process.cpu_percent()
         drive(world, fleet, client, trial, seconds)
+        if ended := [name for name, process in started.items() if process.poll() is not None]:
+            raise RuntimeError(f'these nodes ended: {ended}')
         cpu = sum(process.cpu_percent() for process in processes)
         memory_mb = [process.memory_info().rss / 2**20 for process in processes]
         time.sleep(2)
