@@ -111,7 +111,7 @@ def measure(tags: int, seconds: float, nuisance: Nuisance | None = None) -> list
         domain = stack.enter_context(dds.spare_domain())
         system = stack.enter_context(System(path, domain=domain, nodes=['driver']))
         client = stack.enter_context(Client(domain=domain))
-        client.node.create_subscription(topics.SCANS.type, 'scans', arrived, topics.SCANS.qos)
+        client.subscribe(topics.SCANS, arrived)
         fleet = stack.enter_context(Fleet(others))
         fleet.wait_connected()
         while not client.node.count_publishers('scans'):

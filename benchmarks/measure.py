@@ -18,7 +18,7 @@ with open(sys.argv[1], 'wb') as out:
     start = time.perf_counter()
     code = subprocess.call(sys.argv[2:], stdout=out)
 seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-print(json.dumps([seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024]))
+print(json.dumps([seconds, used.ru_maxrss / 1024]))
 sys.exit(code)
 """
 
@@ -28,7 +28,6 @@ class Cost:
     """What one run of a command took, start-up included."""
 
     seconds: float
-    cpu_seconds: float
     peak_mb: float
 
 

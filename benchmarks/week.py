@@ -63,8 +63,7 @@ def main() -> None:
         client = stack.enter_context(Client(domain=domain))
         scans = client.publisher(topics.SCANS)
         done: list[bytes] = []
-        region = topics.REGION
-        client.node.create_subscription(region.type, region.name, done.append, region.qos, raw=True)
+        client.subscribe(topics.REGION, done.append, raw=True)
         client.listen(topics.SECURE, keep=1).wait_for()
         time.sleep(3)
         columns, epoch, answered = [], time.time(), 0

@@ -29,12 +29,6 @@ def record(seconds, steal_at=None, seed=4):
     return Readings(MODEL.anchors, ('a', 'b'), (), point, time_s, region, np.concatenate(rounds))
 
 
-def rows(readings, chosen):
-    """Like `take`, but as a block of a stream, which keeps every name."""
-    parts = ('point', 'time_s', 'region', 'rssi')
-    return replace(readings, **{part: getattr(readings, part)[chosen] for part in parts})
-
-
 def onsets(*blocks):
     return sorted((p, round(t, 3), level, cause) for p, t, level, cause in detect(MODEL, blocks))
 
@@ -58,7 +52,7 @@ def test_a_package_that_is_outside_alarms_when_it_is_armed():
     world.open_doors()
     world.place(0, [-2.5, 0, 1])
     rssi = np.concatenate([world.step() for _ in range(100)])
-    outside = replace(rows(QUIET, np.s_[:200:2]), anchors=world.anchors, rssi=rssi)
+    outside = replace(QUIET.rows(np.s_[:200:2]), anchors=world.anchors, rssi=rssi)
     assert [row for row in onsets(outside) if row[2] == 'alarm'] == [('a', 15, 'alarm', 'outside')]
 
 
@@ -70,7 +64,7 @@ def test_empty_rows_and_a_gap_mean_the_same(first, count):
     )
     emptied = replace(QUIET, rssi=np.where(lost[:, None], np.float32(np.nan), QUIET.rssi))
     found = onsets(emptied)
-    assert found == onsets(rows(QUIET, ~lost))
+    assert found == onsets(QUIET.rows(~lost))
     due_s, back_s = max(first / 5 + 10, 15), (first + count + 1) / 5
     expected = [('a', round(due_s, 3), 'alarm', 'silent')] * (back_s > due_s + 0.01)
     assert [row for row in found if row[2] == 'alarm'] == expected
@@ -80,7 +74,7 @@ def test_empty_rows_and_a_gap_mean_the_same(first, count):
 @given(st.lists(st.integers(1, 699), unique=True, max_size=6).map(sorted))
 def test_no_cut_into_blocks_and_no_later_row_changes_an_onset(cuts):
     whole = onsets(THEFT)
-    blocks = [rows(THEFT, part) for part in np.split(np.arange(700), cuts)]
+    blocks = [THEFT.rows(part) for part in np.split(np.arange(700), cuts)]
     assert onsets(*blocks) == whole
     assert set(onsets(blocks[0])) <= set(whole)
 
@@ -93,5 +87,5 @@ def test_frozen_readings_are_a_warning():
 
 @pytest.mark.parametrize('every', [5, 12])
 def test_a_slow_tag_is_not_taken_for_a_silent_one(every):
-    slow = rows(QUIET, np.rint(QUIET.time_s * 5) % every == 0)
+    slow = QUIET.rows(np.rint(QUIET.time_s * 5) % every == 0)
     assert [row for row in onsets(slow) if row[3] == 'silent'] == []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from movement_detector.events import Kind
+from movement_detector.events import Event, Kind
 from movement_detector.guard.anchors import named_bits
 from movement_detector.guard.conditions import Outbox
 from movement_detector.guard.package import PackageGuard
@@ -32,6 +32,11 @@ class Onset(NamedTuple):
     time_s: float
     level: str
     cause: str
+
+    @classmethod
+    def of(cls, raised: Event) -> 'Onset':
+        cause = f'{raised.cause}:{raised.subject}' if raised.subject else raised.cause
+        return cls(raised.package, raised.steady_s, raised.level.name.lower(), cause)
 
 
 def detect(
@@ -132,7 +137,6 @@ class _Shipments:
     def _onsets(self) -> Iterator[Onset]:
         for event in self._outbox.events:
             if event.kind == Kind.RAISED:
-                cause = f'{event.cause}:{event.subject}' if event.subject else event.cause
-                yield Onset(event.package, event.steady_s, event.level.name.lower(), cause)
+                yield Onset.of(event)
         self._outbox.events.clear()
         self._outbox.changed.clear()

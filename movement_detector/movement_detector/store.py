@@ -4,7 +4,6 @@ The journal is written first. The snapshot adds what is no event, such as when e
 last inside, and either one restores custody if the other is lost.
 """
 
-import fcntl
 import json
 import os
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from movement_detector.guard.saved import Saved
 from movement_detector.journal import Head, Journal, read_journal, verify_journal
 from rssi_common.causes import Custody
 from rssi_common.errors import UserError
-from rssi_common.storage import write_atomic
+from rssi_common.storage import drafts_in, lock_folder, write_atomic
 from rssi_common.versioned import MALFORMED
 
 VERSION = 1
@@ -62,13 +61,7 @@ def check_unused(folder: Path) -> None:
 
 
 def _lock(folder: Path) -> int:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        raise UserError(f'{folder}: another detector is using this data folder') from None
-    return descriptor
+    return lock_folder(folder, busy=f'{folder}: another detector is using this data folder')
 
 
 class Store:
@@ -118,7 +111,7 @@ class Store:
     def _claim(self) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = _lock(self._folder)
-        for draft in self._folder.glob(f'.{FILE_NAME}.*.draft'):  # left by a crash
+        for draft in drafts_in(self._folder, FILE_NAME):
             with suppress(OSError):
                 draft.unlink()
 

@@ -53,8 +53,7 @@ class VehicleNode(Node, Generic[Settings]):
         """Return a publisher."""
         # The executor would poll two default handlers for each topic before every message.
         events = PublisherEventCallbacks(use_default_callbacks=False)
-        qos = topic.offered or topic.qos
-        return self.create_publisher(topic.type, topic.name, qos, event_callbacks=events)
+        return self.create_publisher(topic.type, topic.name, topic.offered, event_callbacks=events)
 
     def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
         """Call back with each message, or with its serialised bytes."""

@@ -36,17 +36,22 @@ class Readings:
         ends = np.bincount(self.point, minlength=len(self.points)).cumsum()
         return np.split(np.argsort(self.point, kind='stable'), ends)[:-1]
 
-    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> 'Readings':
-        """Return these rows alone. Points that are left without a row are dropped."""
-        kept, point = np.unique(self.point[rows], return_inverse=True)
+    def rows(self, chosen: slice | NDArray[np.intp] | NDArray[np.bool_]) -> 'Readings':
+        """Return these rows with every name kept, as a block of a stream has them."""
         return replace(
             self,
-            points=tuple(self.points[index] for index in kept),
-            point=point.astype(np.int32),
-            time_s=self.time_s[rows],
-            region=self.region[rows],
-            rssi=self.rssi[rows],
+            point=self.point[chosen],
+            time_s=self.time_s[chosen],
+            region=self.region[chosen],
+            rssi=self.rssi[chosen],
         )
+
+    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> 'Readings':
+        """Return these rows alone. Points that are left without a row are dropped."""
+        taken = self.rows(rows)
+        kept, point = np.unique(taken.point, return_inverse=True)
+        points = tuple(self.points[index] for index in kept)
+        return replace(taken, points=points, point=point.astype(np.int32))
 
 
 def join_readings(blocks: Sequence[Readings]) -> Readings:

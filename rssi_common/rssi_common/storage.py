@@ -1,5 +1,6 @@
 """Write files so that a crash or a power cut leaves the old content or the new, never a mix."""
 
+import fcntl
 import os
 import secrets
 import stat
@@ -9,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from rssi_common.errors import UserError
+
 
 def sync_folder(folder: Path) -> None:
     """Make the creation or renaming of a file in this folder survive a power cut."""
@@ -17,6 +20,25 @@ def sync_folder(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def lock_folder(folder: Path, busy: str = '') -> int:
+    """Return a descriptor that holds a folder until it is closed.
+
+    If another holds it, raise `busy` as a UserError, or without that wait for it.
+    """
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (fcntl.LOCK_NB if busy else 0))
+    except BlockingIOError:
+        os.close(descriptor)
+        raise UserError(busy) from None
+    return descriptor
+
+
+def drafts_in(folder: Path, name: str = '') -> Iterator[Path]:
+    """Yield what a crash left of `replacing`, for the file of this name or for any."""
+    return folder.glob(f'.{name}.*.draft' if name else '.*.draft')
 
 
 @contextmanager

@@ -28,7 +28,12 @@ class Topic:
     type: Any
     qos: QoSProfile
     description: str
-    offered: QoSProfile | None = None  # by its publisher, where that is more than `qos`
+    kept: bool = False  # its publisher keeps a history, for a subscriber that asks
+
+    @property
+    def offered(self) -> QoSProfile:
+        """What its publisher uses."""
+        return KEPT_STREAM if self.kept else self.qos
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Service:
     description: str
 
 
-SCANS = Topic('scans', msg.RssiScanArray, STREAM, "The tags' rounds, in batches.", KEPT_STREAM)
+SCANS = Topic('scans', msg.RssiScanArray, STREAM, "The tags' rounds, in batches.", kept=True)
 SCANS_FILTERED = Topic(
     'scans_filtered', msg.FilteredScanArray, STREAM, 'Each round beside its filtered window.'
 )
@@ -62,7 +67,7 @@ OPERATOR_ACTIONS = Topic(
     msg.OperatorAction,
     STREAM,
     'What operators did, without credentials.',
-    KEPT_STREAM,
+    kept=True,
 )
 NODE_STATUS = Topic(
     'node_status', msg.NodeStatus, HEARTBEAT, "The other nodes' faults, for the detector to list."

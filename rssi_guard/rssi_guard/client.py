@@ -106,15 +106,19 @@ class Client:
         self.node.destroy_node()
         self._context.try_shutdown()
 
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> None:
+        """Call back, in the client's thread, with each message or with its serialised bytes."""
+        self.node.create_subscription(topic.type, topic.name, callback, topic.qos, raw=raw)
+
     def listen(self, topic: Topic, keep: int | None = None) -> Inbox:
         """Collect a topic's messages from now on."""
         inbox = Inbox(topic.name, keep)
-        self.node.create_subscription(topic.type, topic.name, inbox.put, topic.qos)
+        self.subscribe(topic, inbox.put)
         return inbox
 
     def publisher(self, topic: Topic) -> Any:
         """Return a publisher."""
-        return self.node.create_publisher(topic.type, topic.name, topic.offered or topic.qos)
+        return self.node.create_publisher(topic.type, topic.name, topic.offered)
 
     def call(self, service: Service, request: Any, timeout: float = 15.0) -> Any:
         """Return the detector's response."""

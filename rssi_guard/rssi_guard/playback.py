@@ -9,9 +9,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from movement_detector.events import Kind
+from movement_detector.messages import event_from_message
 from movement_detector.offline import ARM_AFTER_S, Onset
 from rssi_common import dds, topics
-from rssi_common.causes import Level
 from rssi_common.errors import UserError
 from rssi_guard.client import Client, Inbox
 from rssi_guard.system import System
@@ -84,9 +84,8 @@ class _Onsets:
             if event.kind != Kind.RAISED or (event.tag and event.tag not in self._tracks):
                 continue
             played_s = event.steady_s - self.start_s
-            level = Level(event.level.value).name.lower()
-            cause = ':'.join(filter(None, [event.cause.name, event.cause.subject]))
+            onset = Onset.of(event_from_message(event))
             tracks = [self._tracks[event.tag]] if event.tag else self._tracks.values()
             for track in tracks:  # what concerns the whole vehicle concerns every point
                 if 0 <= played_s <= track.seconds + 0.05:
-                    yield Onset(track.point, track.time_s[0] + played_s, level, cause)
+                    yield onset._replace(point=track.point, time_s=track.time_s[0] + played_s)

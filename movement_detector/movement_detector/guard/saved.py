@@ -8,7 +8,7 @@ from movement_detector.events import Event, Kind, Sighting, sighting_from_dict
 from movement_detector.guard.conditions import Condition
 from rssi_common.causes import Custody, Level
 
-_CUSTODY_AFTER: dict[str, Custody] = {
+CUSTODY_AFTER: dict[str, Custody] = {
     Kind.ARMED: Custody.GUARDED,
     Kind.RELEASED: Custody.RELEASED,
     Kind.RELEASE_ENDED: Custody.WAITING,
@@ -48,8 +48,8 @@ class Saved:
         elif event.package:
             package = self.packages.setdefault(event.package, SavedPackage(event.tag, ''))
             package.shipment, package.last_inside = event.shipment, event.last_inside
-            package.custody = _CUSTODY_AFTER.get(event.kind, package.custody)
-            if event.kind in _CUSTODY_AFTER:
+            package.custody = CUSTODY_AFTER.get(event.kind, package.custody)
+            if event.kind in CUSTODY_AFTER:
                 package.release_s = event.duration_s
         if event.level is Level.ALARM:
             self._apply_alarm(event)

@@ -1,7 +1,6 @@
 """Turn the scans of a recording into readings, in flat memory."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -67,11 +66,4 @@ def _rows(leg: Leg, points: dict[str, int]) -> Readings:
 
 def _between(rows: Readings, from_s: float, until_s: float) -> Readings:
     chosen = np.flatnonzero((rows.time_s >= from_s) & (rows.time_s < until_s))
-    chosen = chosen[np.argsort(rows.time_s[chosen], kind='stable')]
-    return replace(
-        rows,
-        point=rows.point[chosen],
-        time_s=rows.time_s[chosen],
-        region=rows.region[chosen],
-        rssi=rows.rssi[chosen],
-    )
+    return rows.rows(chosen[np.argsort(rows.time_s[chosen], kind='stable')])

@@ -18,7 +18,7 @@ from typing import BinaryIO
 from mcap.writer import MCAP0_MAGIC, Writer
 from ruamel.yaml import YAML
 
-from rssi_common.storage import replacing, sync_folder, write_atomic
+from rssi_common.storage import drafts_in, replacing, sync_folder, write_atomic
 from rssi_guard.bags.blocks import Attachment, Channel, Message
 from rssi_guard.bags.mcap_file import FORMAT, VERSION, McapFile
 
@@ -115,7 +115,7 @@ def seal(bag: Path) -> int:
     spans = []
     with open(path, 'rb') as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        for draft in bag.glob('.*.draft'):  # left by a crash while sealing
+        for draft in drafts_in(bag):
             draft.unlink()
         (bag / METADATA).unlink(missing_ok=True)
         with replacing(path, private=True) as file:

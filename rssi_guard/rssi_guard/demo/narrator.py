@@ -37,8 +37,7 @@ class Narrator:
             *((topic, partial(self._on_play, play)) for play, topic in controls.PLAYS.items()),
         ]
         for topic, handle in handlers:
-            defer = partial(self._defer, handle)
-            client.node.create_subscription(topic.type, topic.name, defer, topic.qos)
+            client.subscribe(topic, partial(self._defer, handle))
         while (cue := self._script.cue(self._now_s)) is not Cue.END:
             if cue is Cue.STEAL:
                 self._play('steal', self._script.target)

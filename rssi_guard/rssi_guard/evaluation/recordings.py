@@ -51,15 +51,8 @@ class _Stays:
         for point, rows in enumerate(block.by_point()):
             if len(rows):
                 stay[rows] = self._follow(point, block.time_s[rows], block.region[rows], interior)
-        kept = stay >= 0
-        return replace(
-            block,
-            points=tuple(map(str, range(len(self.all)))),
-            point=stay[kept],
-            time_s=block.time_s[kept],
-            region=block.region[kept],
-            rssi=block.rssi[kept],
-        )
+        names = tuple(map(str, range(len(self.all))))
+        return replace(block, points=names, point=stay).rows(stay >= 0)
 
     def _follow(
         self, point: int, time_s: NDArray[np.float64], region: NDArray[np.int32], interior: int

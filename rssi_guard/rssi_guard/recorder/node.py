@@ -25,7 +25,7 @@ from rssi_guard.recorder.workers import Workers
 
 # Their publishers keep a history, which closes the gap that a restart of this node would leave.
 RESENT = tuple(
-    replace(topic, qos=topic.offered or topic.qos)
+    replace(topic, qos=topic.offered)
     for topic in (topics.SCANS, topics.OPERATOR_ACTIONS, topics.EVENTS)
 )
 STANDING = (topics.ALARM, topics.ALARM_ACTIVE)

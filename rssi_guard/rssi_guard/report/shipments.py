@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from movement_detector.events import Event, Kind, Sighting
+from movement_detector.guard.saved import CUSTODY_AFTER
 from movement_detector.messages import sighting_from_message
 from rssi_common.causes import Cause, Custody, Level
 from rssi_guard.report.incidents import Incident, incidents_of
@@ -12,12 +13,9 @@ from rssi_guard.report.signals import Signals
 from rssi_guard.report.sources import Sources
 
 _CUSTODY_AFTER = {
-    Kind.LISTED.value: 'waiting',
-    Kind.ARMED.value: 'guarded',
-    Kind.RELEASED.value: 'released',
-    Kind.RELEASE_ENDED.value: 'waiting',
-    Kind.DELIVERED.value: 'delivered',
-    Kind.UNLISTED.value: 'unlisted',
+    **{kind: custody.name.lower() for kind, custody in CUSTODY_AFTER.items()},
+    Kind.LISTED: 'waiting',
+    Kind.UNLISTED: 'unlisted',
 }
 
 

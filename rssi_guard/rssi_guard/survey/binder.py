@@ -1,6 +1,5 @@
 """A vehicle's survey folder: the notebook, the model on trial and the commissioning report."""
 
-import fcntl
 import os
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rssi_common.errors import UserError
-from rssi_common.storage import write_atomic
+from rssi_common.storage import lock_folder, write_atomic
 from rssi_common.vehicle import Vehicle
 from rssi_common.yaml_file import suggest
 from rssi_guard.survey.coverage import Cover, Coverage
@@ -32,7 +31,8 @@ class Binder:
         self.zones = zones_of(vehicle.box)
         self.folder = vehicle.data_path / 'survey'
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.lock = os.open(self.folder, os.O_RDONLY)
+        busy = 'the survey is open on the page or in a terminal: close it'
+        self.lock = lock_folder(self.folder, busy)
         try:
             self._open(tag, afresh)
         except BaseException:
@@ -86,10 +86,6 @@ class Binder:
         self._save(in_service=True)
 
     def _open(self, tag: str, afresh: bool) -> None:
-        try:
-            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError('the survey is open on the page or in a terminal: close it') from None
         path, anchors = self.folder / NOTEBOOK, tuple(self.vehicle.anchors)
         if path.exists() and not afresh:
             notebook = load_notebook(path, self.zones)

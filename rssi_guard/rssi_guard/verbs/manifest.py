@@ -43,9 +43,10 @@ def run(args: argparse.Namespace) -> None:
                 _amend(document['packages'], vehicle, packages, args.remove)
             if args.shipment is not None:
                 document['shipment'] = _tidy(args.shipment)
+        vehicle = load_vehicle(args.vehicle)
     table = csv.writer(sys.stdout, lineterminator='\n')
     table.writerow(['package', 'tag', 'description'])
-    for package in load_vehicle(args.vehicle).packages.values():
+    for package in vehicle.packages.values():
         table.writerow(map(as_text, (package.name, package.tag, package.description)))
 
 
