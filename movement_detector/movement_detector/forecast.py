@@ -7,7 +7,7 @@ WATCHED_S = 120.0  # a delay this long stands for "not at all"
 
 @dataclass(frozen=True)
 class Forecast:
-    """Measured on shipments that were made up from survey points which the network never saw."""
+    """Measured on fresh made-up shipments, half of them among points that were held out."""
 
     false_alarms_per_1000_h: float  # at most, if a package is disturbed ten times an hour
     walk_out_median_s: float
