@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode
 
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.errors import UserError
@@ -115,17 +117,27 @@ def parse_vehicle(path: Path, content: bytes) -> Vehicle:
     return vehicle
 
 
+class _TextKeys(RoundTripConstructor):
+    """Keys are names, as in `load_vehicle`. YAML itself would read the tag 007 as the number 7."""
+
+    def flatten_mapping(self, node: MappingNode) -> Any:
+        for key, _ in node.value:
+            key.tag = 'tag:yaml.org,2002:str'
+        return super().flatten_mapping(node)
+
+
 @contextmanager
 def editing(path: str | Path) -> Iterator[Any]:
     """Yield a vehicle file as nested dicts. It is saved, comments kept, if it is still valid."""
     path = Path(path)
     load_vehicle(path)
     yaml = YAML()
+    yaml.Constructor = _TextKeys
     yaml.preserve_quotes = True
     yaml.width = 100
     try:
         document = yaml.load(path.read_bytes())
-    except (ValueError, YAMLError):  # such as the date 2027-14-01, or the keys 7 and 007
+    except (ValueError, YAMLError):  # such as the date 2027-14-01
         raise UserError(
             f'{path} was not changed: put quotes around names that look like dates or numbers'
         ) from None

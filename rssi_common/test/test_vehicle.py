@@ -86,6 +86,15 @@ def test_an_edit_keeps_comments_and_names_and_a_bad_one_changes_nothing(tmp_path
     assert (load_vehicle(path).shipment, list(load_vehicle(path).packages)) == ('no', ['007'])
 
 
+@pytest.mark.parametrize('name', ['007', '12', '1e3', 'true', 'null', '2027-01-02'])
+def test_an_edit_finds_a_name_that_yaml_would_take_for_something_else(tmp_path, name):
+    path = tmp_path / 'truck.yaml'
+    path.write_text(f'version: 1\nname: van\ntags:\n  7: {{}}\n  {name}: {{seal: 1}}\n')
+    with editing(path) as document:
+        document['tags'][name]['seal'] = 2
+    assert {tag.name: tag.seal for tag in load_vehicle(path).tags.values()} == {'7': 0, name: 2}
+
+
 @given(
     st.integers(0, len(GOOD)), st.integers(0, 5), st.text('&*![]{}:-,"\'\n #<|?%a1\0', max_size=6)
 )

@@ -123,7 +123,6 @@ def _group(role: Role) -> str:
 
 def _section(parent: Any, name: str) -> Any:
     """Return what stands under a key, which may be missing or empty."""
-    key = next((key for key in parent if str(key) == name), name)  # YAML reads 12 as a number
-    if not parent.get(key):
-        parent[key] = {}
-    return parent[key]
+    if not parent.get(name):
+        parent[name] = {}
+    return parent[name]

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
             if args.table or not vehicle.packages:
                 document['packages'] = packages
             else:
-                _amend(document['packages'], vehicle, packages, args.remove)
+                _amend(document['packages'], packages, args.remove)
             if args.shipment is not None:
                 document['shipment'] = _tidy(args.shipment)
         vehicle = load_vehicle(args.vehicle)
@@ -50,16 +50,12 @@ def run(args: argparse.Namespace) -> None:
         table.writerow(map(as_text, (package.name, package.tag, package.description)))
 
 
-def _amend(
-    entries: Any, vehicle: Vehicle, packages: dict[str, dict[str, str]], removed: list[str]
-) -> None:
+def _amend(entries: Any, packages: dict[str, dict[str, str]], removed: list[str]) -> None:
     """Leave the other entries as they were typed, with their comments."""
-    for key, name in zip(list(entries), vehicle.packages, strict=True):  # YAML reads 007 as 7
-        if name in removed:
-            del entries[key]
+    for name in set(removed):
+        del entries[name]
     for name, entry in packages.items():
-        if name in removed or name not in vehicle.packages:
-            entries[name] = entry
+        entries.setdefault(name, entry)
 
 
 def _tidy(text: str) -> str:
