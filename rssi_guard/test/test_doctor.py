@@ -67,6 +67,13 @@ def test_each_fault_is_one_problem_with_advice(path, problems, edit, cause, advi
     assert advice in found
 
 
+def test_the_sirens_program_is_found_beside_the_vehicle_file(path, problems):
+    (path.parent / 'horn.sh').touch(0o755)
+    with editing(path) as file:
+        file['siren'] = {'command': ['./horn.sh']}
+    assert not problems()
+
+
 def test_loose_keys_and_no_operator(path, problems):
     (path.parent / 'keys/boards.json').chmod(0o644)
     (path.parent / 'keys/operators.json').unlink()

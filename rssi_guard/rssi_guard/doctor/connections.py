@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import socket
 from collections.abc import Iterator
 
@@ -12,6 +11,7 @@ from rssi_driver.settings import DriverSettings
 from rssi_guard.console.settings import ConsoleSettings
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
 from rssi_guard.doctor.running import is_running
+from rssi_guard.siren.outputs import Command
 from rssi_guard.siren.settings import SirenSettings
 from rssi_guard.uplink.settings import UplinkSettings
 
@@ -36,8 +36,8 @@ def check_outputs(vehicle: Vehicle) -> Iterator[Finding]:
     console = vehicle.settings(ConsoleSettings)
     if siren.serial:
         yield _serial('the siren', siren.serial)
-    if siren.command and not shutil.which(siren.command[0]):
-        yield problem(f'there is no program {siren.command[0]}', 'Correct siren.command.')
+    if missing := Command(siren, vehicle.resolve('.')).problem:
+        yield problem(missing, 'Correct siren.command or siren.off_command.')
     files = {
         'console.certificate': console.certificate,
         'uplink.ca_file': uplink.ca_file,
