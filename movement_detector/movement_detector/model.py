@@ -15,6 +15,7 @@ from movement_detector.network import Floats, Network
 from movement_detector.watcher import OUTPUTS, SUREST, Thresholds, Watcher
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
+from rssi_filter.gaussian import SIGMAS_LIMITS, WINDOW_LIMITS
 
 WATCH = 'watch'
 PAPER = 'paper'
@@ -22,7 +23,6 @@ REGIONS_ONLY = 'regions'  # a quick fit for comparisons, which is never saved
 METHODS = (WATCH, PAPER)
 DEFAULT_METHOD = WATCH
 MAX_REGIONS = 100
-MAX_WINDOW = 1000
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,8 @@ _HEADER_CHECKS: dict[str, Callable[[Any], bool]] = {
     'method': lambda value: value in METHODS,
     'anchors': lambda value: _names(value, MAX_ANCHORS),
     'regions': lambda value: _names(value, MAX_REGIONS) and INTERIOR in value and len(value) > 1,
-    'window': lambda value: type(value) is int and 1 <= value <= MAX_WINDOW,
-    'sigmas': lambda value: type(value) in (int, float) and 0 < value <= 100,
+    'window': lambda value: type(value) is int and 1 <= value <= WINDOW_LIMITS[1],
+    'sigmas': lambda value: type(value) in (int, float) and 0 < value <= SIGMAS_LIMITS[1],
     'round_s': lambda value: type(value) in (int, float) and 0.001 <= value <= 3600,
 }
 

@@ -11,6 +11,8 @@ from rssi_common.lanes import Lanes, LaneState
 
 WINDOW = 20
 SIGMAS = 1.0
+WINDOW_LIMITS = (1, 1000)
+SIGMAS_LIMITS = (0.1, 100)
 
 # A reading exactly at the limit is kept, whichever way rounding falls. Whole dBm often are.
 _SLACK_DB = np.float32(1e-3)

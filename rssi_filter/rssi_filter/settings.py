@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rssi_common.settings import NodeSettings, setting
-from rssi_filter.gaussian import SIGMAS, WINDOW
+from rssi_filter.gaussian import SIGMAS, SIGMAS_LIMITS, WINDOW, WINDOW_LIMITS
 
 
 @dataclass(frozen=True)
@@ -12,9 +12,9 @@ class FilterSettings(NodeSettings):
 
     NODE = 'filter'
 
-    window: int = setting(WINDOW, "Rounds in each tag's sliding window.", limits=(1, 200))
+    window: int = setting(WINDOW, "Rounds in each tag's sliding window.", limits=WINDOW_LIMITS)
     sigmas: float = setting(
         SIGMAS,
         "Readings further than this many standard deviations from the window's mean are dropped.",
-        limits=(0.1, 10),
+        limits=SIGMAS_LIMITS,
     )

@@ -50,18 +50,17 @@ def add_namespace(parser: argparse.ArgumentParser) -> None:
 
 def add_filter_arguments(parser: argparse._ActionsContainer) -> None:
     """Add the Gaussian filter's `--window` and `--sigmas`."""
-    from movement_detector.model import MAX_WINDOW
-    from rssi_filter.gaussian import SIGMAS, WINDOW
+    from rssi_filter.gaussian import SIGMAS, SIGMAS_LIMITS, WINDOW, WINDOW_LIMITS
 
     parser.add_argument(
         '--window',
-        type=number(int, 1, MAX_WINDOW),
+        type=number(int, *WINDOW_LIMITS),
         default=WINDOW,
         help='rounds in the Gaussian filter (default: %(default)s)',
     )
     parser.add_argument(
         '--sigmas',
-        type=number(float, 0.1, 100),
+        type=number(float, *SIGMAS_LIMITS),
         default=SIGMAS,
         help='the filter keeps readings this near to the mean (default: %(default)s)',
     )
