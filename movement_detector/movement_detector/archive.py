@@ -17,7 +17,7 @@ from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
 
 FORMAT = 'rssi-guard model'
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 32 << 20
 MAX_MAGNITUDE = 1e6
 _HEADER = 'header.json'
@@ -56,11 +56,11 @@ def read_archive(path: str | Path) -> tuple[dict[str, Any], dict[str, Floats]]:
         ours = False
     if not ours:
         raise UserError(f'{path}: not a model, or a damaged one; `rssi-guard train` makes a model')
-    if header['version'] != VERSION:
+    if not 1 <= header['version'] <= VERSION:
         advice = 'update rssi-guard' if header['version'] > VERSION else 'train it again'
         raise UserError(
             f'{path}: the model has format version {header["version"]}, and this program reads '
-            f'version {VERSION}; {advice}'
+            f'versions 1 to {VERSION}; {advice}'
         )
     arrays = {}
     for name, content in members.items():

@@ -20,7 +20,7 @@ QUICK, SHORT, MEDIUM, LONG, LONGEST = range(len(MEMORIES))
 _SHARES = (QUICK, MEDIUM, LONG)
 _COMPARED = ((QUICK, MEDIUM), (SHORT, MEDIUM), (SHORT, LONG), (MEDIUM, LONG), (MEDIUM, LONGEST))
 _MAX_JUMP_DB = 8  # a larger change between two rounds is an outlier, and says no more
-_JOLT_DB = np.array([0.4, 1.8, 1.0, 4.0], np.float32)[:, None, None]  # less than this is no jolt
+_JOLT_DB = np.array([0.4, 1.8, 1, 4, 2.8, 1.4, 2], np.float32)[:, None, None]  # less is no jolt
 _SHORTEST_S = 1e-4
 _FAINT = np.float32(1e-10)  # stands for 0, towards which a mean would become subnormal and slow
 _TRUST = np.float32(0.01)  # a mean of less weight than this gives way to the next longer one
@@ -165,18 +165,27 @@ class Features:
 
     def _jolts(self, lanes: Lanes, jitter: Floats, levels: Floats, pooled: Floats) -> Floats:
         """Remember sudden changes, which tell a package that was carried from one that crept."""
+        abrupt, recent = levels[QUICK] - levels[SHORT], levels[SHORT] - levels[MEDIUM]
         jolts = np.stack(
             [
                 jitter[SHORT] - jitter[LONG],  # quick fading
                 np.abs(pooled[QUICK] - pooled[MEDIUM]),  # hands around it
                 pooled[len(MEMORIES) + 2],  # a new bearing to each anchor
-                np.abs(levels[SHORT] - levels[MEDIUM]).max(axis=0),  # into or out of a shadow
+                np.abs(recent).max(axis=0),  # into or out of a shadow
+                np.abs(abrupt).max(axis=0),  # the same, quicker than any creeping
+                _size(abrupt),
+                _size(recent),
             ]
         )
         before = self._jolt_means[lanes].transpose(1, 2, 0)
         means = running_means(np.maximum(jolts - _JOLT_DB, _FAINT), MEMORIES[SHORT:], before)
         self._jolt_means[lanes] = means[..., -1].transpose(2, 0, 1)
         return np.sqrt(means.reshape(-1, *means.shape[2:]))
+
+
+def _size(change: Floats) -> Floats:
+    """Return the root mean square over the anchors."""
+    return np.sqrt(np.einsum('alt,alt->lt', change, change) / np.float32(len(change)))
 
 
 def _levels(totals: Floats, weights: Floats) -> Floats:

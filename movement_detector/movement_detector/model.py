@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from movement_detector import upgrade
 from movement_detector.archive import read_archive, write_archive
 from movement_detector.classifier import Atlas, Classifier, Scaling
 from movement_detector.features import Hearing, feature_count
@@ -159,12 +160,13 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
     thresholds = Thresholds(**_numbers(header, 'thresholds', Thresholds))
     _require(0 <= thresholds.doubt < thresholds.alarm < SUREST, 'thresholds')
     _require(0 <= thresholds.trust <= 1, 'thresholds')
-    watcher = Watcher(
-        hearing, _network(arrays, 'watcher', feature_count(count), OUTPUTS), thresholds
-    )
+    if header['version'] == 1:
+        watching = upgrade.from_version_1(_network(arrays, 'watcher', *upgrade.sizes_in_1(count)))
+    else:
+        watching = _network(arrays, 'watcher', feature_count(count), OUTPUTS)
     return replace(
         model,
         classifier=Classifier(scaling, network, atlas),
-        watcher=watcher,
+        watcher=Watcher(hearing, watching, thresholds),
         forecast=Forecast(**_numbers(header, 'forecast', Forecast)),
     )

@@ -17,7 +17,9 @@ from rssi_common.lanes import Lanes, LaneState
 # or its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
 _BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -5.0
 # Doubt about an honest package passes. These log odds are an alarm if they hold for half a minute.
-_LINGERING = 1.4
+_LINGERING = 1.0
+# A package that was just loaded has such odds behind it too. But it has surely been inside since.
+_SURE, _UNBROKEN_S = -2.0, 15.0
 _SLOW_PACE_S = 0.75  # from here on, the shorter of the long memories spans that
 _STIRS = -0.4  # log odds of being carried: too low for a warning, but enough to look closer
 _RISE_DB = 3.0
@@ -72,9 +74,10 @@ class Watch:
         self._odds = Accumulator(watcher.network)
         self._lost = LostAnchors(watcher.hearing)
         latches = [_Latch() for _ in range(4)]
-        stopwatches = [_Stopwatch() for _ in range(4)]
+        stopwatches = [_Stopwatch() for _ in range(5)]
         self._carried, self._gone, self._shielded, self._doubtful = latches
-        self._since_carried, self._since_handled, self._since_rise, self._since_doubt = stopwatches
+        self._since_carried, self._since_handled, self._since_rise = stopwatches[:3]
+        self._since_doubt, self._since_sure = stopwatches[3:]
         self._states = [part.state for part in latches] + [part.state for part in stopwatches]
 
     def reset(self, lanes: Lanes) -> None:
@@ -113,7 +116,8 @@ class Watch:
         worst = np.maximum(odds.gone, odds.gone_lately)
         lingering = np.where(seen.pace_s > _SLOW_PACE_S, *odds.lingering)
         alarming = odds.alarming > limit.alarm
-        alarming |= np.minimum(lingering, worst) > max(_LINGERING, limit.alarm / 4)
+        unbroken = self._since_sure(lanes, clock_s, worst < _SURE) > _UNBROKEN_S
+        alarming |= unbroken & (np.minimum(lingering, worst) > max(_LINGERING, limit.alarm / 4))
         back = (moved & (worst < _BACK_IF_MOVED)) | (complete & (worst < _BACK_ANYWAY))
         was_gone = self._gone.state[lanes]
         gone = self._gone(lanes, alarming, back)

@@ -10,12 +10,13 @@ from movement_detector.network import Floats, Network
 from movement_detector.recurrence import running_means
 from rssi_common.lanes import Lanes, LaneState
 
-# The first three outputs exclude each other.
-INSIDE, OUTSIDE, SHIELDED, CARRIED = range(OUTPUTS := 4)
+# All but the last exclude each other. A package that has crept out is outside too.
+INSIDE, OUTSIDE, SHIELDED, CREPT, CARRIED = range(OUTPUTS := 5)
 
 # Rounds over which odds are averaged, and the log odds that evidence gains by lasting so long.
+# The longest is left to the rule for lingering doubt.
 _MEMORIES = (1.0, 4.0, 8.0, 40.0, 150.0)
-_LASTING = np.array([0, 0, 1.0, 1.9, 0], np.float32)[:, None, None]
+_LASTING = np.array([0, 0, 1.0, 2.4], np.float32)[:, None, None]
 SUREST = 10  # no single round counts for more than these log odds
 
 
@@ -74,13 +75,12 @@ class Accumulator:
     def step(self, lanes: Lanes, inputs: Floats) -> Odds:
         """Take the features [F, L, T] of the next rounds."""
         logits = self._network(inputs)
-        gone = np.logaddexp(logits[OUTSIDE], logits[SHIELDED]) - logits[INSIDE]
-        single = np.stack(
-            [gone, logits[SHIELDED] - logits[OUTSIDE], logits[CARRIED], np.ones_like(gone)]
-        )
+        outside = np.logaddexp(logits[OUTSIDE], logits[CREPT])
+        gone = np.logaddexp(outside, logits[SHIELDED]) - logits[INSIDE]
+        single = np.stack([gone, logits[SHIELDED] - outside, logits[CARRIED], np.ones_like(gone)])
         before = self._means[lanes].transpose(1, 2, 0)
         means = running_means(single.clip(-SUREST, SUREST), _MEMORIES, before)
         self._means[lanes] = means[..., -1].transpose(2, 0, 1)
         gone, shielded, carried, age = means.swapaxes(0, 1)
-        alarming = (gone + _LASTING * age).max(axis=0)
+        alarming = (gone[:-1] + _LASTING * age[:-1]).max(axis=0)
         return Odds(gone[0], alarming, gone[1], gone[-2:], shielded[0], carried[1])

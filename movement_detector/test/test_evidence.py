@@ -1,5 +1,6 @@
 """The shipped model, on simulated packages that it has never seen."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis.extra.numpy import arrays
 from movement_detector.evidence import Evidence, Verdicts
 from movement_detector.model import load_model
 from movement_detector.signs import Sign
+from movement_detector.watcher import INSIDE, OUTPUTS, OUTSIDE
 from rssi_filter.gaussian import SlidingFilter
 from rssi_sim import DEMO_MODEL
 from rssi_sim.truck import SILL_ANCHOR
@@ -107,6 +109,52 @@ def test_a_package_that_starts_outside_is_never_inside_and_alarms(place):
     verdicts = yard.watch(15)
     assert showing(verdicts, AWAY)[:, -1].all()
     assert not showing(verdicts, Sign.INSIDE)[:, 10:].any()
+
+
+def seconds_to_alarm(yard, speed, seconds):
+    """Move every package out from 0.4 m before the sill. Return the delays from the sill."""
+    for tag in range(TAGS):
+        yard.carry(tag, (-30, 0, 1.5), speed)
+    away = showing(yard.watch(0.4 / speed + seconds), AWAY)
+    return np.where(away.any(axis=1), away.argmax(axis=1) / 5 - 0.4 / speed, np.inf)
+
+
+def test_a_package_that_is_inched_out_at_chest_height_alarms():
+    yard = Yard()
+    yard.each(yard.place, (0.4, 0, 1.5))
+    yard.open_doors()
+    yard.watch(60)
+    delays_s = seconds_to_alarm(yard, 0.03, 25)
+    assert 0 < np.median(delays_s) < 8
+    assert delays_s.max() < 25
+
+
+def test_a_package_that_was_just_outside_alarms_as_soon_each_time():
+    yard = Yard()
+    yard.open_doors()
+    yard.each(yard.place, (-5, 0, 1))
+    yard.watch(60)
+    for _ in range(6):
+        yard.watch(max(yard.each(yard.carry, (0.4, 0, 1.5))))
+        assert not showing(yard.watch(20), AWAY)[:, -1].any()
+        assert seconds_to_alarm(yard, 1, 8).max() < 4
+
+
+def test_long_odds_from_before_loading_do_not_count_as_lingering_doubt():
+    """The network is scripted: two minutes outside, ten seconds inside, and then some doubt."""
+
+    def doubt_for(seconds):
+        gone = np.repeat(np.array([10, -6, 1.5], np.float32), [600, 50, 5 * seconds])
+        logits = np.full((OUTPUTS, 1, len(gone)), -20, np.float32)
+        logits[INSIDE], logits[OUTSIDE] = 0, gone
+        thresholds = replace(MODEL.watcher.thresholds, alarm=5)
+        watcher = replace(MODEL.watcher, network=lambda _: logits, thresholds=thresholds)
+        follower, rssi = Follower(), np.tile(MODEL.watcher.hearing.centre, (1, len(gone), 1))
+        follower.evidence = Evidence(replace(MODEL, watcher=watcher))
+        return showing(follower.step(0.2 * np.arange(len(gone)), rssi), AWAY)[0, -1]
+
+    assert not doubt_for(10)
+    assert doubt_for(30)
 
 
 def test_restacking_is_handling_and_no_removal():

@@ -9,17 +9,21 @@ from movement_detector.classifier import Classifier
 from movement_detector.forecast import WATCHED_S, Forecast
 from movement_detector.network import Floats, Network
 from movement_detector.training.dice import Doubles
-from movement_detector.training.rehearsal import Rehearsal
-from movement_detector.training.routes import DOOR, EDGE, RESTART, Stories, Story
+from movement_detector.training.rehearsal import SCENES, Rehearsal
+from movement_detector.training.routes import EDGE, RESTART, SILL, STOWED, Stories, Story
 from movement_detector.training.stage import Played, Stage
 from movement_detector.watcher import Accumulator, Thresholds, second_opinion
 
-CALIBRATION_BATCHES, FORECAST_BATCHES = 100, 30
+CALIBRATION_BATCHES, FORECAST_BATCHES = 180, 50
 
-_FALSE_SHARE = 0.002  # of harsh honest shipments that may raise an alarm
-_MARGIN = 0.7  # log odds, since a real shipment is longer and offers chance more tries
+# Shares of harsh honest shipments that may raise an alarm. A move to the doors is what really looks
+# like a theft. The other peaks come from mishaps that pile up far more often than on a real trip.
+_FALSE_WHILE_MOVED, _FALSE_AT_ALL = 0.004, 0.01
+# Log odds. A real shipment is longer and offers chance more tries, and a sparse survey hides some.
+_MARGIN, _MARGIN_IF_SPARSE = 0.38, 0.45
 _ALARM_RANGE = (2, 8)  # log odds
 _IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise one, whatever it costs
+_SETTLING = 40  # rounds for which a package that was just loaded is not yet guarded
 _WALK_M_S = (0.6, 1.5)
 _DISTURBANCES_PER_1000_H = 10_000
 
@@ -53,22 +57,23 @@ class Trial(NamedTuple):
                 played.shipments.routes,
             )
             odds = Accumulator(network).step(np.arange(len(plot.story)), played.inputs)
+            armed = plot.time_s > routes.time_s[:, [STOWED]] + _SETTLING * plot.pace_s[:, None]
             return cls(
                 plot.story,
-                np.where(np.isnan(shipments.rssi).all(axis=-1), -np.inf, odds.alarming),
+                np.where(armed & ~np.isnan(shipments.rssi).all(axis=-1), odds.alarming, -np.inf),
                 second_opinion(classifier.probabilities(played.filtered)[..., 0]),
                 odds.carried,
-                plot.clock_s - routes.time_s[:, [EDGE, DOOR]].mean(axis=1, keepdims=True),
+                plot.time_s - routes.time_s[:, [EDGE, SILL]].mean(axis=1, keepdims=True),
                 (routes.speed == routes.speed.clip(*_WALK_M_S))
                 & (plot.pace_s == rehearsal.places.round_s)
-                & (routes.time_s[:, RESTART] > plot.clock_s[:, -1]),
+                & (routes.time_s[:, RESTART] > plot.time_s[:, -1]),
                 shipments.blinded,
             )
 
         return cls(*map(np.concatenate, zip(*stage.run(rehearsal, batches, digest), strict=True)))
 
 
-def calibrate(trial: Trial) -> Thresholds:
+def calibrate(trial: Trial, sparsity: float) -> Thresholds:
     """Set each threshold where even harsh honest shipments seldom pass it.
 
     Where inside and outside read alike, an alarm that never sounds would be the worse choice. So
@@ -77,7 +82,11 @@ def calibrate(trial: Trial) -> Thresholds:
     trust = float(_in_time(trial, trial.watched) < _ALARM_RANGE[0])
     gone = trial.watched + trust * trial.classified
     peak, calm = gone.max(axis=1), trial.story == Story.CALM
-    quiet = _rarely_above(peak[trial.story <= Story.MOVED], _FALSE_SHARE) + _MARGIN
+    margin = _MARGIN + _MARGIN_IF_SPARSE * sparsity
+    quiet = margin + max(
+        _rarely_above(gone[trial.story == Story.MOVED, SCENES[2]].max(axis=1), _FALSE_WHILE_MOVED),
+        _rarely_above(peak[trial.story <= Story.MOVED], _FALSE_AT_ALL),
+    )
     alarm = np.clip(min(quiet, _in_time(trial, gone)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peak[calm], 0.01), 0.5, alarm - 1)
     handled = np.clip(_rarely_above(trial.carried[calm].max(axis=1), 0.005) + 2.5, 2.5, 8)

@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 from movement_detector.classifier import Atlas
 from movement_detector.features import Hearing
 from movement_detector.network import Floats
-from movement_detector.training.survey import Survey
+from movement_detector.training.survey import FEW_POINTS, Survey
 
 # Real ESP32 links have a sigma of 1.6 to 2.9 dB, which is forgotten within about half a second.
 USUAL_NOISE_DB = 2.0
@@ -34,6 +34,7 @@ class Places:
     noise_db: float  # sigma between rounds at one spot
     loss: float  # share of a strong anchor's beacons that is lost anyway
     round_s: float
+    sparsity: float  # 0 to 1; the fewer points inside, the likelier that its worst corner is missed
 
     @classmethod
     def of(cls, survey: Survey, seed: int) -> 'Places':
@@ -54,9 +55,9 @@ class Places:
                 variances.append(points.clip(min=floor).var(axis=0).clip(min=spot_db**2))
         atlas = Atlas(np.array(means), np.sqrt(np.array(variances)))
         hearing = _hearing(raw[inside], floor, spot_db)
-        return cls(
-            level, inside, atlas, hearing, spot_db, _noise_db(survey), loss, min(survey.round_s, 10)
-        )
+        noise_db, round_s = _noise_db(survey), min(survey.round_s, 10)
+        sparsity = min(1, float(np.sqrt(FEW_POINTS / inside.sum())))
+        return cls(level, inside, atlas, hearing, spot_db, noise_db, loss, round_s, sparsity)
 
     def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'Places':
         """Return these points alone."""

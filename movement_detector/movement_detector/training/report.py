@@ -5,13 +5,12 @@ import textwrap
 import numpy as np
 
 from movement_detector.forecast import WATCHED_S, Forecast
-from movement_detector.training.survey import Survey
+from movement_detector.training.survey import FEW_POINTS, Survey
 
 PAPER_REPORT = (
     "The paper's method classifies single points. As an alarm it is slow, and it raises false "
     'alarms whenever cargo is handled or an anchor fails. To guard, use the default method.'
 )
-FEW_POINTS = 50  # on either side; the figures of a smaller survey cannot be relied on
 
 
 def describe(survey: Survey, forecast: Forecast) -> str:

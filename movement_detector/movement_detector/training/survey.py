@@ -12,6 +12,7 @@ from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, Readings
 
 USUAL_ROUND_S = 0.2  # of our tags; assumed for a survey without times
+FEW_POINTS = 50  # on either side; the figures of a smaller survey cannot be relied on
 
 
 class SurveyError(UserError):

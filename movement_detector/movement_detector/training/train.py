@@ -76,7 +76,7 @@ def train(
             Trial.run(stage, Rehearsal(tested, rng, harsh), batches, network, classifier)
             for harsh, batches in ((True, CALIBRATION_BATCHES), (False, FORECAST_BATCHES))
         )
-    thresholds = calibrate(harsh)
+    thresholds = calibrate(harsh, places.sparsity)
     forecast = foresee(ordinary, thresholds)
     watcher = Watcher(places.hearing, network, thresholds)
     model = Model(
