@@ -91,7 +91,7 @@ def _worth(shipments: Shipments, side: Sides, carried: Flags) -> Doubles:
             np.interp(fallen_db, (3, 8), (0.1, 2.2)),
             1,
             2.2,
-            0.25,
+            0.5,
         ],
         1,
     )
