@@ -16,11 +16,10 @@ from movement_detector.watcher import Accumulator, Thresholds, second_opinion
 
 CALIBRATION_BATCHES, FORECAST_BATCHES = 180, 50
 
-# Shares of harsh honest shipments that may raise an alarm. A move to the doors is what really looks
-# like a theft. The other peaks come from mishaps that pile up far more often than on a real trip.
+# Shares of harsh honest shipments that may raise an alarm. A move looks most like a theft.
 _FALSE_WHILE_MOVED, _FALSE_AT_ALL = 0.004, 0.01
 # Log odds. A real shipment is longer and offers chance more tries, and a sparse survey hides some.
-_MARGIN, _MARGIN_IF_SPARSE = 0.38, 0.45
+_MARGIN, _MARGIN_IF_SPARSE = 0.58, 0.4
 _ALARM_RANGE = (2, 8)  # log odds
 _IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise one, whatever it costs
 _SETTLING = 40  # rounds for which a package that was just loaded is not yet guarded
@@ -108,7 +107,7 @@ def _rarely_above(peaks: Floats, share: float) -> float:
 def foresee(trial: Trial, thresholds: Thresholds) -> Forecast:
     """Return the figures of ordinary shipments, with room for what a survey cannot show."""
     alarmed = trial.watched + thresholds.trust * trial.classified > thresholds.alarm
-    honest = alarmed[trial.story <= Story.MOVED].max(axis=1)
+    honest = alarmed[trial.story <= Story.MOVED, SCENES[1].start :].max(axis=1)  # once armed
     delay_s = np.where(alarmed, trial.since_sill_s, np.inf).min(axis=1).clip(0, WATCHED_S)
     walked = delay_s[trial.typical & (trial.story == Story.CARRIED_OFF)]
     median_s, p95_s = (1.3 * np.quantile(walked, [0.5, 0.95]) + [0.4, 0.7]).clip(max=WATCHED_S)

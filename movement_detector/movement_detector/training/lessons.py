@@ -17,7 +17,7 @@ _EXAMPLES_PER_SHIPMENT = 26
 _PAST_THE_SILL = 0.7  # of the way from the last place inside to the first outside
 _PLAIN_DB, _PLAIN_MARGIN = (15, 25), 4
 _SHIELD_DB = (6, 13)  # between these, a package is neither in the open nor shielded
-_TELLING_DB = 8  # a shadow this deep shows the moment at which a package crosses the sill
+_TELLING_DB = 8  # the least depth of a shadow that marks the sill
 
 Sides = NDArray[np.intp]
 
@@ -34,9 +34,12 @@ class Examples(NamedTuple):
 def sample(played: Played, rng: np.random.Generator) -> Examples:
     """Sample rounds, and most often those in which an alarm is won or lost."""
     shipments, _, inputs = played
-    side = _sides(shipments)
+    # Whether a live anchor marks the moment at which each package would cross the sill.
+    alive = ~np.isnan(shipments.rssi[:, SCENES[-1]]).all(axis=1)
+    shown = (shipments.routes.shadow_db * alive).max(axis=1) > _TELLING_DB
+    side = _sides(shipments, shown)
     carried = shipments.routes.under_way(shipments.plot.time_s, 0, 1)
-    worth = _worth(shipments, side, carried)
+    worth = _worth(shipments, shown, side, carried)
     chance = worth * _EXAMPLES_PER_SHIPMENT / worth.sum(axis=1).mean()
     picked = np.flatnonzero(rng.random(chance.shape) < chance)
     # Left alone, the odds level off once they are right. A plain case must be past any threshold.
@@ -50,14 +53,12 @@ def sample(played: Played, rng: np.random.Generator) -> Examples:
     )
 
 
-def _sides(shipments: Shipments) -> Sides:
+def _sides(shipments: Shipments, shown: Flags) -> Sides:
     """Creeping is a side of its own only where a live anchor shows it.
 
     Elsewhere it looks like a weak tag at rest, and would teach the network to suspect every one.
     """
     plot, routes = shipments.plot, shipments.routes
-    alive = ~np.isnan(shipments.rssi[:, SCENES[-1]]).all(axis=1)
-    shown = (routes.shadow_db * alive).max(axis=1) > _TELLING_DB
     creeps = shown & (routes.speed < CREEP_M_S) & (plot.story != Story.ON_THE_DOCK)
     outside = shipments.out > _PAST_THE_SILL
     crept = outside & creeps[:, None] & (plot.time_s > routes.time_s[:, [STOWED]])
@@ -65,14 +66,14 @@ def _sides(shipments: Shipments) -> Sides:
     return np.select([thick, crept, outside], [SHIELDED, CREPT, OUTSIDE], INSIDE)
 
 
-def _worth(shipments: Shipments, side: Sides, carried: Flags) -> Doubles:
+def _worth(shipments: Shipments, shown: Flags, side: Sides, carried: Flags) -> Doubles:
     """Return how much each round [N, T] has to teach."""
     plot, routes, out = shipments.plot, shipments.routes, shipments.out
     outside, crept, thick = side == OUTSIDE, side == CREPT, side == SHIELDED
     rounds_out = (plot.time_s - routes.time_s[:, [DOOR]]) / plot.pace_s.clip(min=0.2)[:, None]
     set_off, creeping = plot.time_s > routes.time_s[:, [STOWED]], routes.speed[:, None] < CREEP_M_S
-    # Without the telling anchor, only a fall of the others shows a removal, and a fall that lasts
-    # when the hands are off.
+    # Without a telling anchor, only a fall of the others shows a removal. Where one has been put
+    # out, thieves are expected, so the fall must also last when the hands are off.
     fallen_db = shipments.faded_db - shipments.faded_db[:, [PLOT]]
     worth = np.select(
         [
@@ -80,6 +81,7 @@ def _worth(shipments: Shipments, side: Sides, carried: Flags) -> Doubles:
             outside & (plot.story == Story.ON_THE_DOCK)[:, None],
             outside & shipments.blinded[:, None],
             outside & set_off & creeping,
+            outside & set_off & ~shown[:, None] & (rounds_out < 50),
             outside & set_off & (rounds_out < 50),
             crept & (rounds_out < 150),
             outside | crept,  # an alarm latches, so later rounds matter less
@@ -89,6 +91,7 @@ def _worth(shipments: Shipments, side: Sides, carried: Flags) -> Doubles:
             np.where(np.arange(side.shape[1]) < PLOT, 2, 0.5),
             np.interp(fallen_db, (4, 9), (0.1, 5)) * np.where(carried, 0.2, 1),
             np.interp(fallen_db, (3, 8), (0.1, 2.2)),
+            np.interp(fallen_db, (4, 10), (0.1, 4)),
             1,
             2.2,
             0.5,

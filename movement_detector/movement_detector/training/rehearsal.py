@@ -66,13 +66,18 @@ class Shipments:
 
 
 class Rehearsal:
-    """Makes shipments among one set of places. Harsh ones have more odd tags and dead anchors."""
+    """Makes shipments among one set of places.
 
-    def __init__(self, places: Places, rng: np.random.Generator, harsh: bool = True) -> None:
+    Harsh ones keep close to the sill. `mishaps` scales how often a tag is odd or an anchor dead.
+    """
+
+    def __init__(
+        self, places: Places, rng: np.random.Generator, harsh: bool, mishaps: float
+    ) -> None:
         self.places = places
         self._planner = RoutePlanner(places, harsh)
         self._radio = Radio(places, rng)
-        self._mishaps = 1 if harsh else 0.25
+        self._mishaps = mishaps
 
     def play(self, rng: np.random.Generator, count: int) -> Shipments:
         """Return fresh shipments."""

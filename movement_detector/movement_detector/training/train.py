@@ -29,6 +29,7 @@ from rssi_filter.gaussian import SIGMAS, WINDOW
 
 _HOLD_OUT_ONE_IN = 6
 _FEWEST_TO_HOLD_OUT = 25
+_USUAL_MISHAPS = 0.25  # of those that are taught, which pile up far more often than on a real trip
 
 
 class Trained(NamedTuple):
@@ -71,9 +72,11 @@ def train(
         places = Places.of(survey, seed)
         classifier = fit_classifier(survey, places.atlas, seed, window, sigmas)
         taught, tested = (places.take(points) for points in _split(places.inside, rng))
-        network = fit_watcher(stage, Rehearsal(taught, rng), seed)
+        network = fit_watcher(stage, Rehearsal(taught, rng, harsh=True, mishaps=1), seed)
         harsh, ordinary = (
-            Trial.run(stage, Rehearsal(tested, rng, harsh), batches, network, classifier)
+            Trial.run(
+                stage, Rehearsal(tested, rng, harsh, _USUAL_MISHAPS), batches, network, classifier
+            )
             for harsh, batches in ((True, CALIBRATION_BATCHES), (False, FORECAST_BATCHES))
         )
     thresholds = calibrate(harsh, places.sparsity)
