@@ -1,6 +1,6 @@
 """Train on a simulated survey, and score the alarm on fresh shipments.
 
-A layout is a vehicle (A, B, C), its anchors (6, 9, +walls, +sill, +sills) and, after a colon, the
+A layout is a vehicle (A to D), its anchors (6, 9, +walls, +sill, +sills) and, after a colon, the
 survey's points if they are not the paper's 7,079. For example:
 
 python -m benchmarks.detection --layouts A9 B9 B6 A9:300 --hours 1000 --thefts 200
@@ -66,7 +66,7 @@ class Result:
 
 def layout(text: str) -> Layout:
     """Parse `B6`, `A+sill` or `A9:300`, as an argparse type."""
-    match = re.fullmatch(r'([ABC])([^:]+)(?::(\d+))?', text)
+    match = re.fullmatch(r'([A-D])([^:]+)(?::(\d+))?', text)
     if not match or match[2] not in MOUNTED:
         raise ValueError(text)
     return Layout(text, match[1], match[2], int(match[3] or generate.PAPER_POINTS))

@@ -18,7 +18,7 @@ from benchmarks.peers.race import KIND, QUANTILES, Result, race_on
 from rssi_guard.evaluation.alarm_report import delays, seconds
 from rssi_sim import generate
 
-LAYOUTS = [f'{vehicle}{anchors}' for anchors in (9, 6) for vehicle in 'ABC']
+LAYOUTS = [f'{vehicle}{anchors}' for anchors in (9, 6) for vehicle in 'ABCD']
 
 
 def report(result: Result) -> None:

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('what', choices=FILES, help='what to simulate')
     add('--out', type=Path, required=True, metavar='FOLDER', help='where to write')
     add('--force', action='store_true', help='replace files that are already there')
-    add('--vehicle', default='A', help='A (the default), B, C, or a maps file')
+    add('--vehicle', default='A', help='A (the default), B, C, D, or a maps file')
     add('--anchors', type=int, choices=[6, 9], default=9, help='6 inside, or (default) 3 more')
     add('--seed', type=number(int, 0, 2**63), default=0, help='default: %(default)s')
     add(
