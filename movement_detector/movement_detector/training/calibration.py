@@ -20,6 +20,9 @@ CALIBRATION_BATCHES, FORECAST_BATCHES = 180, 50
 _FALSE_WHILE_MOVED, _FALSE_AT_ALL = 0.004, 0.01
 # Log odds. A real shipment is longer and offers chance more tries, and a sparse survey hides some.
 _MARGIN, _MARGIN_IF_SPARSE = 0.58, 0.4
+# That estimate rests on a few dozen peaks, and the network's odds mean much the same in any
+# vehicle. So it is pulled half-way to the usual level, though no further than its own error.
+_USUAL_ALARM, _MOST_PULL = 4.05, 0.3
 _ALARM_RANGE = (2, 8)  # log odds
 _IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise one, whatever it costs
 _SETTLING = 40  # rounds for which a package that was just loaded is not yet guarded
@@ -81,11 +84,12 @@ def calibrate(trial: Trial, sparsity: float) -> Thresholds:
     trust = float(_in_time(trial, trial.watched) < _ALARM_RANGE[0])
     gone = trial.watched + trust * trial.classified
     peak, calm = gone.max(axis=1), trial.story == Story.CALM
-    margin = _MARGIN + _MARGIN_IF_SPARSE * sparsity
-    quiet = margin + max(
+    quiet = _MARGIN + max(
         _rarely_above(gone[trial.story == Story.MOVED, SCENES[2]].max(axis=1), _FALSE_WHILE_MOVED),
         _rarely_above(peak[trial.story <= Story.MOVED], _FALSE_AT_ALL),
     )
+    quiet += np.clip((_USUAL_ALARM - quiet) / 2, -_MOST_PULL, _MOST_PULL)
+    quiet += _MARGIN_IF_SPARSE * sparsity
     alarm = np.clip(min(quiet, _in_time(trial, gone)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peak[calm], 0.01), 0.5, alarm - 1)
     handled = np.clip(_rarely_above(trial.carried[calm].max(axis=1), 0.005) + 2.5, 2.5, 8)

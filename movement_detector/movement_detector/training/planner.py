@@ -37,7 +37,7 @@ class RoutePlanner:
         door, further, stop = self._way_out(dice, story)
         home, edge, new_home = self._way_within(dice, story, door, leaves)
         door = self._just_past_the_sill(dice, edge, door)
-        on_the_lift = ((story == Story.SET_DOWN) & dice.some(0.4 * self._harsh))[:, None]
+        on_the_lift = ((story == Story.SET_DOWN) & dice.some(0.4))[:, None]
         beyond = np.where(on_the_lift, door, [door, further, stop])
         # A package that is inched out goes straight, and not by way of the worst corner. It keeps
         # its height too, so an anchor that was faint inside is not at its strongest outside.
