@@ -37,8 +37,11 @@ class RoutePlanner:
         door, further, stop = self._way_out(dice, story)
         home, edge, new_home = self._way_within(dice, story, door, leaves)
         door = self._just_past_the_sill(dice, edge, door)
-        on_the_lift = ((story == Story.SET_DOWN) & dice.some(0.4))[:, None]
-        beyond = np.where(on_the_lift, door, [door, further, stop])
+        # A package left on the lift reads like the door. Where a shadow marks the sill, that is a
+        # worst case, since no place outside is more like the interior. Elsewhere it is usual.
+        unmarked = self._shadow_db(door - edge).max(axis=1) < _SHADOW_DB[1]
+        on_the_lift = (story == Story.SET_DOWN) & dice.some(0.4) & (self._harsh | unmarked)
+        beyond = np.where(on_the_lift[:, None], door, [door, further, stop])
         # A package that is inched out goes straight, and not by way of the worst corner. It keeps
         # its height too, so an anchor that was faint inside is not at its strongest outside.
         straight = (leaves & (speed < CREEP_M_S))[:, None]
@@ -80,11 +83,14 @@ class RoutePlanner:
         Return the levels there, how far they have come towards the door's, and the shadows' depth.
         """
         step = door - edge
-        shadow_db = np.abs(step - (step @ self._weight)[:, None])
+        shadow_db = self._shadow_db(step)
         sudden = np.interp(shadow_db, _SHADOW_DB, (0, 1)) * dice.uniform(0.7, 1.1)[:, None]
         done = step * sudden.clip(min=0.3)
         past = np.linalg.norm(done, axis=1) / (np.linalg.norm(step, axis=1) + 1e-3)
         return edge + done, past.clip(max=1), shadow_db
+
+    def _shadow_db(self, step: Floats) -> Floats:
+        return np.abs(step - (step @ self._weight)[:, None])
 
     def _legs_outside(self, dice: Dice, door: Floats, further: Floats, stop: Floats) -> Doubles:
         """Return the metres [4, N] to the sill, the door, further out and the stop."""

@@ -70,7 +70,8 @@ def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:
         advice.append(
             'Inside and just outside read too much alike. Mount an anchor under the sill of each '
             'door, where steel hides it from the whole interior (a wooden floor needs a metal '
-            'plate above it), and one on each outer wall. Then survey again.'
+            'plate above it), and one on each outer wall. Then survey again, with many points on '
+            'both sides of the sill.'
         )
     elif forecast.blinded_caught < 0.9:
         advice.append(
