@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from rssi_common import dds
 from rssi_common.errors import EXIT_USER_ERROR, UserError, explain
 from rssi_common.node import VehicleNode
-from rssi_common.watchdog import Watchdog, end_with_supervisor
+from rssi_common.watchdog import Watchdog, end_with_any_thread, end_with_supervisor
 
 
 def spin(*constructors: Callable[[], VehicleNode[Any]]) -> None:
@@ -24,6 +24,7 @@ def spin(*constructors: Callable[[], VehicleNode[Any]]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
     end_with_supervisor()
+    end_with_any_thread()
     dds.confine()
     with ExitStack() as cleanup:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -7,7 +7,9 @@ SIGKILL does, under launch, systemd and `rssi-guard run` alike.
 import ctypes
 import os
 import signal
+import threading
 import time
+import traceback
 
 SUPERVISOR_VARIABLE = 'RSSI_GUARD_SUPERVISOR'
 
@@ -26,6 +28,21 @@ def end_with_supervisor() -> None:
         end_with_parent()
         if os.getppid() != int(supervisor):
             signal.raise_signal(signal.SIGTERM)
+
+
+def end_with_any_thread() -> None:
+    """End this process when an exception ends any of its threads, so that it is started again.
+
+    Nothing is closed first: that could wait for the dead thread, and every node survives a kill.
+    """
+
+    def end(death: threading.ExceptHookArgs) -> None:
+        try:
+            traceback.print_exception(death.exc_value)
+        finally:
+            os._exit(1)
+
+    threading.excepthook = end
 
 
 class _SignalEvent(ctypes.Structure):
