@@ -21,6 +21,8 @@ class Custody(IntEnum):
     GUARDED = 2
     RELEASED = 3
     DELIVERED = 4
+    SIGNED_OFF = 5
+    MISSING = 6
 
 
 class Cause(str, Enum):
@@ -32,6 +34,10 @@ class Cause(str, Enum):
     HANDLED = 'handled'
     UNKNOWN_PLACE = 'unknown_place'
     NOT_ARMED = 'not_armed'
+    RELEASE_ENDING = 'release_ending'
+    OVERDUE = 'overdue'
+    MISSING = 'missing'
+    MANIFEST_MISMATCH = 'manifest_mismatch'
     SILENT = 'silent'
     NOT_RETURNED = 'not_returned'
     SEAL_BROKEN = 'seal_broken'
@@ -51,6 +57,10 @@ class Cause(str, Enum):
     JOURNAL_DAMAGED = 'journal_damaged'
     NODE_LOST = 'node_lost'
     OUTPUT_FAILED = 'output_failed'
+    EDIT_PENDING = 'edit_pending'
+    FILE_DAMAGED = 'file_damaged'
+    NETWORK_EXPOSED = 'network_exposed'
+    CLOCK_WRONG = 'clock_wrong'
     INPUT_STALE = 'input_stale'
     EXTERNAL = 'external'
 
@@ -62,6 +72,10 @@ _MEANINGS = {
     Cause.HANDLED: 'being moved',
     Cause.UNKNOWN_PLACE: 'reads unlike any surveyed place',
     Cause.NOT_ARMED: 'listed but not guarded',
+    Cause.RELEASE_ENDING: 'its release or sign-off ends soon',
+    Cause.OVERDUE: 'not inside when its release or sign-off ended',
+    Cause.MISSING: 'declared missing',
+    Cause.MANIFEST_MISMATCH: 'the manifest differs from what is guarded',
     Cause.SILENT: 'nothing usable from its tag',
     Cause.NOT_RETURNED: 'its tag did not come back after a restart',
     Cause.SEAL_BROKEN: 'seal broken',
@@ -81,6 +95,10 @@ _MEANINGS = {
     Cause.JOURNAL_DAMAGED: 'the journal or the saved state is damaged',
     Cause.NODE_LOST: 'a node has stopped',
     Cause.OUTPUT_FAILED: 'an alarm output is not working',
+    Cause.EDIT_PENDING: 'an edit that weakens guarding waits for an operator',
+    Cause.FILE_DAMAGED: 'a file is damaged, so the last good one is in use',
+    Cause.NETWORK_EXPOSED: 'other computers can reach the ROS topics',
+    Cause.CLOCK_WRONG: 'the clock is wrong',
     Cause.INPUT_STALE: 'a sensor has stopped reporting',
     Cause.EXTERNAL: 'alarm from another sensor',
 }

@@ -16,3 +16,11 @@ Condition[] faults       # Faults of the vehicle as a whole, such as a lost anch
 # The newest record of the journal. A copy kept off the vehicle shows later edits.
 uint64 journal_sequence
 string journal_hash
+
+# Empty exactly when `secure` is true. Each reason stands once, most urgent first. It is one of:
+# - the Cause name of a standing alarm or warning;
+# - "missing", "waiting", "released" or "signed_off": a listed package has that custody;
+# - "unconfirmed": a guarded package has not been confirmed inside yet;
+# - "empty": no package is aboard;
+# - "stopped": the detector is shutting down.
+string[] why_not_secure

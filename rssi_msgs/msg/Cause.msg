@@ -7,6 +7,10 @@ string DOUBTFUL="doubtful"
 string HANDLED="handled"
 string UNKNOWN_PLACE="unknown_place"
 string NOT_ARMED="not_armed"
+string RELEASE_ENDING="release_ending"
+string OVERDUE="overdue"
+string MISSING="missing"
+string MANIFEST_MISMATCH="manifest_mismatch"
 
 # Its tag
 string SILENT="silent"
@@ -32,6 +36,10 @@ string STORAGE_FAILED="storage_failed"
 string JOURNAL_DAMAGED="journal_damaged"
 string NODE_LOST="node_lost"
 string OUTPUT_FAILED="output_failed"
+string EDIT_PENDING="edit_pending"
+string FILE_DAMAGED="file_damaged"
+string NETWORK_EXPOSED="network_exposed"
+string CLOCK_WRONG="clock_wrong"
 
 # Other sensors
 string INPUT_STALE="input_stale"

@@ -8,7 +8,14 @@ string UNLISTED="unlisted"
 string ARMED="armed"
 string RELEASED="released"
 string RELEASE_ENDED="release_ended"
-string DELIVERED="delivered"
+string SIGNED_OFF="signed_off"      # An operator allowed it to leave for good.
+string DELIVERED="delivered"        # It has left, after being signed off.
+string TAG_REMOVED="tag_removed"    # An operator said that its tag was taken off and kept.
+string TAG_REPLACED="tag_replaced"  # `tag` is the new one; `detail` names the old one.
+string MISSING="missing"            # An operator declared it missing.
+string RECOVERED="recovered"        # An operator declared a missing package found.
+string EDIT_APPLIED="edit_applied"  # An edit of the vehicle's files came into use.
+string SIREN_TESTED="siren_tested"
 string REFUSED="refused"            # A request with a wrong credential.
 string DOOR_OPENED="door_opened"
 string DOOR_SHUT="door_shut"
@@ -33,7 +40,7 @@ Level level          # UNKNOWN unless RAISED, CLEARED or ACKNOWLEDGED.
 Cause cause
 string operator_name # Empty if nobody asked for it.
 string detail        # For people.
-float32 duration_s   # Of a GAP or a RELEASED.
+float32 duration_s   # Of a GAP, a RELEASED or a SIGNED_OFF.
 Position position
 
 # When and where the package was last confirmed inside. A zero time means never.
