@@ -1,23 +1,28 @@
 """The journal: one event a line, appended, synced, and chained by hashes.
 
 A line is a JSON object whose last member is `hash`: the SHA-256 of the line's bytes before that
-member. Those hold `previous`, the hash of the line before.
+member. Those hold `previous`, the hash of the line before. Once older records have been archived,
+a small file beside the journal holds the head that they ended with.
 """
 
 import hashlib
 import json
+import math
 import os
+import threading
 import uuid
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
+from itertools import islice
 from pathlib import Path
 
 from movement_detector.events import Event
 from rssi_common.errors import UserError
 from rssi_common.storage import sync_folder
-from rssi_common.versioned import MALFORMED
+from rssi_common.versioned import MALFORMED, versioned_json
 
 VERSION = 1
 FILE_NAME = 'journal.jsonl'
@@ -25,6 +30,7 @@ MAX_LINE_BYTES = 1_000_000
 MAX_UNWRITTEN = 20_000  # lines that wait in memory while the disk is full
 
 _HASH_MEMBER = b', "hash": "'
+_BLOCK_BYTES = 65_536
 
 
 @dataclass(frozen=True)
@@ -55,11 +61,72 @@ def read_journal(path: Path, offset: int = 0) -> Iterator[Event]:
     return filter(None, map(parse_line, read_lines(path, offset)))
 
 
+def read_backward(path: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
+    """Yield the whole lines before a byte, newest first, each with the byte at which it starts."""
+    with open(path, 'rb') as file:
+        position = file.seek(0, os.SEEK_END) if end is None else end
+        rest = b''
+        while position:
+            size = min(position, _BLOCK_BYTES)
+            position = file.seek(position - size)
+            data = file.read(size) + rest
+            stop = len(data)
+            while stop:
+                start = data.rfind(b'\n', 0, stop - 1) + 1
+                if not start and position and stop < MAX_LINE_BYTES:
+                    break  # it may begin in the block before
+                if data[stop - 1] == ord('\n') or stop - start >= MAX_LINE_BYTES:
+                    yield position + start, data[start:stop]
+                stop = start
+            rest = data[:stop]
+
+
+def offset_after(path: Path, sequence: int) -> int:
+    """Return the byte at which the first record with a higher number starts, or else the end."""
+
+    def next_record(byte: int) -> tuple[float, int]:
+        offset = max(0, byte - 1)
+        for line in read_lines(path, offset):
+            if offset >= byte and (event := parse_line(line)):
+                return event.sequence, offset
+            offset += len(line)
+        return math.inf, offset
+
+    everywhere = range(path.stat().st_size)
+    return next_record(bisect_right(everywhere, sequence, key=lambda at: next_record(at)[0]))[1]
+
+
+def head_before(path: Path, offset: int) -> Head:
+    """Return the head that the record at this byte must follow from."""
+    for start, line in read_backward(path, offset):
+        if event := parse_line(line):
+            return Head(event.sequence, event.hash, start + len(line))
+    return archived_head(path)
+
+
+def archive_mark(path: Path) -> Path:
+    """Return the file that says where the archived records of a journal end."""
+    return path.with_suffix('.archived.json')
+
+
+def archived_head(path: Path) -> Head:
+    """Return the head of the records that were moved out of this journal, if any were."""
+    mark = archive_mark(path)
+    if not mark.exists():
+        return Head()
+    with versioned_json(mark, mark.read_bytes(), VERSION, 'damaged') as stored:
+        head = Head(int(stored['sequence']), str(stored['hash']))
+    first = _parse(next(read_lines(path, 0), b''))
+    if first and first[0].sequence <= head.sequence:  # the move was cut off before its last step
+        return Head(first[0].sequence - 1, first[1])
+    return head
+
+
 def verify_journal(
     path: Path, start: Head | None = None, known: Head | None = None
 ) -> Verification:
     """Check the chain after `start`. `known` is a head from elsewhere, which must be in it."""
-    head, count, problem = start or Head(), 0, ''
+    head, count, problem = start or archived_head(path), 0, ''
     for line in read_lines(path, head.offset):
         parsed = _parse(line)
         problem = problem or _break_in_chain(line, parsed, head, known)
@@ -72,13 +139,17 @@ def verify_journal(
 
 
 class Journal:
-    """Appends after `head`. While the disk fails, records wait in memory and keep their order."""
+    """Appends after `head`. While the disk fails, records wait in memory and keep their order.
+
+    One thread may `add` while another is in `sync`.
+    """
 
     def __init__(self, path: Path, head: Head) -> None:
         self.head = head  # of the chain, written or not
         self.written = head
         self._path = path
-        self._unwritten: deque[bytes] = deque(maxlen=MAX_UNWRITTEN)
+        self._unwritten: deque[tuple[Head, bytes]] = deque(maxlen=MAX_UNWRITTEN)
+        self._lock = threading.Lock()
 
     def add(self, events: Iterable[Event]) -> None:
         """Give events their id, number and hash."""
@@ -90,36 +161,54 @@ class Journal:
             del record['hash']
             covered = json.dumps(record).encode()[:-1]
             event.hash = hashlib.sha256(covered).hexdigest()
-            self._unwritten.append(covered + _HASH_MEMBER + event.hash.encode() + b'"}\n')
+            self.add_line(event, covered + _HASH_MEMBER + event.hash.encode() + b'"}\n')
+
+    def add_line(self, event: Event, line: bytes) -> None:
+        """Add an event that has its number and its line already."""
+        with self._lock:
             self.head = Head(event.sequence, event.hash)
+            self._unwritten.append((self.head, line))
+
+    def unwritten(self, most: int) -> list[bytes]:
+        """Return the oldest lines that are not yet on the disk."""
+        with self._lock:
+            return [line for _, line in islice(self._unwritten, most)]
 
     def sync(self) -> None:
         """Put what was added on the disk, or raise OSError and keep it for the next call."""
-        if not self._unwritten:
+        with self._lock:
+            waiting = list(self._unwritten)
+        if not waiting:
             return
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         with open(descriptor, 'ab', buffering=0) as file:
-            size = _without_torn_line(descriptor)
-            data = memoryview(b''.join(self._unwritten))
+            size = _end_last_line(descriptor)
+            data = memoryview(b''.join(line for _, line in waiting))
             try:
                 while data:
                     data = data[file.write(data) :]
                 os.fsync(descriptor)
+                if not size:
+                    sync_folder(self._path.parent)
             except OSError:
                 file.truncate(size)
                 raise
-            self.written = replace(self.head, offset=file.tell())
-        self._unwritten.clear()
-        if not size:
-            sync_folder(self._path.parent)
+            written = replace(waiting[-1][0], offset=file.tell())
+        with self._lock:
+            self.written = written
+            while self._unwritten and self._unwritten[0][0].sequence <= written.sequence:
+                self._unwritten.popleft()
 
 
-def _without_torn_line(descriptor: int) -> int:
-    """Cut off a line that a crash left unfinished, and so was never published. Return the size."""
+def _end_last_line(descriptor: int) -> int:
+    """Cut off a line that a crash left unfinished, and return the size."""
     size = os.fstat(descriptor).st_size
     if size and os.pread(descriptor, 1, size - 1) != b'\n':
         start = max(0, size - MAX_LINE_BYTES)
-        size = start + os.pread(descriptor, MAX_LINE_BYTES, start).rfind(b'\n') + 1
+        kept = os.pread(descriptor, MAX_LINE_BYTES, start).rfind(b'\n') + 1
+        if start and not kept:  # too long for a line: this is damage, and stays as evidence
+            return size + os.write(descriptor, b'\n')
+        size = start + kept
         os.ftruncate(descriptor, size)
     return size
 

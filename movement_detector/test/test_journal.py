@@ -74,6 +74,25 @@ def test_garbage_is_a_problem_and_no_crash(path, whole, lines):
     assert len(list(read_journal(path))) == 5
 
 
+@given(st.lists(st.sampled_from([b'a', b'\n', b'\r', b'long' * 9])).map(b''.join))
+def test_reading_backward_gives_the_same_lines_with_their_offsets(path, content):
+    path.write_bytes(content)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(journal, '_BLOCK_BYTES', 7)
+        found = list(journal.read_backward(path))[::-1]
+    assert [line for _, line in found] == list(journal.read_lines(path, 0))
+    assert all(content.startswith(line, offset) for offset, line in found)
+
+
+@pytest.mark.parametrize('number', range(7))
+def test_a_record_is_found_by_its_number_and_the_chain_checked_from_there(path, whole, number):
+    path.write_bytes(whole)
+    offset = journal.offset_after(path, number)
+    assert [event.sequence for event in read_journal(path, offset)] == [1, 2, 3, 4, 5][number:]
+    found = verify_journal(path, start=journal.head_before(path, offset))
+    assert (found.count, found.problem) == (max(0, 5 - number), '')
+
+
 def test_a_missing_record_and_a_cut_or_rewritten_end_are_named(path, whole):
     path.write_bytes(whole)
     known, lines = verify_journal(path).head, whole.splitlines(keepends=True)
