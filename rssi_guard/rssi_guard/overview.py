@@ -1,5 +1,6 @@
 """An AlarmState in plain words, for the console, `status` and the markers alike."""
 
+import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from rssi_common.causes import Cause, Custody, Level, in_words
 from rssi_common.stamps import seconds_of
 from rssi_common.words import counted
+from rssi_msgs import msg
 
 STALE_S = 3.0  # an AlarmState comes each second; one this old says nothing of the present
 _NAMED_IN_SUMMARY = 3
@@ -45,6 +47,7 @@ class PackageLine:
     battery_v: float | None
     last_inside_s: float | None
     faults: list[Problem]
+    sounding_alarms: list[str]  # an id for each
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,14 @@ class Overview:
     packages: list[PackageLine]
     faults: list[Problem]
     faulty_anchors: list[str]
+    sounding_alarms: list[str]  # an id for each alarm of the vehicle as a whole
 
 
 def overview_of(state: Any) -> Overview:
     """Word an AlarmState message."""
     lines = [_line(number, package) for number, package in enumerate(state.packages, 1)]
-    lines.sort(key=lambda line: (list(Standing).index(line.standing), not line.faults))
+    newest = {p.name: min(map(_urgency, p.conditions), default=math.inf) for p in state.packages}
+    lines.sort(key=lambda x: (list(Standing).index(x.standing), newest[x.name], not x.faults))
     standing = _standing(state.level.value, state.secure)
     headline = {
         Standing.ALARM: 'Alarm' if state.sounding else 'Alarm, acknowledged',
@@ -78,11 +83,12 @@ def overview_of(state: Any) -> Overview:
         shipment=state.shipment,
         standing=standing,
         headline=headline,
-        summary=_summary(standing, lines, state.conditions),
+        summary=_summary(standing, lines, state.conditions, newest),
         sounding=state.sounding,
         packages=lines,
         faults=_problems(state.faults),
         faulty_anchors=_faulty_anchors(state),
+        sounding_alarms=_sounding_alarms('', state.conditions),
     )
 
 
@@ -106,18 +112,34 @@ def _standing(level: int, secure: bool) -> Standing:
 def _line(number: int, package: Any) -> PackageLine:
     guarded = package.custody.value == Custody.GUARDED
     standing = _standing(package.level.value, guarded and package.level.value == Level.NORMAL)
+    first = min(package.conditions, key=_urgency, default=None)
     return PackageLine(
         number=number,
         name=package.name,
         tag=package.tag,
         standing=standing,
         guarded=guarded,
-        text=_condition(package.conditions[0]) if package.conditions else _custody(package),
+        text=_condition(first) if first else _custody(package),
         region=package.region,
         battery_v=round(package.battery_v, 2) if math.isfinite(package.battery_v) else None,
         last_inside_s=seconds_of(package.last_inside) or None,
         faults=_problems(package.faults),
+        sounding_alarms=_sounding_alarms(package.name, package.conditions),
     )
+
+
+def _sounds(condition: msg.Condition) -> bool:
+    return condition.level.value == Level.ALARM and not condition.acknowledged_by
+
+
+def _urgency(condition: msg.Condition) -> float:
+    """Sort key: sounding alarms, newest first, and then the rest as they stand."""
+    return -seconds_of(condition.since) if _sounds(condition) else math.inf
+
+
+def _sounding_alarms(package: str, conditions: Iterable[msg.Condition]) -> list[str]:
+    facts = ((package, c.cause.name, c.cause.subject, c.since) for c in conditions if _sounds(c))
+    return [hashlib.sha256(repr(each).encode()).hexdigest()[:12] for each in facts]
 
 
 def _custody(package: Any) -> str:
@@ -149,11 +171,17 @@ def _faulty_anchors(state: Any) -> list[str]:
     return sorted({cause.subject for cause in causes if cause.name in of_anchors})
 
 
-def _summary(standing: Standing, lines: list[PackageLine], conditions: Iterable[Any]) -> list[str]:
+def _summary(
+    standing: Standing,
+    lines: list[PackageLine],
+    conditions: Iterable[msg.Condition],
+    urgency: dict[str, float],
+) -> list[str]:
     if standing is Standing.SECURE:
         return [f'{counted(len(lines), "package")} guarded']
-    reasons = [_condition(condition).capitalize() for condition in conditions]
-    reasons += [f'{line.name}: {line.text}' for line in lines if line.standing is standing]
+    ranked = [(_urgency(condition), _condition(condition).capitalize()) for condition in conditions]
+    ranked += [(urgency[x.name], f'{x.name}: {x.text}') for x in lines if x.standing is standing]
+    reasons = [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
     if len(reasons) > _NAMED_IN_SUMMARY:
         more = len(reasons) - _NAMED_IN_SUMMARY + 1
         return [*reasons[: _NAMED_IN_SUMMARY - 1], f'and {more} more']

@@ -83,3 +83,21 @@ def test_rviz_gets_each_of_many_packages_apart_and_only_inside_ones_in_the_box(t
     places = {shape.centre for shape in shapes if shape.group == 'packages'}
     assert len(places) == 100
     assert sum(0 < x < vehicle.box.length_m for x, _, _ in places) == 97
+
+
+def test_the_newest_sounding_alarm_comes_first():
+    def alarm(cause, second, by=''):
+        made = msg.Condition(level=msg.Level(value=Level.ALARM), present=True, acknowledged_by=by)
+        made.cause.name, made.since.sec = cause, second
+        return made
+
+    packages = [package(f'drum{number}', Level.ALARM) for number in range(5)]
+    for each in packages:
+        each.conditions = [alarm('outside', 10, by='driver')]
+    packages[3].conditions = [alarm('outside', 20)]
+    packages[4].conditions = [alarm('outside', 10, by='driver'), alarm('seal_broken', 30)]
+    whole = state(packages, Level.ALARM, sounding=True)
+    whole.conditions = [alarm('external', 5, by='driver')]
+    overview = overview_of(whole)
+    assert overview.summary == ['drum4: seal broken', 'drum3: outside the cargo box', 'and 4 more']
+    assert [len(line.sounding_alarms) for line in overview.packages] == [1, 1, 0, 0, 0]

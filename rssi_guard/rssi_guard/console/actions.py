@@ -8,8 +8,10 @@ from rclpy.node import Node
 
 from rssi_common import topics
 from rssi_common.errors import UserError
+from rssi_guard.console.acknowledgement import packages_to_acknowledge
 from rssi_guard.console.forms import Form
 from rssi_guard.console.logins import Session
+from rssi_guard.console.picture import Picture
 from rssi_msgs import msg
 
 ANSWER_S = 10.0
@@ -28,7 +30,7 @@ _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
     topics.DISARM.name: lambda form: (
         _packages(form) | _release(form) | {'delivered': form.flag('delivered')}
     ),
-    topics.ACKNOWLEDGE.name: lambda form: _packages(form) | {'reason': form.text('reason')},
+    topics.ACKNOWLEDGE.name: lambda form: {'reason': form.text('reason')},
     topics.AUTHORIZE_REMOVAL.name: lambda form: _release(form) | {'package': form.text('package')},
 }
 
@@ -36,7 +38,8 @@ _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
 class Actions:
     """The four services, for the server's thread to await."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, picture: Picture) -> None:
+        self._picture = picture
         self._callers: dict[str, Any] = {
             service.name: node.create_client(service.type, service.name)
             for service in topics.SERVICES
@@ -51,6 +54,9 @@ class Actions:
         request = caller.srv_type.Request(credential=credential, **_FIELDS[name](form))
         if not caller.service_is_ready():
             raise UserError('The detector is not running, so nothing was done.')
+        if name == topics.ACKNOWLEDGE.name:
+            shown = form.words('shown')
+            request.packages = packages_to_acknowledge(self._picture.overview(), shown)
         loop, answered = asyncio.get_running_loop(), asyncio.Event()
         future = caller.call_async(request)
         future.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))

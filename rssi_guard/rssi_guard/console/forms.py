@@ -34,6 +34,10 @@ class Form:
             )
         return value
 
+    def words(self, name: str) -> set[str]:
+        """Return the words of a text that may be as long as the request."""
+        return set(self._get(name, str).split())
+
     def flag(self, name: str) -> bool:
         return self._get(name, bool)
 

@@ -1,5 +1,6 @@
 """The console's node: it hands messages to the server's thread, and reports on the page."""
 
+import threading
 import time
 from functools import partial
 from typing import Any
@@ -17,6 +18,7 @@ from rssi_common.node import VehicleNode, notice
 from rssi_common.vehicle import Vehicle
 from rssi_guard.console.actions import Actions
 from rssi_guard.console.forms import Form
+from rssi_guard.console.history import journalled_alarms
 from rssi_guard.console.logins import Session
 from rssi_guard.console.picture import Picture
 from rssi_guard.console.server import Server
@@ -38,7 +40,7 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._picture = Picture(self.vehicle, decode)
         self._survey = SurveyDesk(self._picture)
         performers: dict[str, Performer] = {
-            'custody': Actions(self).perform,
+            'custody': Actions(self, self._picture).perform,
             'survey': self._survey.perform,
         }
         if self.settings.demo:
@@ -60,10 +62,15 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self.every(1.0, self._tend)
         self.report_status(self._status)
         self.health.add('page', self._health)
+        threading.Thread(target=self._recall_alarms, name='history', daemon=True).start()
 
     def close(self) -> None:
         self._server.close()
         self._survey.close()
+
+    def _recall_alarms(self) -> None:
+        alarms = journalled_alarms(self.vehicle.data_path)
+        self._server.submit(self._picture.events.add_earlier_alarms, alarms)
 
     def _on_alarm(self, serialised: bytes) -> None:
         self._server.submit(self._picture.take_alarm, serialised, time.monotonic())

@@ -10,10 +10,9 @@ from typing import Any
 from rssi_common.causes import Level
 from rssi_common.stamps import seconds_of
 from rssi_common.vehicle import Vehicle
+from rssi_guard.console.history import EventHistory
 from rssi_guard.console.signals import Signals
 from rssi_guard.overview import event_in_words, overview_of
-
-EVENTS_SHOWN = 50
 
 
 class Picture:
@@ -22,12 +21,12 @@ class Picture:
     def __init__(self, vehicle: Vehicle, decode_alarm: Callable[[bytes], Any]) -> None:
         self.vehicle = vehicle
         self.signals = Signals()
+        self.events = EventHistory()
         self.version = 0
         self._decode_alarm = decode_alarm
         self._alarm: bytes | None = None
         self._alarm_s: float | None = None
         self._overview: dict[str, Any] | None = None
-        self._events: dict[str, Any] = {}
         self._waiting: set[asyncio.Future[None]] = set()
 
     def take_alarm(self, serialised: bytes, received_s: float) -> None:
@@ -38,9 +37,7 @@ class Picture:
 
     def take_event(self, event: Any) -> None:
         """Take a SecurityEvent."""
-        self._events[event.id] = event
-        if len(self._events) > EVENTS_SHOWN:
-            del self._events[next(iter(self._events))]
+        self.events.add(event)
         self.changed()
 
     def changed(self) -> None:
@@ -67,7 +64,8 @@ class Picture:
 
     def describe(self, plotted_tag: str) -> dict[str, Any]:
         """Return what a page shows, as JSON values."""
-        heard = self.signals.heard()
+        heard, overview = self.signals.heard(), self.overview()
+        events = self.events.listed(overview['shipment'] if overview else self.vehicle.shipment)
         return {
             'version': self.version,
             'vehicle': self.vehicle.name,
@@ -76,8 +74,8 @@ class Picture:
                 asdict(anchor) | {'heard': name in heard}
                 for name, anchor in self.vehicle.anchors.items()
             ],
-            'overview': self.overview(),
-            'events': [_event(event) for event in reversed(self._events.values())],
+            'overview': overview,
+            'events': [_event(event) for event in events],
             'trace': {'tag': plotted_tag, 'anchors': self.signals.trace(plotted_tag)},
             'age_s': None if self._alarm_s is None else time.monotonic() - self._alarm_s,
         }

@@ -5,6 +5,7 @@ import logging
 import ssl
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,8 @@ class Server:
 
     def submit(self, function: Callable[..., object], *arguments: Any) -> None:
         """Have the server's thread make a call."""
-        self._loop.call_soon_threadsafe(function, *arguments)
+        with suppress(RuntimeError):  # it has been closed
+            self._loop.call_soon_threadsafe(function, *arguments)
 
     def close(self) -> None:
         self.submit(self._closing.set)

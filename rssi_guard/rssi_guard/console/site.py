@@ -21,7 +21,7 @@ from rssi_guard.console.survey_desk import SurveyDesk
 
 STATIC = Path(__file__).with_name('static')
 HOLD_S = 0.5  # the longest that a request for an update waits for a change
-MAX_REQUEST_BYTES = 8192
+MAX_REQUEST_BYTES = 100_000  # room for the ids of seven alarms on each of 1,000 packages
 
 # Takes the action's name, its form and the session; returns the answer as JSON values.
 Performer = Callable[[str, Form, Session], Awaitable[dict[str, Any]]]

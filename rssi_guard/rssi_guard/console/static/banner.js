@@ -1,12 +1,13 @@
 // The answer at a glance, with its sound.
 
+import { seenAlarms } from './alarms.js';
 import { button, byId, html, icon, show } from './dom.js';
 import * as sound from './sound.js';
 
 let warned = false;
 
 function withoutData({ update, refusal, ageS }) {
-  if (refusal?.needsLogin) return { headline: 'Log in', summary: [refusal.message] };
+  if (refusal?.needsLogin && !update) return { headline: 'Log in', summary: [refusal.message] };
   const last = update?.overview;
   const why = refusal?.message ?? (update ? 'The detector is not reporting.' : 'Connecting.');
   const age = ageS < 120 ? `${Math.floor(ageS)} s` : `${Math.floor(ageS / 60)} min`;
@@ -22,7 +23,7 @@ export function showBanner(watch, fresh) {
   banner.className = sounding ? `${standing} sounding` : standing;
   show(banner, icon(standing),
     html('div', {}, html('h1', {}, headline), summary.map((line) => html('p', {}, line))),
-    sounding && button('Acknowledge', 'acknowledge'),
+    sounding && button('Acknowledge', 'acknowledge', {}, { disabled: !seenAlarms().length }),
     watch.refusal?.needsLogin && button('Log in', 'account'));
   document.title = `${headline} · ${watch.update?.vehicle ?? 'rssi-guard'}`;
   byId('muted').hidden = sound.audible();
@@ -30,6 +31,7 @@ export function showBanner(watch, fresh) {
   sound.setAlarm(last?.sounding);
   if (fresh) sound.expectDataWithin(Math.max(0, watch.freshForS));
   else if (watch.update) sound.expectDataWithin(0);
+  else sound.expectNoData();
   if (standing === 'warning' && !warned) sound.chime(880, 660, 880);
   warned = standing === 'warning';
 }

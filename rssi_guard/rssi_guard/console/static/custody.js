@@ -1,5 +1,6 @@
 // What the crew can do to packages. Without a package, an action covers all of them.
 
+import { seenAlarms } from './alarms.js';
 import { html } from './dom.js';
 import { act, ask, caution, field, toast } from './dialogs.js';
 
@@ -7,7 +8,7 @@ const minutes = () => field('For how many minutes', { name: 'minutes', type: 'nu
 const reason = () => field('Reason', { name: 'reason', maxlength: 200, autocomplete: 'off' });
 
 export const custodyHandlers = {
-  acknowledge: (fields) => act('custody/acknowledge', { package: fields.package }),
+  acknowledge: () => act('custody/acknowledge', { shown: seenAlarms().join(' ') }),
 
   async arm({ package: name }) {
     const answer = await act('custody/arm', { package: name });

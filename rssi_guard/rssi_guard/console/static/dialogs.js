@@ -4,7 +4,15 @@ import { byId, capital, html } from './dom.js';
 import { post } from './link.js';
 
 const TOAST_MS = 5000;
-let toastTimer;
+const DOUBLE_TAP_MS = 600;
+let toastTimer, tapTimer;
+
+/** Something else is under the finger now, so the second tap of a double tap must not reach it. */
+function ignoreSecondTap() {
+  document.body.classList.add('ignoring-taps');
+  clearTimeout(tapTimer);
+  tapTimer = setTimeout(() => document.body.classList.remove('ignoring-taps'), DOUBLE_TAP_MS);
+}
 
 export function toast(text) {
   Object.assign(byId('toast'), { textContent: capital(text), hidden: !text });
@@ -26,16 +34,23 @@ export function ask(title, confirm, ...content) {
   dialog.replaceChildren(form);
   dialog.returnValue = '';
   dialog.showModal();
+  dialog.scrollTop = 0;
+  ignoreSecondTap();
   return new Promise((resolve) => {
     dialog.onclose = () => {
       resolve(dialog.returnValue ? Object.fromEntries(new FormData(form)) : null);
       dialog.replaceChildren();
+      ignoreSecondTap();
     };
   });
 }
 
 /** Resolve to whether an operator logged in. */
 export async function logIn() {
+  if (!isSecureContext) {
+    toast('This connection is not encrypted. Open the page with https:// to log in.');
+    return false;
+  }
   let problem = '', name = sessionStorage.operator ?? '';
   for (;;) {
     const entered = await ask(
@@ -53,6 +68,12 @@ export async function logIn() {
       problem = refusal.message;
     }
   }
+}
+
+export async function logOut() {
+  const request = post('logout');
+  delete sessionStorage.token;
+  await request.catch((refusal) => toast(refusal.message));
 }
 
 /** Resolve to the answer, or to null after telling the operator why there is none. */

@@ -16,6 +16,13 @@ export function chosenPackage(update) {
   return packages.find(({ name }) => name === chosenName) ?? packages[0];
 }
 
+/** Undo what was last tapped, sought or scrolled to. */
+export function showMostUrgent() {
+  chosenName = null;
+  byId('search').value = '';
+  byId('packages').scrollTop = 0;
+}
+
 export const guardHandlers = {
   choose(fields) {
     chosenName = fields.package;
@@ -86,7 +93,8 @@ export function showGuard(update, fresh) {
   const search = byId('search');
   search.hidden = packages.length < SEARCH_FROM && !search.value;
   const sought = search.value.trim().toLowerCase();
-  const found = packages.filter(({ name, tag }) => `${name} ${tag}`.toLowerCase().includes(sought));
+  const found = packages.filter(({ name, tag, sounding_alarms: alarms }) =>
+    alarms.length || `${name} ${tag}`.toLowerCase().includes(sought));
 
   byId('demo').hidden = !update.demo;
   show(byId('demo'), update.demo && demoControls(update, chosen));

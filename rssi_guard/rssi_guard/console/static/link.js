@@ -57,12 +57,15 @@ export class Watch {
       const sinceAsked = stopwatch();
       try {
         const version = this.refusal ? 0 : this.update?.version ?? 0;
-        this.update = await post('watch', { ...wishes(), version }, STALE_S);
+        const update = await post('watch', { ...wishes(), version }, STALE_S);
+        update.overview ??= this.update?.overview; // a console that has just started knows nothing
+        this.update = update;
         this.#sinceAsked = sinceAsked;
         this.refusal = null;
       } catch (refusal) {
         this.refusal = refusal;
-        if (refusal.needsLogin) this.update = null;
+        // Only logging out silences the page. A login that has ended leaves it sounding.
+        if (refusal.needsLogin && !sessionStorage.token) this.update = null;
       }
       queueMicrotask(changed); // a failure to draw must not end the watch
       if (this.refusal) await new Promise((resume) => setTimeout(resume, RETRY_MS));

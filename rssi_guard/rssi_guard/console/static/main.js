@@ -1,10 +1,11 @@
 // Ties the page together: one watch feeds it, and every control names its handler in `data-do`.
 
+import { noteAlarms } from './alarms.js';
 import { showBanner } from './banner.js';
 import { custodyHandlers } from './custody.js';
-import { act, logIn } from './dialogs.js';
+import { logIn, logOut } from './dialogs.js';
 import { byId, html, show } from './dom.js';
-import { chosenPackage, guardHandlers, showFaults, showGuard } from './guard.js';
+import { chosenPackage, guardHandlers, showFaults, showGuard, showMostUrgent } from './guard.js';
 import { Watch } from './link.js';
 import * as sound from './sound.js';
 import { showSurvey, surveyHandlers } from './survey.js';
@@ -15,7 +16,7 @@ const watch = new Watch();
 const darkOutside = matchMedia('(prefers-color-scheme: dark)');
 const surveying = () => location.hash === '#survey';
 const night = () => (localStorage.theme ? localStorage.theme === 'night' : darkOutside.matches);
-const operator = () => watch.update?.operator;
+const operator = () => !watch.refusal?.needsLogin && watch.update?.operator;
 let fresh = false; // as last drawn
 
 const handlers = {
@@ -24,7 +25,7 @@ const handlers = {
   ...surveyHandlers,
   page: () => (location.hash = surveying() ? '' : 'survey'),
   theme: () => (localStorage.theme = night() ? 'day' : 'night'),
-  account: () => (operator() ? act('logout') : logIn()),
+  account: () => (operator() ? logOut() : logIn()),
   sound: () => sound.unlock().then(() => sound.chime(660, 880)),
 };
 
@@ -34,6 +35,7 @@ function render() {
   document.body.classList.toggle('stale', !fresh);
   document.documentElement.dataset.theme = night() ? 'night' : 'day';
   document.body.classList.toggle('surveying', surveying());
+  if (noteAlarms(update?.overview)) showMostUrgent();
   showBanner(watch, fresh);
   show(byId('identity'), html('strong', {}, update?.vehicle ?? 'rssi-guard'), html('small', {}, ` ${update?.overview?.shipment ?? ''}`));
   show(byId('page-switch'), surveying() ? 'Guard' : 'Survey');

@@ -27,10 +27,14 @@ export function setAlarm(sounding) {
   alarm.value = sounding ? 0.7 : 0;
 }
 
-/** Start the "no data" tone in this many seconds, unless this is called again first. */
-export function expectDataWithin(seconds) {
+export function expectNoData() {
   lost.cancelScheduledValues(0);
   lost.setValueAtTime(0, context.currentTime);
+}
+
+/** Start the "no data" tone in this many seconds, unless this is called again first. */
+export function expectDataWithin(seconds) {
+  expectNoData();
   lost.setValueAtTime(0.3, context.currentTime + seconds);
 }
 
