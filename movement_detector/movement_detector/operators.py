@@ -9,8 +9,10 @@ from collections import deque
 from pathlib import Path
 
 from rssi_common.errors import UserError
-from rssi_common.keys import read_private
+from rssi_common.last_good import copy_of
+from rssi_common.secret_file import changing_secrets, read_copy, read_private, save_secrets
 from rssi_common.storage import write_atomic
+from rssi_common.vehicle import Vehicle
 from rssi_common.versioned import versioned_json
 
 VERSION = 1
@@ -22,10 +24,17 @@ _Entry = tuple[bytes, bytes]  # salt and hash
 
 
 class Operators:
-    """The file is read at each use, so a change takes effect at once."""
+    """The operators' file. It is read at each use, so a change takes effect at once."""
 
-    def __init__(self, keys_folder: Path) -> None:
+    def __init__(self, keys_folder: Path, *, last_good: bool = False) -> None:
+        """With `last_good`, the last good copy stands in for a damaged or missing file."""
         self.path = keys_folder / FILE_NAME
+        self._last_good = last_good
+
+    @classmethod
+    def in_force(cls, vehicle: Vehicle) -> 'Operators':
+        """Return the operators that go with a vehicle from `load_in_force`."""
+        return cls(vehicle.keys_path, last_good=vehicle.last_good)
 
     def names(self) -> list[str]:
         return list(self._load())
@@ -39,13 +48,16 @@ class Operators:
                 f'a secret needs {MIN_SECRET_CHARACTERS} to {MAX_CHARACTERS} characters'
             )
         salt = secrets.token_bytes(16)
-        self._save(self._load() | {name: (salt, _hash(secret, salt))})
+        entry = salt, _hash(secret, salt)
+        with changing_secrets(self.path.parent):
+            self._save(self._load() | {name: entry})
 
     def remove(self, name: str) -> None:
-        entries = self._load()
-        if not entries.pop(name, None):
-            raise UserError(f'{self.path}: no operator is named "{name}"')
-        self._save(entries)
+        with changing_secrets(self.path.parent):
+            entries = self._load()
+            if not entries.pop(name, None):
+                raise UserError(f'{self.path}: no operator is named "{name}"')
+            self._save(entries)
 
     def verify(self, name: str, secret: str) -> bool:
         """Return whether this is an operator's secret. An unknown name takes as long."""
@@ -53,19 +65,31 @@ class Operators:
         return hmac.compare_digest(_hash(secret, salt), expected)
 
     def _load(self) -> dict[str, _Entry]:
-        if not self.path.exists():
-            return {}
-        damaged = 'damaged. Delete it and add the operators again'
-        with versioned_json(self.path, read_private(self.path), VERSION, damaged) as stored:
-            return {
-                name: (bytes.fromhex(entry['salt']), bytes.fromhex(entry['hash']))
-                for name, entry in stored['operators'].items()
-            }
+        try:
+            return parse_operators(self.path, read_private(self.path))
+        except (UserError, OSError) as error:
+            if self._last_good and (copy := read_copy(self.path)):
+                return parse_operators(self.path, copy)
+            if isinstance(error, FileNotFoundError):
+                return {}
+            raise
 
     def _save(self, entries: dict[str, _Entry]) -> None:
         stored = {name: {'salt': s.hex(), 'hash': h.hex()} for name, (s, h) in entries.items()}
-        content = json.dumps({'version': VERSION, 'operators': stored}, indent=1)
-        write_atomic(self.path, content.encode(), private=True)
+        content = json.dumps({'version': VERSION, 'operators': stored}, indent=1).encode()
+        save_secrets(self.path, content)
+        if copy_of(self.path).exists():  # the detector may be off, and any good file is in force
+            write_atomic(copy_of(self.path), content, private=True)
+
+
+def parse_operators(path: Path, content: bytes) -> dict[str, _Entry]:
+    """Check the content of an operators' file. `path` is for messages."""
+    damaged = 'damaged. Restore it, or delete it and add the operators again'
+    with versioned_json(path, content, VERSION, damaged) as stored:
+        return {
+            name: (bytes.fromhex(entry['salt']), bytes.fromhex(entry['hash']))
+            for name, entry in stored['operators'].items()
+        }
 
 
 class Attempts:

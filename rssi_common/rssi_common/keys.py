@@ -1,14 +1,19 @@
 """The boards' secret keys: one file in the vehicle's keys folder, for its owner alone."""
 
+import codecs
 import json
+import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rssi_common.errors import UserError
+from rssi_common.secret_file import if_private as if_private
+from rssi_common.secret_file import read_copy, read_private, save_secrets
 from rssi_common.storage import write_atomic
+from rssi_common.vehicle import Vehicle
 from rssi_common.versioned import versioned_json
-from rssi_common.yaml_file import read_bounded
 
 VERSION = 1
 KEY_BYTES = 32
@@ -30,37 +35,42 @@ def new_key() -> bytes:
     return secrets.token_bytes(KEY_BYTES)
 
 
-def if_private(path: Path) -> Path:
-    """Return the path of a file that holds a secret, unless others can read it too."""
-    if path.stat().st_mode & 0o077:
-        raise UserError(f'{path}: other users have access to this secret. Run: chmod 600 {path}')
-    return path
-
-
-def read_private(path: Path) -> bytes:
-    """Return the content of such a file."""
-    return read_bounded(if_private(path))
-
-
 def load_keys(folder: Path) -> Keys:
     """Return a vehicle's keys: none until a board has been provisioned."""
     path = folder / FILE_NAME
-    if not path.exists():
-        return Keys()
+    return parse_keys(path, read_private(path)) if path.exists() else Keys()
+
+
+def keys_in_force(vehicle: Vehicle) -> Keys:
+    """Return the keys that go with a vehicle from `load_in_force`."""
+    path = vehicle.keys_path / FILE_NAME
+    if vehicle.last_good and (copy := read_copy(path)):
+        with suppress(UserError):
+            return parse_keys(path, copy)
+    return load_keys(vehicle.keys_path)
+
+
+def parse_keys(path: Path, content: bytes) -> Keys:
+    """Check the content of a key file. `path` is for messages."""
     damaged = 'damaged. Restore it, or delete it and provision every board again'
-    with versioned_json(path, read_private(path), VERSION, damaged) as stored:
+    with versioned_json(path, content, VERSION, damaged) as stored:
         return Keys(_decode(stored['tags']), _decode(stored['anchors']), bool(stored['simulated']))
 
 
 def save_keys(folder: Path, keys: Keys) -> None:
     """Replace a vehicle's keys in one step."""
+    save_secrets(folder / FILE_NAME, encode_keys(keys))
+
+
+def encode_keys(keys: Keys) -> bytes:
+    """Return the content of a key file."""
     stored = {
         'version': VERSION,
         'simulated': keys.simulated,
         'tags': {name: key.hex() for name, key in keys.tags.items()},
         'anchors': {name: key.hex() for name, key in keys.anchors.items()},
     }
-    write_atomic(folder / FILE_NAME, json.dumps(stored, indent=1).encode(), private=True)
+    return json.dumps(stored, indent=1).encode()
 
 
 def create_wifi_password(folder: Path) -> None:
@@ -73,10 +83,10 @@ def load_wifi_password(folder: Path) -> str:
     """Return the password of the vehicle's access point."""
     path = folder / WIFI_FILE_NAME
     content = read_private(path) if path.exists() else b''
-    password = content.decode('utf-8-sig', 'replace').strip('\r\n')
-    if not (8 <= len(password) <= 63 and password.isascii() and password.isprintable()):
+    password = content.removeprefix(codecs.BOM_UTF8).strip(b'\r\n')
+    if not re.fullmatch(rb'[ -~]{8,63}', password):
         raise UserError(f"{path}: must hold the access point's password, 8 to 63 ASCII characters")
-    return password
+    return password.decode()
 
 
 def _decode(stored: dict[str, str]) -> dict[str, bytes]:

@@ -1,6 +1,5 @@
 """The base of every node: its vehicle file, parameters, topics, timers and health."""
 
-import os
 from collections.abc import Callable, Iterable
 from typing import Any, Generic
 
@@ -14,9 +13,11 @@ from rssi_common import dds, topics
 from rssi_common.causes import Cause
 from rssi_common.errors import UserError, explain
 from rssi_common.health import OK, WARN, Health, Status
+from rssi_common.last_good import copy_of, custody_marker, load_in_force, model_copy
 from rssi_common.parameters import declare_settings
+from rssi_common.storage import file_version
 from rssi_common.topics import Topic
-from rssi_common.vehicle import Settings, Vehicle, load_vehicle
+from rssi_common.vehicle import Settings, Vehicle
 from rssi_msgs import msg
 
 
@@ -35,8 +36,8 @@ class VehicleNode(Node, Generic[Settings]):
         path = self.declare_parameter('vehicle', '', descriptor).value
         if not path:
             raise UserError('name the vehicle file: --ros-args -p vehicle:=FILE')
-        self._file_version = _version_of(path)
-        self.vehicle = load_vehicle(path)
+        self._file_version: list[object] = []
+        self.vehicle = load_in_force(path)
         self.settings: Settings = declare_settings(self, self.vehicle.settings(settings))
         self.health = Health(self, self.vehicle.name)
         self.vehicle_problem = ''
@@ -78,14 +79,13 @@ class VehicleNode(Node, Generic[Settings]):
         self.every(1.0, report)
 
     def follow_vehicle(self, changed: Callable[[Vehicle], None]) -> None:
-        """Call back after the vehicle file is saved. While it is not valid, the old one stands."""
+        """Call back when the vehicle in force may have changed. A bad file leaves the old one."""
 
         def look() -> None:
             try:
-                version = _version_of(self.vehicle.path)
-                if version != self._file_version:
+                if (version := _version_of(self.vehicle)) != self._file_version:
                     self._file_version = version
-                    self.vehicle = load_vehicle(self.vehicle.path)
+                    self.vehicle = load_in_force(self.vehicle.path)
                     self.vehicle_problem = ''
                     changed(self.vehicle)
             except (UserError, OSError) as error:
@@ -110,6 +110,7 @@ class VehicleNode(Node, Generic[Settings]):
         )
 
 
-def _version_of(path: str | os.PathLike[str]) -> tuple[int, int, int]:
-    status = os.stat(path)
-    return status.st_ino, status.st_mtime_ns, status.st_size
+def _version_of(vehicle: Vehicle) -> list[object]:
+    path = vehicle.path
+    files = path, copy_of(path), model_copy(path), custody_marker(vehicle)
+    return [file_version(file) for file in files]

@@ -36,6 +36,26 @@ def lock_folder(folder: Path, busy: str = '') -> int:
     return descriptor
 
 
+@contextmanager
+def locked_file(path: Path) -> Iterator[None]:
+    """Wait for whoever else is changing a file, and hold it until it has been replaced."""
+    while True:
+        with open(path, 'rb') as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):  # else it was just replaced
+                yield
+                return
+
+
+def file_version(path: Path) -> tuple[int, ...] | None:
+    """Return a value that changes with a file's content, mode or owner. None if it is missing."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size, status.st_mode
+
+
 def drafts_in(folder: Path, name: str = '') -> Iterator[Path]:
     """Yield what a crash left of `replacing`, for the file of this name or for any."""
     return folder.glob(f'.{name}.*.draft' if name else '.*.draft')

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,8 +18,8 @@ from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.errors import UserError
 from rssi_common.readings import MAX_ANCHORS
 from rssi_common.settings import REQUIRED, NodeSettings, setting
-from rssi_common.storage import write_atomic
-from rssi_common.yaml_file import Entry, Record, parse_yaml, read_bounded, suggest
+from rssi_common.storage import locked_file, write_atomic
+from rssi_common.yaml_file import Entry, Record, check_size, parse_yaml, read_bounded, suggest
 
 VERSION = 1
 MAX_TAGS = 1000
@@ -65,6 +66,7 @@ class Vehicle:
     model: str = setting('model.npz', 'The file that `rssi-guard train` wrote.')
     keys: str = setting('keys', 'The folder of the keys of boards and operators.')
     data: str = setting('data', 'The folder of the journal, the saved state and the bags.')
+    last_good: bool = field(default=False, compare=False)  # whether this is the copy, not the file
 
     @property
     def path(self) -> Path:
@@ -96,6 +98,7 @@ def load_vehicle(path: str | Path) -> Vehicle:
     return parse_vehicle(Path(path), read_bounded(Path(path)))
 
 
+@lru_cache(maxsize=2)  # a file and its last good copy are usually the same
 def parse_vehicle(path: Path, content: bytes) -> Vehicle:
     """Check the content of a vehicle file."""
     top = parse_yaml(path, content)
@@ -128,8 +131,16 @@ class _TextKeys(RoundTripConstructor):
 
 @contextmanager
 def editing(path: str | Path) -> Iterator[Any]:
-    """Yield a vehicle file as nested dicts. It is saved, comments kept, if it is still valid."""
-    path = Path(path)
+    """Yield a vehicle file as nested dicts. It is saved, comments kept, if it is still valid.
+
+    Other commands wait meanwhile, so whatever the edit depends on is to be read inside the block.
+    """
+    with locked_file(Path(path)), _edited(Path(path)) as document:
+        yield document
+
+
+@contextmanager
+def _edited(path: Path) -> Iterator[Any]:
     load_vehicle(path)
     yaml = YAML()
     yaml.Constructor = _TextKeys
@@ -149,6 +160,7 @@ def editing(path: str | Path) -> Iterator[Any]:
     yaml.dump(document, after)
     edited = _with_headings(after.getvalue(), before.getvalue()).encode()
     try:
+        check_size(path, edited)
         parse_vehicle(path, edited)
     except UserError as error:  # its line is one of a text that nobody will see
         problem = re.sub(r'^, line \d+', '', str(error).removeprefix(str(path)))

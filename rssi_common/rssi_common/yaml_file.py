@@ -106,9 +106,14 @@ def read_bounded(path: Path) -> bytes:
     """Return the content of a file that is small enough to be meant for us."""
     with open(path, 'rb') as file:
         content = file.read(MAX_BYTES + 1)
+    check_size(path, content)
+    return content
+
+
+def check_size(path: Path, content: bytes) -> None:
+    """Refuse content that `read_bounded` would refuse."""
     if len(content) > MAX_BYTES:
         raise UserError(f'{path}: larger than the limit of {MAX_BYTES:,} bytes')
-    return content
 
 
 def parse_yaml(path: Path, content: bytes) -> Entry:

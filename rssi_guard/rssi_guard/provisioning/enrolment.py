@@ -1,6 +1,5 @@
 """Enter a board in the vehicle file and the keys, or take it out."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import Any
 from rssi_common.boards import Tag
 from rssi_common.errors import UserError
 from rssi_common.keys import Keys, load_keys, new_key, save_keys
-from rssi_common.storage import lock_folder
+from rssi_common.secret_file import changing_secrets
 from rssi_common.vehicle import TAG_NAME, Vehicle, editing, load_vehicle
 from rssi_common.yaml_file import suggest
 from rssi_driver.roster import BoardName
@@ -81,12 +80,9 @@ def fit_seal(path: Path, tag: str, number: int) -> None:
 @contextmanager
 def _locked(path: Path) -> Iterator[tuple[Vehicle, Keys]]:
     """Keep two commands from each saving keys that lack the other's."""
-    folder = lock_folder(path.resolve().parent)
-    try:
+    with changing_secrets(load_vehicle(path).keys_path):
         vehicle = load_vehicle(path)
         yield vehicle, load_keys(vehicle.keys_path)
-    finally:
-        os.close(folder)
 
 
 def _with_board(vehicle: Vehicle, order: Order) -> Vehicle:
