@@ -72,6 +72,12 @@ OPERATOR_ACTIONS = Topic(
 NODE_STATUS = Topic(
     'node_status', msg.NodeStatus, HEARTBEAT, "The other nodes' faults, for the detector to list."
 )
+WRONG_LOGINS = Topic(
+    'wrong_logins',
+    msg.Notice,
+    STREAM,
+    'Each wrong login at the console, for the detector to journal. The subject is the operator.',
+)
 REPLAY_START = Topic(
     'replay_start',
     msg.AlarmState,
