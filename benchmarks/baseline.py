@@ -6,7 +6,7 @@ Run as `python -m benchmarks.baseline NODE --ros-args ...`, in place of the driv
 import sys
 from dataclasses import replace
 
-from movement_detector.network import Floats, Network
+from movement_detector.inference.mlp import Floats, Mlp
 from movement_detector.node import DetectorNode
 from rssi_common.entry import spin
 from rssi_driver.hub import Batch
@@ -22,7 +22,7 @@ class MessagePerScan(DriverNode):
 def infer_with_pytorch() -> None:
     import torch
 
-    def forward(network: Network, inputs: Floats) -> Floats:
+    def forward(network: Mlp, inputs: Floats) -> Floats:
         values = torch.tensor(inputs).movedim(0, -1)
         with torch.inference_mode():
             for layer, (weight, bias) in enumerate(
@@ -32,7 +32,7 @@ def infer_with_pytorch() -> None:
                 values = values @ torch.as_tensor(weight) + torch.as_tensor(bias)
         return values.movedim(-1, 0).contiguous().numpy()
 
-    Network.__call__ = forward  # type: ignore[method-assign, assignment]
+    Mlp.__call__ = forward  # type: ignore[method-assign, assignment]
 
 
 if __name__ == '__main__':

@@ -11,12 +11,12 @@ from benchmarks.installer import NAME, Installer
 from benchmarks.measure import print_table
 from movement_detector.model import Model, load_model
 from movement_detector.offline import detect
+from rssi_common.scoring import ReportedOnset, Score, score
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.survey.binder import Binder
 from rssi_guard.survey.guide import Guide, Phase
 from rssi_sim import generate, kinds
-from rssi_sim.score import Onset, Score, score
 from rssi_sim.truck import Truck
 from rssi_sim.world import World
 
@@ -75,7 +75,7 @@ def guard(model: Model, vehicle: str, hours: float, thefts: int, seed: int) -> S
     truths, onsets = [], []
     for shipment in generate.shipments(Truck(vehicle), len(model.anchors), mix, seed):
         truths.append(shipment.truth)
-        onsets += [Onset(*onset[:3]) for onset in detect(model, [shipment.readings])]
+        onsets += [ReportedOnset(*onset[:3]) for onset in detect(model, [shipment.readings])]
     return score(truths, onsets)
 
 

@@ -19,9 +19,9 @@ from benchmarks.measure import print_table
 from movement_detector.model import Model
 from movement_detector.training.train import train
 from rssi_common.readings import Readings
+from rssi_common.scoring import Score, TheftScore, score
 from rssi_guard.evaluation.recordings import onsets_of
 from rssi_sim import generate
-from rssi_sim.score import Score, TheftScore, score
 from rssi_sim.truck import SILL_ANCHOR, Floats, Truck
 
 CALM = ('parked', 'driving')

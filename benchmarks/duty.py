@@ -15,9 +15,9 @@ from benchmarks.measure import print_table
 from movement_detector.model import load_model
 from movement_detector.offline import detect
 from rssi_common.boards import ROUND_S
+from rssi_common.scoring import ReportedOnset, Score, score
 from rssi_sim import DEMO_MODEL, generate
 from rssi_sim.radio import RATE
-from rssi_sim.score import Onset, Score, score
 from rssi_sim.truck import Truck
 
 KINDS = ('walk_out', 'set_down', 'tail_lift', 'creep', 'bagged', 'dropped')
@@ -29,13 +29,13 @@ def score_modes(model_path: Path, hours: float, thefts: int, seed: int) -> dict[
     kinds = [kind for kind in generate.mix(hours, thefts) if kind.__name__ != 'late_walk_out']
     shipments = generate.shipments(Truck('A'), len(model.anchors), kinds, seed)
     truths = []
-    onsets: dict[str, list[Onset]] = {mode: [] for mode in ROUND_S}
+    onsets: dict[str, list[ReportedOnset]] = {mode: [] for mode in ROUND_S}
     for shipment in tqdm(shipments, total=len(kinds), unit='shipment', disable=None):
         truths.append(shipment.truth)
         for mode, round_s in ROUND_S.items():
             rows = np.arange(0, len(shipment.readings.time_s), math.ceil(round_s * RATE))
             onsets[mode] += [
-                Onset(*onset[:3]) for onset in detect(model, [shipment.readings.take(rows)])
+                ReportedOnset(*onset[:3]) for onset in detect(model, [shipment.readings.take(rows)])
             ]
     return {mode: score(truths, found) for mode, found in onsets.items()}
 

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from whereami.pipeline import get_pipeline
 
-from movement_detector.points import usable_rows
+from movement_detector.inference.points import usable_rows
 from movement_detector.training.paper import train_paper
 from rssi_common.readings import INTERIOR, Readings
 from rssi_filter.gaussian import WINDOW, SlidingFilter
@@ -42,11 +42,11 @@ class Rounds:
     @cached_property
     def filtered(self) -> dict[int, NDArray[np.float32]]:
         """The Gaussian filter's output, by the length of its window."""
-        lane, anchors = np.zeros(1, np.intp), self.rssi.shape[1]
+        stream, anchors = np.zeros(1, np.intp), self.rssi.shape[1]
         return {
             window: np.concatenate(
                 [
-                    SlidingFilter(anchors, window).step(lane, self.rssi[None, rows])[0]
+                    SlidingFilter(anchors, window).step(stream, self.rssi[None, rows])[0]
                     for rows in self.shipments
                 ]
             )

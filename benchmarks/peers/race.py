@@ -11,10 +11,10 @@ from benchmarks.peers.methods import PAPER, Angles, Boosting, Paper, Rounds, Whe
 from benchmarks.peers.sweep import Best, Contest
 from movement_detector.training.train import train
 from rssi_common.readings import Readings, join_readings
+from rssi_common.scoring import Score, score
 from rssi_guard.evaluation.recordings import onsets_of
 from rssi_sim import generate
 from rssi_sim.kinds import walk_out
-from rssi_sim.score import Score, score
 from rssi_sim.truck import Truck
 
 KIND = walk_out.__name__
@@ -73,7 +73,7 @@ def race_on(layout: str, points: int, hours: float, thefts: int, seed: int) -> R
     )
 
 
-def together(shipments: Sequence[generate.Shipment]) -> Readings:
+def together(shipments: Sequence[generate.SimulatedShipment]) -> Readings:
     """Return the shipments as the points of one file."""
     points = tuple(shipment.truth.point for shipment in shipments)
     parts = [shipment.readings for shipment in shipments]

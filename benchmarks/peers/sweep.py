@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.peers.methods import Floats, Peer, Rounds
 from movement_detector.offline import ARM_AFTER_S
 from movement_detector.settings import DetectorSettings
+from rssi_common.scoring import ROUNDING_S, ReportedOnset, Score, TheftScore, Truth, score
 from rssi_sim.radio import RATE
-from rssi_sim.score import ROUNDING_S, Onset, Score, TheftScore, Truth, score
 
 HEARTBEAT = 'Zeng et al., heartbeat'
 SILENCE_S = DetectorSettings().silence_alarm_s
@@ -45,10 +45,10 @@ class Record:
         """Return the score of alarming above this threshold."""
         threshold = min(threshold, np.finfo(np.float32).max.item())  # silence always alarms
         early = np.flatnonzero(np.greater(self.calm, threshold)).tolist()
-        onsets = [Onset(truths[index].point, ARM_AFTER_S, 'alarm') for index in early]
+        onsets = [ReportedOnset(truths[index].point, ARM_AFTER_S, 'alarm') for index in early]
         for index, (time_s, highest) in self.rises.items():
             first = np.searchsorted(highest, threshold, side='right')
-            onsets.append(Onset(truths[index].point, float(time_s[first]), 'alarm'))
+            onsets.append(ReportedOnset(truths[index].point, float(time_s[first]), 'alarm'))
         scored = sorted({*early, *self.rises})  # the rest are quiet, and count for nothing
         return score([truths[index] for index in scored], onsets)
 

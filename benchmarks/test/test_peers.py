@@ -9,10 +9,10 @@ from benchmarks.peers import methods
 from benchmarks.peers.race import KIND, Result, together
 from benchmarks.peers.sweep import Best, Contest
 from movement_detector.training.paper import train_paper
+from rssi_common.scoring import score
 from rssi_guard.evaluation.recordings import onsets_of
 from rssi_sim import generate
 from rssi_sim.kinds import walk_out
-from rssi_sim.score import score
 from rssi_sim.truck import Truck
 
 

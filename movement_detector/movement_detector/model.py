@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from movement_detector import upgrade
-from movement_detector.archive import read_archive, write_archive
-from movement_detector.classifier import Atlas, Classifier, Scaling
-from movement_detector.features import Hearing, feature_count
-from movement_detector.forecast import Forecast
-from movement_detector.network import Floats, Network
-from movement_detector.watcher import OUTPUTS, SUREST, Thresholds, Watcher
+from movement_detector.inference import upgrade
+from movement_detector.inference.archive import read_archive, write_archive
+from movement_detector.inference.classifier import NoveltyDetector, RegionClassifier, Scaling
+from movement_detector.inference.features import AnchorStatistics, feature_count
+from movement_detector.inference.forecast import Forecast
+from movement_detector.inference.mlp import Floats, Mlp
+from movement_detector.inference.temporal import MAX_LOG_ODDS, OUTPUTS, TemporalModel, Thresholds
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
 from rssi_filter.gaussian import SIGMAS_LIMITS, WINDOW_LIMITS
@@ -36,8 +36,8 @@ class Model:
     window: int  # rounds in the Gaussian filter
     sigmas: float
     round_s: float  # between the survey's rounds
-    classifier: Classifier
-    watcher: Watcher | None = None  # the paper's method has neither of these
+    classifier: RegionClassifier
+    temporal: TemporalModel | None = None  # the paper's method has neither of these
     forecast: Forecast | None = None
 
     @property
@@ -52,15 +52,15 @@ def save_model(path: str | Path, model: Model) -> None:
     scaling = model.classifier.scaling
     arrays = {'centre': scaling.centre, 'scale': scaling.scale}
     arrays |= _layers('classifier', model.classifier.network)
-    if (atlas := model.classifier.atlas) and (watcher := model.watcher) and model.forecast:
-        arrays |= _layers('watcher', watcher.network)
-        arrays |= {'atlas.centres': atlas.centres, 'atlas.spreads': atlas.spreads}
+    if (novelty := model.classifier.novelty) and (temporal := model.temporal) and model.forecast:
+        arrays |= _layers('watcher', temporal.network)
+        arrays |= {'atlas.centres': novelty.centres, 'atlas.spreads': novelty.spreads}
         arrays |= {
-            'hearing.centre': watcher.hearing.centre,
-            'hearing.weight': watcher.hearing.weight,
+            'hearing.centre': temporal.statistics.centre,
+            'hearing.weight': temporal.statistics.weight,
         }
-        arrays['hearing.floor'] = np.array([watcher.hearing.floor], np.float32)
-        header |= {'thresholds': asdict(watcher.thresholds), 'forecast': asdict(model.forecast)}
+        arrays['hearing.floor'] = np.array([temporal.statistics.floor], np.float32)
+        header |= {'thresholds': asdict(temporal.thresholds), 'forecast': asdict(model.forecast)}
     write_archive(path, header, arrays)
 
 
@@ -102,14 +102,14 @@ _HEADER_CHECKS: dict[str, Callable[[Any], bool]] = {
 }
 
 
-def _layers(name: str, network: Network) -> dict[str, Floats]:
+def _layers(name: str, network: Mlp) -> dict[str, Floats]:
     weights = {f'{name}.weight{i}': weight for i, weight in enumerate(network.weights)}
     return weights | {f'{name}.bias{i}': bias for i, bias in enumerate(network.biases)}
 
 
-def _network(arrays: dict[str, Floats], name: str, inputs: int, outputs: int) -> Network:
+def _network(arrays: dict[str, Floats], name: str, inputs: int, outputs: int) -> Mlp:
     layers = range(sum(key.startswith(f'{name}.weight') for key in arrays))
-    network = Network(
+    network = Mlp(
         tuple(arrays[f'{name}.weight{i}'] for i in layers),
         tuple(arrays[f'{name}.bias{i}'] for i in layers),
     )
@@ -146,19 +146,21 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
         window=header['window'],
         sigmas=float(header['sigmas']),
         round_s=float(header['round_s']),
-        classifier=Classifier(scaling, network),
+        classifier=RegionClassifier(scaling, network),
     )
     if not watches:
         return model
     clusters = arrays['atlas.centres'].size // count
-    atlas = Atlas(*(_array(arrays, f'atlas.{n}', clusters, count) for n in ('centres', 'spreads')))
-    hearing = Hearing(
+    novelty = NoveltyDetector(
+        *(_array(arrays, f'atlas.{n}', clusters, count) for n in ('centres', 'spreads'))
+    )
+    statistics = AnchorStatistics(
         _array(arrays, 'hearing.centre', count),
         _array(arrays, 'hearing.weight', count, least=1e-3),
         _array(arrays, 'hearing.floor', 1).item(),
     )
     thresholds = Thresholds(**_numbers(header, 'thresholds', Thresholds))
-    _require(0 <= thresholds.doubt < thresholds.alarm < SUREST, 'thresholds')
+    _require(0 <= thresholds.doubt < thresholds.alarm < MAX_LOG_ODDS, 'thresholds')
     _require(0 <= thresholds.trust <= 1, 'thresholds')
     if header['version'] == 1:
         watching = upgrade.from_version_1(_network(arrays, 'watcher', *upgrade.sizes_in_1(count)))
@@ -166,7 +168,7 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
         watching = _network(arrays, 'watcher', feature_count(count), OUTPUTS)
     return replace(
         model,
-        classifier=Classifier(scaling, network, atlas),
-        watcher=Watcher(hearing, watching, thresholds),
+        classifier=RegionClassifier(scaling, network, novelty),
+        temporal=TemporalModel(statistics, watching, thresholds),
         forecast=Forecast(**_numbers(header, 'forecast', Forecast)),
     )

@@ -12,7 +12,8 @@ from movement_detector.guard.actions import Action, Outcome, perform
 from movement_detector.guard.saved import Saved
 from movement_detector.guard.vehicle import VehicleGuard
 from movement_detector.health import DetectorHealth
-from movement_detector.live_judge import LiveJudge, region_estimate
+from movement_detector.inference.live import LiveEstimator
+from movement_detector.scan_messages import estimate_scans, region_estimate
 from movement_detector.services import Services
 from movement_detector.settings import DetectorSettings
 from movement_detector.store import Store
@@ -36,7 +37,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             raise UserError('replay obeys actions without a credential, so it needs use_sim_time')
         self._store = Store(self.vehicle.data_path)
         self._announcer = Announcer(self, self._store)
-        self._judge = LiveJudge()
+        self._estimator = LiveEstimator()
         self._start(self._store.saved)
         self._batch_at = time.monotonic()
         self._replayed: deque[Any] = deque()
@@ -98,7 +99,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
 
     def _on_scans(self, message: Any) -> None:
         self._batch_at = time.monotonic()
-        batch, verdicts, usable = self._judge.judge(message)
+        batch, results, usable = estimate_scans(self._estimator, message)
         self.guard.take(batch)
         self._obey_replayed()
         self._announcer.changes(self.guard)
@@ -108,12 +109,12 @@ class DetectorNode(VehicleNode[DetectorSettings]):
                 region_estimate(
                     judged,
                     packages[judged.tag][0].name if judged.tag in packages else '',
-                    verdicts.probabilities[row],
+                    results.probabilities[row],
                 )
                 for row in usable
                 if not (judged := batch.rounds[row]).backlog
             ]
-            regions = list(self._judge.model.regions) if self._judge.model else []
+            regions = list(self._estimator.model.regions) if self._estimator.model else []
             self._regions.publish(
                 msg.RegionEstimateArray(header=message.header, regions=regions, estimates=estimates)
             )
@@ -123,9 +124,11 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self._announcer.changes(self.guard)
 
     def _each_second(self) -> None:
-        if self._judge.follow(self.vehicle.model_path):
-            self.guard.emit(Kind.MODEL_LOADED, self.guard.present, detail=self._judge.description)
-        self.guard.keep_faults(Cause.MODEL_MISMATCH, self._judge.problems)
+        if self._estimator.reload(self.vehicle.model_path):
+            self.guard.emit(
+                Kind.MODEL_LOADED, self.guard.present, detail=self._estimator.description
+            )
+        self.guard.keep_faults(Cause.MODEL_MISMATCH, self._estimator.problems)
         problem = self.vehicle_problem
         self.guard.keep_faults(Cause.BAD_VEHICLE_FILE, {'': problem} if problem else {})
         self._announcer.heartbeat(self.guard)

@@ -12,7 +12,7 @@ from movement_detector.events import Event, Kind
 from movement_detector.guard.anchors import named_bits
 from movement_detector.guard.conditions import Outbox
 from movement_detector.guard.package import PackageGuard
-from movement_detector.judge import Judge
+from movement_detector.inference.estimator import Estimator
 from movement_detector.model import Model
 from movement_detector.settings import DetectorSettings
 from rssi_common.boards import ROUND_S
@@ -49,12 +49,12 @@ def detect(
 
 
 class _Shipments:
-    """A point's index is its lane."""
+    """A point's index is its stream."""
 
     def __init__(self, model: Model, settings: DetectorSettings) -> None:
         self._model, self._settings = model, settings
         self._filter = SlidingFilter(len(model.anchors), model.window, model.sigmas)
-        self._judge = Judge(model)
+        self._estimator = Estimator(model)
         self._outbox = Outbox()
         self._packages: dict[int, PackageGuard] = {}
         self._before_arming: dict[int, list[float]] = {}  # the first row's time, then rounds'
@@ -64,66 +64,66 @@ class _Shipments:
         order = np.argsort(block.point, kind='stable')
         ends = np.flatnonzero(np.diff(block.point[order])) + 1
         points = {int(block.point[rows[0]]): rows for rows in np.split(order, ends) if len(rows)}
-        usable = {lane: rows[heard[rows]] for lane, rows in points.items()}
-        signs, lost = self._judge_all(block, usable)
-        for lane, rows in points.items():
-            if lane not in self._packages:
-                self._list(lane, block.points[lane], float(block.time_s[rows[0]]))
-            rounds = usable[lane]
-            self._follow(lane, block.time_s[rounds], signs[rounds], lost[rounds])
-            self._packages[lane].advance(float(block.time_s[rows[-1]]))
+        usable = {stream: rows[heard[rows]] for stream, rows in points.items()}
+        signs, lost = self._estimate_all(block, usable)
+        for stream, rows in points.items():
+            if stream not in self._packages:
+                self._list(stream, block.points[stream], float(block.time_s[rows[0]]))
+            rounds = usable[stream]
+            self._follow(stream, block.time_s[rounds], signs[rounds], lost[rounds])
+            self._packages[stream].advance(float(block.time_s[rows[-1]]))
             yield from self._onsets()
 
-    def _judge_all(
+    def _estimate_all(
         self, block: Readings, usable: dict[int, Rows]
     ) -> tuple[NDArray[np.uint8], NDArray[np.uint64]]:
         signs, lost = np.zeros(len(block.point), np.uint8), np.zeros(len(block.point), np.uint64)
         by_length = defaultdict(list)
-        for lane, rows in usable.items():
+        for stream, rows in usable.items():
             if len(rows):
-                by_length[len(rows)].append(lane)
+                by_length[len(rows)].append(stream)
         for alike in by_length.values():
-            lanes, table = np.array(alike), np.stack([usable[lane] for lane in alike])
+            streams, table = np.array(alike), np.stack([usable[stream] for stream in alike])
             rssi = block.rssi.take(table, axis=0)
-            filtered = self._filter.step(lanes, rssi)
-            verdicts = self._judge.step(lanes, block.time_s[table], rssi, filtered)
-            signs[table], lost[table] = verdicts.signs, verdicts.lost_anchors
+            filtered = self._filter.step(streams, rssi)
+            estimates = self._estimator.step(streams, block.time_s[table], rssi, filtered)
+            signs[table], lost[table] = estimates.signs, estimates.lost_anchors
         return signs, lost
 
-    def _list(self, lane: int, name: str, first_s: float) -> None:
-        package = self._packages[lane] = PackageGuard(
+    def _list(self, stream: int, name: str, first_s: float) -> None:
+        package = self._packages[stream] = PackageGuard(
             name, '', self._settings, self._outbox, first_s
         )
         package.see(first_s)
         package.round_s = min(self._model.round_s, max(ROUND_S.values()))
-        self._before_arming[lane] = [first_s]
+        self._before_arming[stream] = [first_s]
 
-    def _learn_pace(self, lane: int, time_s: NDArray[np.float64]) -> None:
+    def _learn_pace(self, stream: int, time_s: NDArray[np.float64]) -> None:
         """A file does not say how often its tag reports, so the time before arming does."""
-        seen = self._before_arming[lane]
+        seen = self._before_arming[stream]
         early = time_s[time_s < seen[0] + ARM_AFTER_S]
         seen += early.tolist()
         if len(seen) > 3:
             usual_s = np.sort(np.diff(seen[1:]))[(len(seen) - 3) // 4]  # losses only lengthen it
-            self._packages[lane].round_s = min(float(usual_s), max(ROUND_S.values()))
+            self._packages[stream].round_s = min(float(usual_s), max(ROUND_S.values()))
         if len(early) < len(time_s):
-            del self._before_arming[lane]
+            del self._before_arming[stream]
 
     def _follow(
         self,
-        lane: int,
+        stream: int,
         time_s: NDArray[np.float64],
         signs: NDArray[np.uint8],
         lost: NDArray[np.uint64],
     ) -> None:
         if not len(time_s):
             return
-        package = self._packages[lane]
+        package = self._packages[stream]
         breaks = np.diff(time_s) >= self._settings.silence_warning_s
         breaks |= (signs[1:] != signs[:-1]) | (lost[1:] != lost[:-1])
-        if lane in self._before_arming:
-            breaks |= np.diff(time_s >= self._before_arming[lane][0] + ARM_AFTER_S)
-            self._learn_pace(lane, time_s)
+        if stream in self._before_arming:
+            breaks |= np.diff(time_s >= self._before_arming[stream][0] + ARM_AFTER_S)
+            self._learn_pace(stream, time_s)
         last = np.append(np.flatnonzero(breaks), len(time_s) - 1)
         first = np.append(0, last[:-1] + 1)
         runs = (time_s[first], time_s[last], signs[first], lost[first])

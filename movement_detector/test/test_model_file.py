@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from movement_detector.archive import MAX_BYTES, VERSION
-from movement_detector.evidence import Evidence
+from movement_detector.inference.archive import MAX_BYTES, VERSION
+from movement_detector.inference.estimator import Estimator
 from movement_detector.model import load_model, save_model
 from rssi_common.errors import UserError
 from rssi_sim import DEMO_MODEL
@@ -57,7 +57,7 @@ def refusal(path):
         message = str(error)
     else:
         rssi = np.full((1, 3, len(model.anchors)), -60, np.float32)
-        Evidence(model).step(np.arange(1), np.array([[0, 0.2, 0.4]]), rssi, rssi)
+        Estimator(model).step(np.arange(1), np.array([[0, 0.2, 0.4]]), rssi, rssi)
         return ''
     assert message.startswith(f'{path}: ')
     assert '\n' not in message

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 import torch
 
+from movement_detector.inference.points import classify
 from movement_detector.model import load_model, save_model
 from movement_detector.offline import detect
-from movement_detector.points import classify
 from movement_detector.training.paper import OPTIMISERS, train_paper
 from movement_detector.training.perceptron import export, perceptron, repeatable
 from movement_detector.training.regions import train_regions
 from movement_detector.training.survey import Survey, SurveyError
 from movement_detector.training.train import train
 from rssi_common.readings import Readings
+from rssi_common.scoring import score
 from rssi_sim import generate, kinds
-from rssi_sim.score import score
 from rssi_sim.truck import Truck
 
 TRUCK = Truck('B')

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from rssi_common.lanes import Lanes, LaneState
+from rssi_common.streams import StreamIndices, StreamState
 
 WINDOW = 20
 SIGMAS = 1.0
@@ -45,22 +45,22 @@ def _filter(
 
 
 class SlidingFilter:
-    """The filter over each lane's latest rounds. A window that is not yet full is just shorter."""
+    """The filter over each stream's latest rounds. A window that is not yet full is shorter."""
 
     def __init__(self, anchors: int, window: int = WINDOW, sigmas: float = SIGMAS) -> None:
         self.window = window
         self.sigmas = sigmas
-        self._past = LaneState((window - 1, anchors), np.nan, np.float32)
+        self._past = StreamState((window - 1, anchors), np.nan, np.float32)
 
-    def reset(self, lanes: Lanes) -> None:
-        """Empty these lanes' windows."""
-        self._past.reset(lanes)
+    def reset(self, streams: StreamIndices) -> None:
+        """Empty these streams' windows."""
+        self._past.reset(streams)
 
-    def step(self, lanes: Lanes, rssi: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Take the next rounds [L, T, A] of distinct lanes, and return the filter after each."""
+    def step(self, streams: StreamIndices, rssi: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Take the next rounds [L, T, A] of distinct streams, and return the filter after each."""
         count, length, anchors = rssi.shape
-        rounds = np.concatenate([self._past[lanes], rssi], axis=1, dtype=np.float32)
-        self._past[lanes] = rounds[:, length:]
+        rounds = np.concatenate([self._past[streams], rssi], axis=1, dtype=np.float32)
+        self._past[streams] = rounds[:, length:]
         # With time first, each place in the window is one contiguous slice.
         rounds = rounds.transpose(1, 0, 2).reshape(rounds.shape[1], count * anchors)
         heard = ~np.isnan(rounds)

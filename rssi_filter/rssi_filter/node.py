@@ -9,9 +9,9 @@ import numpy as np
 from rssi_common import topics
 from rssi_common.entry import spin
 from rssi_common.health import ERROR, OK, Status
-from rssi_common.lanes import LaneBook
 from rssi_common.node import VehicleNode
 from rssi_common.scans import as_matrix
+from rssi_common.streams import StreamTable
 from rssi_filter.gaussian import SlidingFilter
 from rssi_filter.settings import FilterSettings
 from rssi_msgs import msg
@@ -33,7 +33,7 @@ class FilterNode(VehicleNode[FilterSettings]):
 
     def _start_afresh(self, anchors: list[str]) -> None:
         self._anchors = anchors
-        self._book = LaneBook()
+        self._streams = StreamTable()
         self._filter = SlidingFilter(len(anchors), self.settings.window, self.settings.sigmas)
 
     def _on_scans(self, batch: Any) -> None:
@@ -44,8 +44,10 @@ class FilterNode(VehicleNode[FilterSettings]):
         filtered = np.full_like(rssi, np.nan)
         usable = np.flatnonzero(~np.isnan(rssi).all(axis=1)).tolist()
         # Backlog is older than the live rounds around it, so it has a window of its own.
-        for rows, lanes in self._book.passes((i, (scans[i].tag, scans[i].backlog)) for i in usable):
-            filtered[rows] = self._filter.step(lanes, rssi[rows, None])[:, 0]
+        for rows, streams in self._streams.passes(
+            (i, (scans[i].tag, scans[i].backlog)) for i in usable
+        ):
+            filtered[rows] = self._filter.step(streams, rssi[rows, None])[:, 0]
         self._publisher.publish(
             msg.FilteredScanArray(
                 header=batch.header,

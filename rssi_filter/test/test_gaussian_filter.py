@@ -28,9 +28,9 @@ def test_an_outlier_is_dropped_and_the_rest_are_averaged():
 
 @given(READINGS, st.integers(0, 50))
 def test_each_round_is_the_papers_filter_of_the_last_twenty_however_they_arrive(readings, cut):
-    sliding, lane = SlidingFilter(anchors=1), np.array([3])
+    sliding, stream = SlidingFilter(anchors=1), np.array([3])
     parts = [part[None] for part in np.split(column(readings), [cut]) if len(part)]
-    filtered = np.concatenate([sliding.step(lane, part)[0, :, 0] for part in parts])
+    filtered = np.concatenate([sliding.step(stream, part)[0, :, 0] for part in parts])
     expected = [by_the_paper(readings[: end + 1][-20:]) for end in range(len(readings))]
     np.testing.assert_allclose(filtered, expected, atol=1e-2)
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from movement_detector.classifier import Classifier, Scaling
+from movement_detector.inference.classifier import RegionClassifier, Scaling
+from movement_detector.inference.mlp import Mlp
 from movement_detector.model import PAPER, Model, save_model
-from movement_detector.network import Network
 from rssi_common.errors import UserError
 from rssi_common.tables import table
 from rssi_guard.cli import main
@@ -17,8 +17,8 @@ STRONG, WEAK = -40, -80
 def model():
     """Says "outside" at once whenever its one anchor is weak."""
     scaling = Scaling(np.float32([-60]), np.float32([10]))
-    network = Network((np.float32([[1, -1]]),), (np.zeros(2, np.float32),))
-    classifier = Classifier(scaling, network, None)
+    network = Mlp((np.float32([[1, -1]]),), (np.zeros(2, np.float32),))
+    classifier = RegionClassifier(scaling, network, None)
     return Model(PAPER, ('a',), ('interior', 'rear'), 1, 1.0, 1.0, classifier)
 
 

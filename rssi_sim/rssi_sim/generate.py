@@ -11,10 +11,10 @@ from tqdm import trange
 
 from rssi_common.errors import UserError
 from rssi_common.readings import Readings
+from rssi_common.scoring import Truth
 from rssi_sim.episode import Episode
 from rssi_sim.kinds import BENIGN, BENIGN_S, THEFTS, Kind, duration
 from rssi_sim.radio import RATE, Scene, measure
-from rssi_sim.score import Truth
 from rssi_sim.truck import ANCHORS, MARGIN_M, REGIONS, Truck, anchor_names
 
 PAPER_POINTS = 7079  # the 70% that the paper trains on
@@ -25,7 +25,7 @@ WATCH_S = 120  # how long a theft is followed after its start
 
 
 @dataclass(frozen=True)
-class Shipment:
+class SimulatedShipment:
     """One package's readings, as one point, and what really happened."""
 
     readings: Readings
@@ -63,7 +63,9 @@ def survey(truck: Truck, anchors: int, points: int = PAPER_POINTS, seed: int = 0
     )
 
 
-def play(kind: Kind, rng: Generator, truck: Truck, anchors: int, point: str = '0') -> Shipment:
+def play(
+    kind: Kind, rng: Generator, truck: Truck, anchors: int, point: str = '0'
+) -> SimulatedShipment:
     """Return one shipment of this kind."""
     seconds: float = duration(kind)
     episode = Episode(rng, truck, anchors, duration(kind))
@@ -87,7 +89,7 @@ def play(kind: Kind, rng: Generator, truck: Truck, anchors: int, point: str = '0
     )
     moments = theft_s, earliest_s, episode.door_open_s, episode.door_shut_s, episode.anchor_dead_s
     tenths = [None if moment is None else round(moment, 1) for moment in moments]
-    return Shipment(readings, Truth(point, kind.__name__, len(time_s) / RATE, *tenths))
+    return SimulatedShipment(readings, Truth(point, kind.__name__, len(time_s) / RATE, *tenths))
 
 
 def mix(benign_hours: float, thefts: int) -> list[Kind]:
@@ -96,7 +98,9 @@ def mix(benign_hours: float, thefts: int) -> list[Kind]:
     return [*BENIGN * each, *THEFTS * thefts]
 
 
-def shipments(truck: Truck, anchors: int, kinds: Sequence[Kind], seed: int) -> Iterator[Shipment]:
+def shipments(
+    truck: Truck, anchors: int, kinds: Sequence[Kind], seed: int
+) -> Iterator[SimulatedShipment]:
     """Yield a shipment for each of `kinds`, in random order."""
     rng = np.random.default_rng(seed)
     for point, pick in enumerate(rng.permutation(len(kinds))):

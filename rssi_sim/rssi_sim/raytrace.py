@@ -44,7 +44,7 @@ Quad = list[tuple[float, float, float]]
 
 
 @dataclass(frozen=True)
-class Body:
+class TruckGeometry:
     """An entry of vehicles.yaml."""
 
     box: list[float]
@@ -62,7 +62,7 @@ def _level(x0: float, x1: float, side: float, z: float) -> Quad:
     return [(x0, -side, z), (x1, -side, z), (x1, side, z), (x0, side, z)]
 
 
-def _shell(body: Body, doors_open: bool) -> list[Quad]:
+def _shell(body: TruckGeometry, doors_open: bool) -> list[Quad]:
     """Return the walls, roof and doors."""
     length, width, height = body.box
     low, high, side = body.floor, body.floor + height, width / 2
@@ -77,7 +77,7 @@ def _shell(body: Body, doors_open: bool) -> list[Quad]:
     return quads
 
 
-def _chassis(body: Body) -> list[Quad]:
+def _chassis(body: TruckGeometry) -> list[Quad]:
     """Return the cab and the floor."""
     length, side = body.box[0], body.box[1] / 2
     back, front, roof = length + 0.2, length + 1.8, body.floor + 1.2
@@ -98,7 +98,7 @@ def _mesh(name: str, quads: Sequence[Quad]) -> Any:
     return mesh
 
 
-def _scene(body: Body, doors_open: bool) -> Any:
+def _scene(body: TruckGeometry, doors_open: bool) -> Any:
     parts = {
         'shell': (_shell(body, doors_open), body.walls),
         'chassis': (_chassis(body), 'metal'),
@@ -117,7 +117,7 @@ def _scene(body: Body, doors_open: bool) -> Any:
     return scene
 
 
-def _plane(scene: Any, body: Body, xs: Floats, ys: Floats, z: float, seed: int) -> Floats:
+def _plane(scene: Any, body: TruckGeometry, xs: Floats, ys: Floats, z: float, seed: int) -> Floats:
     """Return the path gain from each anchor to each cell at one height."""
     solved = rt.RadioMapSolver()(
         scene,
@@ -148,7 +148,7 @@ def _smooth(gain: Floats, distance: Floats, within: NDArray[np.bool_]) -> Floats
     return np.where(within, blur(within, 0.6), outside)
 
 
-def trace(body: Body) -> dict[str, Any]:
+def trace(body: TruckGeometry) -> dict[str, Any]:
     """Return the content of a maps file."""
     length, width, _ = body.box
     xs = np.arange(-12 + CELL_M / 2, length + 4, CELL_M)
@@ -188,7 +188,7 @@ def main() -> None:
         parser.error(f'{args.vehicles}: this release reads only version {VEHICLES_VERSION}')
     if args.name not in described['vehicles']:
         parser.error(f'{args.vehicles} has no vehicle {args.name!r}')
-    maps = trace(Body(**described['vehicles'][args.name]))
+    maps = trace(TruckGeometry(**described['vehicles'][args.name]))
     with replacing(args.out) as file:
         np.savez_compressed(file, **maps)
 

@@ -7,9 +7,9 @@ import pytest
 
 from rssi_common.errors import UserError
 from rssi_common.readings import write_readings
+from rssi_common.truth_file import read_truths, write_truths
 from rssi_sim import generate
 from rssi_sim.truck import DATA, Truck
-from rssi_sim.truth_file import read_truths, write_truths
 
 
 def digest(file):

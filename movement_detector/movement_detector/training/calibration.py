@@ -1,22 +1,22 @@
-"""Set the thresholds, and foresee the figures, on fresh rehearsed shipments."""
+"""Set the thresholds, and estimate the performance, on fresh synthetic sequences."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from movement_detector.classifier import Classifier
-from movement_detector.forecast import WATCHED_S, Forecast
-from movement_detector.network import Floats, Network
-from movement_detector.training.dice import Doubles
-from movement_detector.training.rehearsal import SCENES, Rehearsal
-from movement_detector.training.routes import EDGE, RESTART, SILL, STOWED, Stories, Story
-from movement_detector.training.stage import Played, Stage
-from movement_detector.watcher import Accumulator, Thresholds, second_opinion
+from movement_detector.inference.classifier import RegionClassifier
+from movement_detector.inference.forecast import WATCHED_S, Forecast
+from movement_detector.inference.mlp import Floats, Mlp
+from movement_detector.inference.temporal import OddsSmoother, Thresholds, classifier_log_odds
+from movement_detector.training.batches import BatchRunner, FeatureBatch
+from movement_detector.training.generator import SEGMENTS, SequenceGenerator
+from movement_detector.training.routes import EDGE, RESTART, SILL, STOWED, Scenario, Scenarios
+from movement_detector.training.sampler import Doubles
 
 CALIBRATION_BATCHES, FORECAST_BATCHES = 180, 50
 
-# Shares of harsh honest shipments that may raise an alarm. A move looks most like a theft.
+# Shares of hard honest shipments that may raise an alarm. A move looks most like a theft.
 _FALSE_WHILE_MOVED, _FALSE_AT_ALL = 0.004, 0.01
 # Log odds. A real shipment is longer and offers chance more tries, and a sparse survey hides some.
 _MARGIN, _MARGIN_IF_SPARSE = 0.58, 0.4
@@ -30,10 +30,10 @@ _WALK_M_S = (0.6, 1.5)
 _DISTURBANCES_PER_1000_H = 10_000
 
 
-class Trial(NamedTuple):
-    """What the networks made of N shipments."""
+class Validation(NamedTuple):
+    """What the networks made of N sequences."""
 
-    story: Stories  # [N]
+    scenario: Scenarios  # [N]
     watched: Floats  # [N, T] log odds that the package is gone
     classified: Floats  # [N, T] likewise, by the region classifier
     carried: Floats  # [N, T]
@@ -44,62 +44,68 @@ class Trial(NamedTuple):
     @classmethod
     def run(
         cls,
-        stage: Stage,
-        rehearsal: Rehearsal,
+        runner: BatchRunner,
+        generator: SequenceGenerator,
         batches: int,
-        network: Network,
-        classifier: Classifier,
-    ) -> 'Trial':
-        """Try the networks on fresh shipments."""
+        network: Mlp,
+        classifier: RegionClassifier,
+    ) -> 'Validation':
+        """Try the networks on fresh sequences."""
 
-        def digest(played: Played, _: np.random.Generator) -> Trial:
-            shipments, plot, routes = (
-                played.shipments,
-                played.shipments.plot,
-                played.shipments.routes,
+        def summarise(batch: FeatureBatch, _: np.random.Generator) -> Validation:
+            sequences, timeline, routes = (
+                batch.sequences,
+                batch.sequences.timeline,
+                batch.sequences.routes,
             )
-            odds = Accumulator(network).step(np.arange(len(plot.story)), played.inputs)
-            armed = plot.time_s > routes.time_s[:, [STOWED]] + _SETTLING * plot.pace_s[:, None]
+            odds = OddsSmoother().step(np.arange(len(timeline.scenario)), network(batch.inputs))
+            armed = (
+                timeline.time_s > routes.time_s[:, [STOWED]] + _SETTLING * timeline.pace_s[:, None]
+            )
             return cls(
-                plot.story,
-                np.where(armed & ~np.isnan(shipments.rssi).all(axis=-1), odds.alarming, -np.inf),
-                second_opinion(classifier.probabilities(played.filtered)[..., 0]),
+                timeline.scenario,
+                np.where(armed & ~np.isnan(sequences.rssi).all(axis=-1), odds.alarming, -np.inf),
+                classifier_log_odds(classifier.probabilities(batch.filtered)[..., 0]),
                 odds.carried,
-                plot.time_s - routes.time_s[:, [EDGE, SILL]].mean(axis=1, keepdims=True),
+                timeline.time_s - routes.time_s[:, [EDGE, SILL]].mean(axis=1, keepdims=True),
                 (routes.speed == routes.speed.clip(*_WALK_M_S))
-                & (plot.pace_s == rehearsal.places.round_s)
-                & (routes.time_s[:, RESTART] > plot.time_s[:, -1]),
-                shipments.blinded,
+                & (timeline.pace_s == generator.radio_map.round_s)
+                & (routes.time_s[:, RESTART] > timeline.time_s[:, -1]),
+                sequences.blinded,
             )
 
-        return cls(*map(np.concatenate, zip(*stage.run(rehearsal, batches, digest), strict=True)))
+        return cls(
+            *map(np.concatenate, zip(*runner.run(generator, batches, summarise), strict=True))
+        )
 
 
-def calibrate(trial: Trial, sparsity: float) -> Thresholds:
-    """Set each threshold where even harsh honest shipments seldom pass it.
+def calibrate(validation: Validation, sparsity: float) -> Thresholds:
+    """Set each threshold where even hard honest shipments seldom pass it.
 
     Where inside and outside read alike, an alarm that never sounds would be the worse choice. So
     the threshold comes down until most removals pass it, and the classifier is asked as well.
     """
-    trust = float(_in_time(trial, trial.watched) < _ALARM_RANGE[0])
-    gone = trial.watched + trust * trial.classified
-    peak, calm = gone.max(axis=1), trial.story == Story.CALM
+    trust = float(_in_time(validation, validation.watched) < _ALARM_RANGE[0])
+    gone = validation.watched + trust * validation.classified
+    peak, calm = gone.max(axis=1), validation.scenario == Scenario.CALM
     quiet = _MARGIN + max(
-        _rarely_above(gone[trial.story == Story.MOVED, SCENES[2]].max(axis=1), _FALSE_WHILE_MOVED),
-        _rarely_above(peak[trial.story <= Story.MOVED], _FALSE_AT_ALL),
+        _rarely_above(
+            gone[validation.scenario == Scenario.MOVED, SEGMENTS[2]].max(axis=1), _FALSE_WHILE_MOVED
+        ),
+        _rarely_above(peak[validation.scenario <= Scenario.MOVED], _FALSE_AT_ALL),
     )
     quiet += np.clip((_USUAL_ALARM - quiet) / 2, -_MOST_PULL, _MOST_PULL)
     quiet += _MARGIN_IF_SPARSE * sparsity
-    alarm = np.clip(min(quiet, _in_time(trial, gone)), *_ALARM_RANGE)
+    alarm = np.clip(min(quiet, _in_time(validation, gone)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peak[calm], 0.01), 0.5, alarm - 1)
-    handled = np.clip(_rarely_above(trial.carried[calm].max(axis=1), 0.005) + 2.5, 2.5, 8)
+    handled = np.clip(_rarely_above(validation.carried[calm].max(axis=1), 0.005) + 2.5, 2.5, 8)
     return Thresholds(*(round(float(level), 2) for level in (alarm, doubt, handled, trust)))
 
 
-def _in_time(trial: Trial, gone: Floats) -> float:
+def _in_time(validation: Validation, gone: Floats) -> float:
     """Return the odds that most packages which are carried off soon reach."""
-    soon = np.where(trial.since_sill_s < _IN_TIME_S, gone, -np.inf).max(axis=1)
-    reached = soon[trial.typical & (trial.story == Story.CARRIED_OFF)]
+    soon = np.where(validation.since_sill_s < _IN_TIME_S, gone, -np.inf).max(axis=1)
+    reached = soon[validation.typical & (validation.scenario == Scenario.CARRIED_OFF)]
     return float(np.quantile(reached.clip(min=-100), 1 - _IN_TIME_SHARE))
 
 
@@ -108,17 +114,19 @@ def _rarely_above(peaks: Floats, share: float) -> float:
     return float(np.quantile(peaks.clip(min=-100), 1 - share * np.linspace(0.4, 1.6, 7)).mean())
 
 
-def foresee(trial: Trial, thresholds: Thresholds) -> Forecast:
-    """Return the figures of ordinary shipments, with room for what a survey cannot show."""
-    alarmed = trial.watched + thresholds.trust * trial.classified > thresholds.alarm
-    honest = alarmed[trial.story <= Story.MOVED, SCENES[1].start :].max(axis=1)  # once armed
-    delay_s = np.where(alarmed, trial.since_sill_s, np.inf).min(axis=1).clip(0, WATCHED_S)
-    walked = delay_s[trial.typical & (trial.story == Story.CARRIED_OFF)]
+def estimate_performance(validation: Validation, thresholds: Thresholds) -> Forecast:
+    """Return the figures of ordinary sequences, with room for what a survey cannot show."""
+    alarmed = validation.watched + thresholds.trust * validation.classified > thresholds.alarm
+    honest = alarmed[validation.scenario <= Scenario.MOVED, SEGMENTS[1].start :].max(
+        axis=1
+    )  # once armed
+    delay_s = np.where(alarmed, validation.since_sill_s, np.inf).min(axis=1).clip(0, WATCHED_S)
+    walked = delay_s[validation.typical & (validation.scenario == Scenario.CARRIED_OFF)]
     median_s, p95_s = (1.3 * np.quantile(walked, [0.5, 0.95]) + [0.4, 0.7]).clip(max=WATCHED_S)
-    set_down = trial.typical & (trial.story == Story.SET_DOWN)
+    set_down = validation.typical & (validation.scenario == Scenario.SET_DOWN)
     caught, blinded = (
         (delay_s[kind] < WATCHED_S).sum() / (kind.sum() + 2)
-        for kind in (set_down & ~trial.blinded, set_down & trial.blinded)
+        for kind in (set_down & ~validation.blinded, set_down & validation.blinded)
     )
     false_share = (np.count_nonzero(honest) + 1) / len(honest)
     return Forecast(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from movement_detector.classifier import Classifier, Scaling
+from movement_detector.inference.classifier import RegionClassifier, Scaling
 from movement_detector.model import PAPER, Model
 from movement_detector.training.perceptron import export, perceptron, repeatable
 from movement_detector.training.survey import Survey
@@ -44,7 +44,7 @@ def train_paper(
     labels = torch.from_numpy(survey.region[point])
 
     def model() -> Model:
-        classifier = Classifier(scaling, export(network))
+        classifier = RegionClassifier(scaling, export(network))
         return Model(
             PAPER, survey.anchors, survey.regions, window, sigmas, survey.round_s, classifier
         )

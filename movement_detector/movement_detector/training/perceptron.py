@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import torch
 
-from movement_detector.network import Network
+from movement_detector.inference.mlp import Mlp
 
 
 def perceptron(*sizes: int) -> torch.nn.Sequential:
@@ -17,10 +17,10 @@ def perceptron(*sizes: int) -> torch.nn.Sequential:
     return torch.nn.Sequential(*layers[:-1])
 
 
-def export(module: torch.nn.Sequential) -> Network:
+def export(module: torch.nn.Sequential) -> Mlp:
     """Return a copy that needs only NumPy."""
     layers = [layer for layer in module if isinstance(layer, torch.nn.Linear)]
-    return Network(
+    return Mlp(
         tuple(layer.weight.detach().numpy().T.copy() for layer in layers),
         tuple(layer.bias.detach().numpy().copy() for layer in layers),
     )

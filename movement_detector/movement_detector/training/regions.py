@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from movement_detector.classifier import Atlas, Classifier, Scaling
+from movement_detector.inference.classifier import NoveltyDetector, RegionClassifier, Scaling
 from movement_detector.model import REGIONS_ONLY, Model
 from movement_detector.training.perceptron import descend, export, perceptron, repeatable
-from movement_detector.training.places import Places
+from movement_detector.training.radio_map import RadioMap
 from movement_detector.training.survey import Survey
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import SIGMAS, WINDOW, gaussian_mean
@@ -22,15 +22,15 @@ def train_regions(
 ) -> Model:
     """Return, in seconds, a model that classifies points as the full one does but cannot guard."""
     survey = Survey.of(readings)
-    classifier = fit_classifier(survey, Places.of(survey, seed).atlas, seed, window, sigmas)
+    classifier = fit_classifier(survey, RadioMap.of(survey, seed).novelty, seed, window, sigmas)
     return Model(
         REGIONS_ONLY, survey.anchors, survey.regions, window, sigmas, survey.round_s, classifier
     )
 
 
 def fit_classifier(
-    survey: Survey, atlas: Atlas, seed: int, window: int, sigmas: float
-) -> Classifier:
+    survey: Survey, novelty: NoveltyDetector, seed: int, window: int, sigmas: float
+) -> RegionClassifier:
     """Train on windows of every length, with anchors dropped and levels shaken a little."""
     rng = np.random.default_rng(seed)
     windows, point = survey.windows(window)
@@ -63,4 +63,4 @@ def fit_classifier(
     with repeatable(seed):
         network = perceptron(2 * anchors, _HIDDEN, len(survey.regions))
         descend(network, loss, _STEPS, rate=0.02, decay=0.02)
-    return Classifier(scaling, export(network), atlas)
+    return RegionClassifier(scaling, export(network), novelty)

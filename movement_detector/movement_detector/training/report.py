@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 
-from movement_detector.forecast import WATCHED_S, Forecast
+from movement_detector.inference.forecast import WATCHED_S, Forecast
 from movement_detector.training.survey import FEW_POINTS, Survey
 
 PAPER_REPORT = (
@@ -29,7 +29,7 @@ def describe(survey: Survey, forecast: Forecast) -> str:
     figures = [
         _walk_out(forecast),
         f'A package left just outside raises an alarm {forecast.set_down_caught:.0%} of the time, '
-        f'or {forecast.blinded_caught:.0%} if the most telling anchor is put out first.',
+        f'or {forecast.blinded_caught:.0%} if the most useful anchor is disabled first.',
         f'False alarms: up to about {forecast.false_alarms_per_1000_h:,.0f} in 1,000 hours, if the '
         'package is handled, covered or worked around ten times an hour.',
     ]
@@ -75,7 +75,7 @@ def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:
         )
     elif forecast.blinded_caught < 0.9:
         advice.append(
-            'Much rests on one anchor, which a thief could put out. Mount a second one under the '
+            'Much rests on one anchor, which a thief could disable. Mount a second one under the '
             'sill, out of reach of the first.'
         )
     return advice

@@ -11,18 +11,18 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from movement_detector.network import Floats
-from movement_detector.training.dice import NEVER_S, Dice, Doubles
+from movement_detector.inference.mlp import Floats
+from movement_detector.training.sampler import NEVER_S, BatchSampler, Doubles
 
 DOCK, *_, LOADED, STOWED = range(6)
 HOME, EDGE, SILL, DOOR, FURTHER, STOP = range(6, 12)
 RESTART, *_, NEW_HOME = range(12, 18)
 CREEP_M_S = 0.2  # slower than this, a package is not being carried
 
-Stories = NDArray[np.intp]
+Scenarios = NDArray[np.intp]
 
 
-class Story(IntEnum):
+class Scenario(IntEnum):
     """What happens to a package. The first four must raise no alarm."""
 
     CALM = 0  # parked, or on the road
@@ -65,27 +65,34 @@ class Routes:
         return aboard | (there | back) & (self.speed > CREEP_M_S)[:, None]
 
 
-def speeds(dice: Dice, story: Stories) -> Doubles:
+def speeds(draw: BatchSampler, scenario: Scenarios) -> Doubles:
     """Draw how fast each package moves, if it does."""
-    creeps = dice.some(np.where(story == Story.SET_DOWN, 0.35, 0.002))
-    speed = np.where(creeps, dice.log_uniform(0.015, 0.1), dice.uniform(0.25, 1.5))
+    creeps = draw.bernoulli(np.where(scenario == Scenario.SET_DOWN, 0.35, 0.002))
+    speed = np.where(creeps, draw.log_uniform(0.015, 0.1), draw.uniform(0.25, 1.5))
     # From one round to the next, as across a gap in a recording.
-    speed[dice.some(np.where(story == Story.MOVED, 0.015, 0.03))] = 50
+    speed[draw.bernoulli(np.where(scenario == Scenario.MOVED, 0.015, 0.03))] = 50
     return speed
 
 
 def timetable(
-    dice: Dice, story: Stories, metres: Doubles, speed: Doubles, loaded_s: Doubles, start_s: Doubles
+    draw: BatchSampler,
+    scenario: Scenarios,
+    metres: Doubles,
+    speed: Doubles,
+    loaded_s: Doubles,
+    start_s: Doubles,
 ) -> Doubles:
     """Return when each station is reached. A creeping package is at the edge by `start_s`."""
     origin_m = np.where(speed < CREEP_M_S, metres[:, EDGE], metres[:, HOME])
     time_s = start_s[:, None] + (metres - origin_m[:, None]) / speed[:, None]
-    moved, docked = story == Story.MOVED, story == Story.ON_THE_DOCK
+    moved, docked = scenario == Scenario.MOVED, scenario == Scenario.ON_THE_DOCK
     time_s[docked] -= NEVER_S
-    pause_s = np.where(docked, NEVER_S, dice.log_uniform(1, np.where(moved, 15.0, 60.0)))
-    pause_s[~dice.some(np.where(moved | docked, 0.45, 0.25))] += NEVER_S
+    pause_s = np.where(docked, NEVER_S, draw.log_uniform(1, np.where(moved, 15.0, 60.0)))
+    pause_s[~draw.bernoulli(np.where(moved | docked, 0.45, 0.25))] += NEVER_S
     time_s[:, RESTART:] += pause_s[:, None]
-    time_s[np.isin(story, (Story.CALM, Story.BUSY, Story.COVERED, Story.SHIELDED))] += NEVER_S
-    loading_s = (metres[:, :HOME] - metres[:, [LOADED]]) / dice.uniform(0.6, 1.5)[:, None]
+    time_s[
+        np.isin(scenario, (Scenario.CALM, Scenario.BUSY, Scenario.COVERED, Scenario.SHIELDED))
+    ] += NEVER_S
+    loading_s = (metres[:, :HOME] - metres[:, [LOADED]]) / draw.uniform(0.6, 1.5)[:, None]
     time_s[:, :HOME] = loaded_s[:, None] + loading_s
     return np.maximum.accumulate(time_s, axis=1)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from movement_detector.inference.mlp import Floats
+from movement_detector.inference.points import cut_windows, usable_rows
 from movement_detector.model import MAX_REGIONS
-from movement_detector.network import Floats
-from movement_detector.points import cut_windows, usable_rows
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, Readings
 
@@ -16,7 +16,7 @@ FEW_POINTS = 50  # on either side; the figures of a smaller survey cannot be rel
 
 
 class SurveyError(UserError):
-    """A survey that cannot be learnt from. The caller knows its file, and adds the name."""
+    """A survey that cannot be learnt from. The caller is_inlier its file, and adds the name."""
 
 
 @dataclass(frozen=True)

@@ -7,29 +7,29 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from movement_detector.inference.temporal import TemporalModel
 from movement_detector.model import DEFAULT_METHOD, PAPER, WATCH, Model
+from movement_detector.training.batches import BatchRunner
 from movement_detector.training.calibration import (
     CALIBRATION_BATCHES,
     FORECAST_BATCHES,
-    Trial,
+    Validation,
     calibrate,
-    foresee,
+    estimate_performance,
 )
+from movement_detector.training.fit_temporal import TRAINING_BATCHES, fit_temporal
+from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.paper import train_paper
-from movement_detector.training.places import Places
+from movement_detector.training.radio_map import RadioMap
 from movement_detector.training.regions import fit_classifier
-from movement_detector.training.rehearsal import Rehearsal
 from movement_detector.training.report import PAPER_REPORT, describe
-from movement_detector.training.stage import Stage
 from movement_detector.training.survey import Survey
-from movement_detector.training.watching import LESSON_BATCHES, fit_watcher
-from movement_detector.watcher import Watcher
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import SIGMAS, WINDOW
 
 _HOLD_OUT_ONE_IN = 6
 _FEWEST_TO_HOLD_OUT = 25
-_USUAL_MISHAPS = 0.25  # of those that are taught, which pile up far more often than on a real trip
+_USUAL_FAULT_RATE = 0.25  # of the rate in training, which is far above that of a real trip
 
 
 class Trained(NamedTuple):
@@ -63,25 +63,33 @@ def train(
         threadpool_limits(1),
     ):
         # More anchors cost more a shipment, and need fewer shipments to be told apart.
-        stage = Stage(window, sigmas, rng, effort * min(1, 12 / len(survey.anchors)), bar.update)
+        runner = BatchRunner(
+            window, sigmas, rng, effort * min(1, 12 / len(survey.anchors)), bar.update
+        )
         bar.total = (
-            2 * stage.scaled(LESSON_BATCHES)
-            + stage.scaled(CALIBRATION_BATCHES)
-            + stage.scaled(FORECAST_BATCHES)
+            2 * runner.scaled(TRAINING_BATCHES)
+            + runner.scaled(CALIBRATION_BATCHES)
+            + runner.scaled(FORECAST_BATCHES)
         )
-        places = Places.of(survey, seed)
-        classifier = fit_classifier(survey, places.atlas, seed, window, sigmas)
-        taught, tested = (places.take(points) for points in _split(places.inside, rng))
-        network = fit_watcher(stage, Rehearsal(taught, rng, harsh=True, mishaps=1), seed)
-        harsh, ordinary = (
-            Trial.run(
-                stage, Rehearsal(tested, rng, harsh, _USUAL_MISHAPS), batches, network, classifier
+        radio_map = RadioMap.of(survey, seed)
+        classifier = fit_classifier(survey, radio_map.novelty, seed, window, sigmas)
+        training, testing = (radio_map.take(points) for points in _split(radio_map.inside, rng))
+        network = fit_temporal(
+            runner, SequenceGenerator(training, rng, hard=True, fault_rate=1), seed
+        )
+        hard, ordinary = (
+            Validation.run(
+                runner,
+                SequenceGenerator(testing, rng, hard, _USUAL_FAULT_RATE),
+                batches,
+                network,
+                classifier,
             )
-            for harsh, batches in ((True, CALIBRATION_BATCHES), (False, FORECAST_BATCHES))
+            for hard, batches in ((True, CALIBRATION_BATCHES), (False, FORECAST_BATCHES))
         )
-    thresholds = calibrate(harsh, places.sparsity)
-    forecast = foresee(ordinary, thresholds)
-    watcher = Watcher(places.hearing, network, thresholds)
+    thresholds = calibrate(hard, radio_map.sparsity)
+    forecast = estimate_performance(ordinary, thresholds)
+    temporal = TemporalModel(radio_map.statistics, network, thresholds)
     model = Model(
         WATCH,
         survey.anchors,
@@ -90,7 +98,7 @@ def train(
         sigmas,
         survey.round_s,
         classifier,
-        watcher,
+        temporal,
         forecast,
     )
     return Trained(model, describe(survey, forecast))

@@ -4,9 +4,9 @@ import math
 
 from scipy.special import gammaincinv
 
+from rssi_common.scoring import TheftScore
 from rssi_guard.evaluation.recordings import AlarmFigures
 from rssi_guard.markdown import markdown_table
-from rssi_sim.score import TheftScore
 
 CONFIDENCE = 0.95
 

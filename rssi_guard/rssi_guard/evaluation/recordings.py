@@ -13,8 +13,8 @@ from movement_detector.model import Model
 from movement_detector.offline import ARM_AFTER_S, detect
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, Readings, stream_readings
-from rssi_sim.score import Onset, Score, Truth, score
-from rssi_sim.truth_file import read_truths
+from rssi_common.scoring import ReportedOnset, Score, Truth, score
+from rssi_common.truth_file import read_truths
 
 LABEL_SLACK_S = 2.0  # how late a label may mark an exit
 
@@ -91,7 +91,7 @@ def score_labelled(model: Model, path: Path) -> AlarmFigures:
     stays = _Stays()
     blocks = map(stays.cut, stream_readings(path, model.anchors, timed=True, labelled=True))
     onsets = [
-        Onset(onset.point, onset.time_s - stays.all[int(onset.point)].start_s, onset.level)
+        ReportedOnset(onset.point, onset.time_s - stays.all[int(onset.point)].start_s, onset.level)
         for onset in onsets_of(model, (block for block in blocks if len(block.point)))
     ]
     if not (truths := stays.truths()):
@@ -117,12 +117,16 @@ def score_with_truth(model: Model, path: Path, truth_path: Path) -> AlarmFigures
     return _figures(truths, onsets, 0)
 
 
-def onsets_of(model: Model, blocks: Iterable[Readings]) -> list[Onset]:
+def onsets_of(model: Model, blocks: Iterable[Readings]) -> list[ReportedOnset]:
     """Return what `rssi-guard detect` prints, for the scorer."""
-    return [Onset(found.point, found.time_s, found.level) for found in detect(model, blocks)]
+    return [
+        ReportedOnset(found.point, found.time_s, found.level) for found in detect(model, blocks)
+    ]
 
 
-def _figures(truths: Sequence[Truth], onsets: Sequence[Onset], unscored: int) -> AlarmFigures:
+def _figures(
+    truths: Sequence[Truth], onsets: Sequence[ReportedOnset], unscored: int
+) -> AlarmFigures:
     alarm_s: dict[str, float] = defaultdict(lambda: math.inf)
     for onset in onsets:
         if onset.level == 'alarm':

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from movement_detector.inference.points import usable_rows
 from movement_detector.model import Model
-from movement_detector.points import usable_rows
 from movement_detector.training.paper import EPOCHS, OPTIMISERS, train_paper
 from movement_detector.training.regions import train_regions
 from movement_detector.training.survey import Survey, SurveyError

@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from movement_detector.inference.points import classify
     from movement_detector.model import load_model
-    from movement_detector.points import classify
     from rssi_common.readings import read_readings
     from rssi_common.spreadsheet import as_text
 

@@ -51,10 +51,10 @@ def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from rssi_common.readings import write_readings
+    from rssi_common.scoring import Truth
+    from rssi_common.truth_file import write_truths
     from rssi_sim import generate
-    from rssi_sim.score import Truth
     from rssi_sim.truck import Truck
-    from rssi_sim.truth_file import write_truths
 
     paths = [args.out / name for name in FILES[args.what]]
     for path in paths:

@@ -11,7 +11,7 @@ Example:
 import argparse
 from pathlib import Path
 
-from movement_detector.archive import is_archive
+from movement_detector.inference.archive import is_archive
 from movement_detector.model import DEFAULT_METHOD, METHODS, save_model
 from rssi_common.errors import UserError, needs_extra
 from rssi_guard.options import add_filter_arguments, number

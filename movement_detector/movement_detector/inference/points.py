@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from movement_detector.inference.mlp import Floats
 from movement_detector.model import Model
-from movement_detector.network import Floats
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import gaussian_mean
 
@@ -52,5 +52,5 @@ def classify(model: Model, readings: Readings) -> Classified:
     filtered = np.full((len(readings.points), len(model.anchors)), np.nan, np.float32)
     filtered[windows.point[latest]] = gaussian_mean(windows.rssi[latest], model.sigmas)
     probabilities = model.classifier.probabilities(filtered)
-    known = model.classifier.knows(filtered)
+    known = model.classifier.is_inlier(filtered)
     return Classified(probabilities, np.where(known, probabilities.argmax(axis=-1), -1))

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from movement_detector.network import Floats
+from movement_detector.inference.mlp import Floats
 from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
 

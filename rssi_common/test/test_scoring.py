@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from rssi_sim.score import Onset, TheftScore, Truth, score
+from rssi_common.scoring import ReportedOnset, TheftScore, Truth, score
 
 THEFT = Truth('t', 'walk_out', 220, theft_s=100, earliest_s=99)
 
@@ -19,7 +19,7 @@ THEFT = Truth('t', 'walk_out', 220, theft_s=100, earliest_s=99)
     ],
 )
 def test_a_theft_is_judged_by_its_first_alarm(onsets, delay, false_alarms, unnoticed):
-    result = score([THEFT], [Onset('t', *onset) for onset in onsets])
+    result = score([THEFT], [ReportedOnset('t', *onset) for onset in onsets])
     theft = result.theft['walk_out']
     assert (theft.delay(1), result.false_alarms, theft.unnoticed) == (
         delay,
@@ -32,7 +32,9 @@ def test_a_theft_is_judged_by_its_first_alarm(onsets, delay, false_alarms, unnot
 
 def test_a_benign_shipment_counts_one_alarm_but_every_warning():
     levels = ['alarm', 'alarm', 'warning', 'warning', 'fault']
-    result = score([Truth(p, 'parked', 360) for p in 'ab'], [Onset('a', 20, x) for x in levels])
+    result = score(
+        [Truth(p, 'parked', 360) for p in 'ab'], [ReportedOnset('a', 20, x) for x in levels]
+    )
     parked = result.benign['parked']
     assert (parked.shipments, parked.alarmed, parked.warnings, parked.faults) == (2, 1, 2, 1)
     assert (result.hours, result.false_alarms) == (0.2, 1)

@@ -1,4 +1,4 @@
-"""The shipped model, on simulated packages that it has never seen."""
+"""The shipped model, on simulated packages that it has never features."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from movement_detector.evidence import Evidence, Verdicts
+from movement_detector.inference.estimator import Estimates, Estimator
+from movement_detector.inference.temporal import INSIDE, OUTPUTS, OUTSIDE
 from movement_detector.model import load_model
 from movement_detector.signs import Sign
-from movement_detector.watcher import INSIDE, OUTPUTS, OUTSIDE
 from rssi_filter.gaussian import SlidingFilter
 from rssi_sim import DEMO_MODEL
 from rssi_sim.truck import SILL_ANCHOR
@@ -29,13 +29,13 @@ class Follower:
 
     def __init__(self):
         self.filter = SlidingFilter(len(MODEL.anchors), MODEL.window, MODEL.sigmas)
-        self.evidence = Evidence(MODEL)
+        self.evidence = Estimator(MODEL)
 
-    def step(self, time_s, rssi, lanes=None):
-        lanes = np.arange(len(rssi)) if lanes is None else np.array(lanes)
+    def step(self, time_s, rssi, streams=None):
+        streams = np.arange(len(rssi)) if streams is None else np.array(streams)
         rssi = np.asarray(rssi, np.float32)
         time_s = np.broadcast_to(time_s, rssi.shape[:2])
-        return self.evidence.step(lanes, time_s, rssi, self.filter.step(lanes, rssi))
+        return self.evidence.step(streams, time_s, rssi, self.filter.step(streams, rssi))
 
 
 class Yard(World):
@@ -57,7 +57,7 @@ class Yard(World):
         return [action(tag, *arguments) for tag in range(TAGS)]
 
     def carry_all(self, place):
-        """Open up, carry every package there, and return the verdicts of the next 8 s."""
+        """Open up, carry every package there, and return the estimates of the next 8 s."""
         self.watch(30)
         self.open_doors()
         self.watch(20)
@@ -65,19 +65,19 @@ class Yard(World):
         return self.watch(8)
 
 
-def showing(verdicts, signs):
-    return verdicts.signs & signs.value != 0
+def showing(estimates, signs):
+    return estimates.signs & signs.value != 0
 
 
 @pytest.mark.parametrize('stride', [1, 5, 12])
 def test_packages_on_the_road_are_inside_from_the_start_and_nothing_else(stride):
     yard = Yard(stride=stride)
     yard.driving = True
-    verdicts = yard.watch(300)
-    assert (verdicts.signs[:, 5 // stride + 1 :] == Sign.INSIDE).all()
-    assert (verdicts.region[:, 5:] == MODEL.interior).all()
-    assert not verdicts.lost_anchors.any()
-    np.testing.assert_allclose(verdicts.probabilities.sum(axis=-1), 1, atol=1e-5)
+    estimates = yard.watch(300)
+    assert (estimates.signs[:, 5 // stride + 1 :] == Sign.INSIDE).all()
+    assert (estimates.region[:, 5:] == MODEL.interior).all()
+    assert not estimates.lost_anchors.any()
+    np.testing.assert_allclose(estimates.probabilities.sum(axis=-1), 1, atol=1e-5)
 
 
 def test_a_package_left_outside_stays_so_until_it_is_put_back():
@@ -106,9 +106,9 @@ def test_a_package_that_starts_outside_is_never_inside_and_alarms(place):
     yard = Yard()
     yard.open_doors()
     yard.each(yard.place, place)
-    verdicts = yard.watch(15)
-    assert showing(verdicts, AWAY)[:, -1].all()
-    assert not showing(verdicts, Sign.INSIDE)[:, 10:].any()
+    estimates = yard.watch(15)
+    assert showing(estimates, AWAY)[:, -1].all()
+    assert not showing(estimates, Sign.INSIDE)[:, 10:].any()
 
 
 def seconds_to_alarm(yard, speed, seconds):
@@ -147,10 +147,10 @@ def test_long_odds_from_before_loading_do_not_count_as_lingering_doubt():
         gone = np.repeat(np.array([10, -6, 1.5], np.float32), [600, 50, 5 * seconds])
         logits = np.full((OUTPUTS, 1, len(gone)), -20, np.float32)
         logits[INSIDE], logits[OUTSIDE] = 0, gone
-        thresholds = replace(MODEL.watcher.thresholds, alarm=5)
-        watcher = replace(MODEL.watcher, network=lambda _: logits, thresholds=thresholds)
-        follower, rssi = Follower(), np.tile(MODEL.watcher.hearing.centre, (1, len(gone), 1))
-        follower.evidence = Evidence(replace(MODEL, watcher=watcher))
+        thresholds = replace(MODEL.temporal.thresholds, alarm=5)
+        temporal = replace(MODEL.temporal, network=lambda _: logits, thresholds=thresholds)
+        follower, rssi = Follower(), np.tile(MODEL.temporal.statistics.centre, (1, len(gone), 1))
+        follower.evidence = Estimator(replace(MODEL, temporal=temporal))
         return showing(follower.step(0.2 * np.arange(len(gone)), rssi), AWAY)[0, -1]
 
     assert not doubt_for(10)
@@ -165,10 +165,10 @@ def test_restacking_is_handling_and_no_removal():
     yard.each(yard.carry, (2.7, 0, 1))
     yard.watch(4)
     yard.each(yard.carry, (0.6, 0, 1.5))
-    verdicts = yard.watch(90)
-    assert showing(verdicts, Sign.HANDLED).any(axis=1).mean() >= 0.5
-    assert not showing(verdicts, AWAY).any()
-    assert (verdicts.signs[:, -1] == Sign.INSIDE).all()
+    estimates = yard.watch(90)
+    assert showing(estimates, Sign.HANDLED).any(axis=1).mean() >= 0.5
+    assert not showing(estimates, AWAY).any()
+    assert (estimates.signs[:, -1] == Sign.INSIDE).all()
 
 
 def test_a_bag_is_shielding_until_it_comes_off():
@@ -176,11 +176,11 @@ def test_a_bag_is_shielding_until_it_comes_off():
     time_s, rssi = yard.record(60)
     rssi -= 28 * np.interp(time_s, [30, 32, 45, 47], [0, 1, 1, 0])[:, None]
     rssi[rssi < -93] = np.nan
-    verdicts = yard.follower.step(time_s, rssi)
+    estimates = yard.follower.step(time_s, rssi)
     bagged = (time_s > 33) & (time_s < 45)
-    assert showing(verdicts, Sign.SHIELDED)[:, bagged].all()
-    assert (verdicts.region[:, bagged] == -1).all()
-    assert (verdicts.signs[:, -1] & (AWAY | Sign.INSIDE) == Sign.INSIDE).all()
+    assert showing(estimates, Sign.SHIELDED)[:, bagged].all()
+    assert (estimates.region[:, bagged] == -1).all()
+    assert (estimates.signs[:, -1] & (AWAY | Sign.INSIDE) == Sign.INSIDE).all()
 
 
 def test_an_hour_of_slow_change_cannot_walk_a_package_out():
@@ -193,8 +193,8 @@ def test_an_hour_of_slow_change_cannot_walk_a_package_out():
     share = np.linspace(0, 1, 60 * inside.shape[1])[:, None]
     shift = np.nanmean(outside, axis=1) - np.nanmean(np.fmax(inside, -95), axis=1)
     rssi = np.tile(outside, (1, 60, 1)) - (1 - share) * shift[:, None]
-    verdicts = yard.follower.step(200 + 0.2 * np.arange(len(share)), rssi)
-    assert showing(verdicts, AWAY)[:, -1].all()
+    estimates = yard.follower.step(200 + 0.2 * np.arange(len(share)), rssi)
+    assert showing(estimates, AWAY)[:, -1].all()
 
 
 @pytest.mark.parametrize('stride', [1, 12])
@@ -203,9 +203,9 @@ def test_a_dead_anchor_is_named_within_ten_seconds_and_guarding_goes_on(stride):
     yard.watch(240)
     yard.kill_anchor(2)
     assert (yard.watch(9.6).lost_anchors[:, -1] == 1 << 2).mean() >= (1 if stride == 1 else 0.7)
-    verdicts = yard.watch(60)
-    assert (verdicts.signs == Sign.INSIDE).all()
-    assert (verdicts.lost_anchors[:, -1] == 1 << 2).all()
+    estimates = yard.watch(60)
+    assert (estimates.signs == Sign.INSIDE).all()
+    assert (estimates.lost_anchors[:, -1] == 1 << 2).all()
     assert showing(yard.carry_all((-6, 0, 1)), AWAY)[:, -1].all()
     yard.revive_anchor(2)
     assert not (yard.watch(10).lost_anchors[:, -1] & 1 << 2).any()
@@ -232,10 +232,10 @@ def test_neither_a_gap_nor_a_blinded_anchor_takes_back_a_removal():
 )
 def test_what_was_never_surveyed_is_not_inside(dbm):
     rssi = np.array(dbm) + np.random.default_rng(0).normal(0, 2, (TAGS, 200, 9)).round()
-    verdicts = Follower().step(0.2 * np.arange(200), rssi)
-    assert not showing(verdicts, Sign.INSIDE)[:, 5:].any()
-    assert showing(verdicts, AWAY | Sign.UNKNOWN)[:, 5:].all()
-    assert (verdicts.region[:, 5:] != MODEL.interior).all()
+    estimates = Follower().step(0.2 * np.arange(200), rssi)
+    assert not showing(estimates, Sign.INSIDE)[:, 5:].any()
+    assert showing(estimates, AWAY | Sign.UNKNOWN)[:, 5:].all()
+    assert (estimates.region[:, 5:] != MODEL.interior).all()
 
 
 @pytest.fixture(scope='module')
@@ -253,13 +253,13 @@ def eventful():
 @given(cuts=st.sets(st.integers(1, 199), max_size=30))
 def test_blocks_lanes_and_their_past_use_make_no_difference(eventful, cuts):
     time_s, rssi, whole = eventful
-    follower, lanes = Follower(), np.array([9, 0, 4, 2])
-    follower.step(time_s, rssi[::-1], lanes)
-    follower.filter.reset(lanes)
-    follower.evidence.reset(lanes)
+    follower, streams = Follower(), np.array([9, 0, 4, 2])
+    follower.step(time_s, rssi[::-1], streams)
+    follower.filter.reset(streams)
+    follower.evidence.reset(streams)
     blocks = pairwise([0, *sorted(cuts), len(time_s)])
-    parts = [follower.step(time_s[a:b], rssi[:, a:b], lanes) for a, b in blocks]
-    joined = Verdicts(*(np.concatenate(part, axis=1) for part in zip(*parts, strict=True)))
+    parts = [follower.step(time_s[a:b], rssi[:, a:b], streams) for a, b in blocks]
+    joined = Estimates(*(np.concatenate(part, axis=1) for part in zip(*parts, strict=True)))
     np.testing.assert_array_equal(joined.signs, whole.signs)
     np.testing.assert_array_equal(joined.lost_anchors, whole.lost_anchors)
     np.testing.assert_allclose(joined.probabilities, whole.probabilities, atol=1e-3)
@@ -271,8 +271,8 @@ def test_blocks_lanes_and_their_past_use_make_no_difference(eventful, cuts):
     arrays(float, 40, elements=st.sampled_from([0, 1e-6, 0.2, 9, 1e6])),
 )
 def test_any_readings_give_probabilities_and_signs_that_agree(rssi, gaps_s):
-    verdicts = Follower().step(gaps_s.cumsum(), rssi)
-    np.testing.assert_allclose(verdicts.probabilities.sum(axis=-1), 1, atol=1e-4)
-    inside = showing(verdicts, Sign.INSIDE)
-    assert not (inside & showing(verdicts, AWAY | Sign.UNKNOWN | Sign.DOUBTFUL)).any()
-    assert not (showing(verdicts, AWAY) & (verdicts.region == MODEL.interior)).any()
+    estimates = Follower().step(gaps_s.cumsum(), rssi)
+    np.testing.assert_allclose(estimates.probabilities.sum(axis=-1), 1, atol=1e-4)
+    inside = showing(estimates, Sign.INSIDE)
+    assert not (inside & showing(estimates, AWAY | Sign.UNKNOWN | Sign.DOUBTFUL)).any()
+    assert not (showing(estimates, AWAY) & (estimates.region == MODEL.interior)).any()

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from movement_detector.classifier import Atlas
-from movement_detector.features import Hearing
-from movement_detector.network import Floats
+from movement_detector.inference.classifier import NoveltyDetector
+from movement_detector.inference.features import AnchorStatistics
+from movement_detector.inference.mlp import Floats
 from movement_detector.training.survey import FEW_POINTS, Survey
 
 # Real ESP32 links have a sigma of 1.6 to 2.9 dB, which is forgotten within about half a second.
@@ -23,26 +23,26 @@ _UNHEARD_DB = 8  # how far below the floor an anchor is taken to be where it was
 
 
 @dataclass(frozen=True)
-class Places:
-    """Surveyed points, with the luck of the spot where the tag lay taken out of their levels."""
+class RadioMap:
+    """The mean level of each anchor at each surveyed point, without small-scale fading."""
 
     level: Floats  # [P, A] dBm; below the floor where not heard
     inside: NDArray[np.bool_]  # [P]
-    atlas: Atlas
-    hearing: Hearing
-    spot_db: float  # sigma between spots that are only a step apart
+    novelty: NoveltyDetector
+    statistics: AnchorStatistics
+    fading_db: float  # sigma between spots that are only a step apart
     noise_db: float  # sigma between rounds at one spot
     loss: float  # share of a strong anchor's beacons that is lost anyway
     round_s: float
     sparsity: float  # 0 to 1; the fewer points inside, the likelier that its worst corner is missed
 
     @classmethod
-    def of(cls, survey: Survey, seed: int) -> 'Places':
+    def of(cls, survey: Survey, seed: int) -> 'RadioMap':
         """Measure a survey."""
         floor = float(np.nanquantile(survey.rssi, 0.003))
         raw, loss = _point_levels(survey, floor)
         inside = survey.region == 0
-        spot_db = _spot_db(raw[inside], floor)
+        fading_db = _fading_db(raw[inside], floor)
         level = raw.copy()
         means, variances = [], []
         for region in range(len(survey.regions)):
@@ -50,16 +50,16 @@ class Places:
             most = max(1, _MAX_CLUSTERS // len(survey.regions))
             for cluster in _clusters(raw[members], most, seed):
                 points = raw[members[cluster]]
-                level[members[cluster]] = _without_luck(points, spot_db)
+                level[members[cluster]] = _without_fading(points, fading_db)
                 means.append(points.clip(min=floor).mean(axis=0))
-                variances.append(points.clip(min=floor).var(axis=0).clip(min=spot_db**2))
-        atlas = Atlas(np.array(means), np.sqrt(np.array(variances)))
-        hearing = _hearing(raw[inside], floor, spot_db)
+                variances.append(points.clip(min=floor).var(axis=0).clip(min=fading_db**2))
+        novelty = NoveltyDetector(np.array(means), np.sqrt(np.array(variances)))
+        statistics = _anchor_statistics(raw[inside], floor, fading_db)
         noise_db, round_s = _noise_db(survey), min(survey.round_s, 10)
         sparsity = min(1, float(np.sqrt(FEW_POINTS / inside.sum())))
-        return cls(level, inside, atlas, hearing, spot_db, noise_db, loss, round_s, sparsity)
+        return cls(level, inside, novelty, statistics, fading_db, noise_db, loss, round_s, sparsity)
 
-    def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'Places':
+    def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'RadioMap':
         """Return these points alone."""
         return replace(self, level=self.level[points], inside=self.inside[points])
 
@@ -79,8 +79,8 @@ def _point_levels(survey: Survey, floor: float) -> tuple[Floats, float]:
     return (mean - _UNHEARD_DB * missing * nearness).astype(np.float32), loss
 
 
-def _spot_db(interior: Floats, floor: float) -> float:
-    """Place explains a few directions in which levels vary. The rest is the luck of the spot."""
+def _fading_db(interior: Floats, floor: float) -> float:
+    """Place explains a few directions in which levels vary. The rest is the small-scale fading."""
     audible = interior[:, np.median(interior, axis=0) > floor + 5]
     if len(audible) < 3 * audible.shape[1] or audible.shape[1] < 3:
         return 3.0
@@ -109,18 +109,18 @@ def _clusters(points: Floats, most: int, seed: int) -> list[NDArray[np.bool_]]:
     return [labels == label for label in np.unique(labels)]
 
 
-def _without_luck(points: Floats, spot_db: float) -> Floats:
-    """Shrink a cluster, so that it has its present spread again once fresh luck is added."""
+def _without_fading(points: Floats, fading_db: float) -> Floats:
+    """Shrink a cluster, so that it has its present spread again once fresh fading is added."""
     if len(points) < 2 * points.shape[1]:
         return points
     offsets = points - points.mean(axis=0)
     variances, axes = np.linalg.eigh(offsets.T @ offsets / len(points))
-    kept = np.sqrt(1 - spot_db**2 / variances.clip(min=spot_db**2 * 1.001))
+    kept = np.sqrt(1 - fading_db**2 / variances.clip(min=fading_db**2 * 1.001))
     return points - offsets + (offsets @ axes * kept) @ axes.T
 
 
-def _hearing(interior: Floats, floor: float, spot_db: float) -> Hearing:
+def _anchor_statistics(interior: Floats, floor: float, fading_db: float) -> AnchorStatistics:
     centre = interior.clip(min=floor).mean(axis=0)
     strong = ((centre - floor - 8) / 10).clip(0.02, 1)
-    weight = strong / interior.var(axis=0).clip(min=spot_db**2)
-    return Hearing(centre, (weight / weight.max()).clip(min=0.01), floor)
+    weight = strong / interior.var(axis=0).clip(min=fading_db**2)
+    return AnchorStatistics(centre, (weight / weight.max()).clip(min=0.01), floor)

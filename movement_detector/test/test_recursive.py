@@ -4,29 +4,32 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.recurrence import MAX_ROUNDS, latch, latest, running_means
+from movement_detector.inference.recursive import MAX_ROUNDS, ema, forward_fill, latch
 
-MEMORIES = (1.0, 24.0, 500.0)
+TIME_CONSTANTS = (1.0, 24.0, 500.0)
 
 
 @given(st.integers(0, 99), st.one_of(st.integers(1, 130), st.just(MAX_ROUNDS)))
 def test_running_means_match_a_loop(seed, length):
     rng = np.random.default_rng(seed)
     values = rng.normal(0, 10, (2, 3, length)).astype(np.float32)
-    before = rng.normal(0, 10, (len(MEMORIES), 2, 3)).astype(np.float32)
-    decay = np.exp(-1 / np.array(MEMORIES))[:, None, None]
+    before = rng.normal(0, 10, (len(TIME_CONSTANTS), 2, 3)).astype(np.float32)
+    decay = np.exp(-1 / np.array(TIME_CONSTANTS))[:, None, None]
     mean, expected = before, []
     for value in np.moveaxis(values, -1, 0):
         mean = decay * mean + (1 - decay) * value
         expected.append(mean)
-    found = running_means(values, MEMORIES, before)
+    found = ema(values, TIME_CONSTANTS, before)
     np.testing.assert_allclose(found, np.stack(expected, axis=-1), atol=1e-4)
 
 
 def test_latest_carries_values_forward_within_each_lane():
     values = np.array([[1, 2, 3, 4], [5, 6, 7, 8]])
     where = np.array([[0, 1, 0, 1], [0, 0, 1, 0]], bool)
-    assert latest(values, where, np.array([-1, -2])).tolist() == [[-1, 2, 2, 4], [-2, -2, 7, 7]]
+    assert forward_fill(values, where, np.array([-1, -2])).tolist() == [
+        [-1, 2, 2, 4],
+        [-2, -2, 7, 7],
+    ]
 
 
 @given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1), st.booleans())

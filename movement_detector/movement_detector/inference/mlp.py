@@ -1,4 +1,4 @@
-"""A trained perceptron, run in NumPy so that no node has to import PyTorch."""
+"""A multilayer perceptron, run in NumPy so that no node has to import PyTorch."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,7 +10,7 @@ Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Network:
+class Mlp:
     """Dense layers with ReLU between them."""
 
     weights: tuple[Floats, ...]  # each [inputs, outputs]

@@ -1,11 +1,11 @@
-"""Which region a filtered reading comes from."""
+"""The region classifier, which says where a filtered reading comes from."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from movement_detector.network import Floats, Network, softmax
+from movement_detector.inference.mlp import Floats, Mlp, softmax
 from rssi_common.readings import NOT_HEARD_DBM
 
 # Sigmas of what a survey does not show: another tag, and a load between it and each anchor.
@@ -15,7 +15,7 @@ _CARGO_DB = 3
 
 @dataclass(frozen=True)
 class Scaling:
-    """Turns dBm, with NaN for an unheard anchor, into a network's inputs."""
+    """The standardisation of a network's inputs. NaN stands for an unheard anchor."""
 
     centre: Floats  # [A] dBm
     scale: Floats  # [A] dB
@@ -32,13 +32,13 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class Atlas:
-    """Clusters of everything that was surveyed, to tell when a reading is like none of it."""
+class NoveltyDetector:
+    """A chi-squared test of a reading against clusters of the surveyed points."""
 
     centres: Floats  # [K, A] dBm
     spreads: Floats  # [K, A] dB
 
-    def knows(self, dbm: Floats) -> NDArray[np.bool_]:
+    def is_inlier(self, dbm: Floats) -> NDArray[np.bool_]:
         """Say whether each of [..., A] fits a cluster, allowing for a tag's gain and its cargo."""
         origin = self.centres.mean(axis=0)
         offsets = np.subtract(dbm.reshape(-1, len(origin)).T, origin[:, None], order='C')
@@ -56,18 +56,22 @@ class Atlas:
 
 
 @dataclass(frozen=True)
-class Classifier:
-    """A network and the scaling of its inputs. The paper's has no atlas and no mask."""
+class RegionClassifier:
+    """A network and the scaling of its inputs. The paper's has no novelty test and no mask."""
 
     scaling: Scaling
-    network: Network
-    atlas: Atlas | None = None
+    network: Mlp
+    novelty: NoveltyDetector | None = None
 
     def probabilities(self, filtered: Floats) -> Floats:
         """Map dBm [..., A] to a probability for each region [..., R]."""
-        encode = self.scaling.masked if self.atlas else self.scaling.paper
+        encode = self.scaling.masked if self.novelty else self.scaling.paper
         return np.moveaxis(softmax(self.network(np.moveaxis(encode(filtered), -1, 0))), 0, -1)
 
-    def knows(self, filtered: Floats) -> NDArray[np.bool_]:
+    def is_inlier(self, filtered: Floats) -> NDArray[np.bool_]:
         """Say whether each reading is like something in the survey."""
-        return self.atlas.knows(filtered) if self.atlas else np.isfinite(filtered).sum(axis=-1) > 0
+        return (
+            self.novelty.is_inlier(filtered)
+            if self.novelty
+            else np.isfinite(filtered).sum(axis=-1) > 0
+        )

@@ -1,6 +1,6 @@
-"""Running values along the last axis, computed without a loop over time.
+"""Recursive filters along the last axis, computed without a loop over time.
 
-Each takes the value that the previous block ended with, so a stream may be cut anywhere.
+Each takes the value that the lagged block ended with, so a stream may be cut anywhere.
 """
 
 from functools import lru_cache
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from movement_detector.network import Floats
+from movement_detector.inference.mlp import Floats
 
 Flags = NDArray[np.bool_]
 
@@ -18,15 +18,15 @@ _CHUNKS = 128
 MAX_ROUNDS = _CHUNK * _CHUNKS
 
 
-def running_means(values: Floats, memories: tuple[float, ...], before: Floats) -> Floats:
-    """Return exponential means [K, ..., T] of [..., T], one for each memory, which is in rounds.
+def ema(values: Floats, time_constants: tuple[float, ...], before: Floats) -> Floats:
+    """Return exponential moving averages [K, ..., T] of [..., T], for K time constants in rounds.
 
     Time is cut into chunks. One matrix product finds the means before each chunk, and another
     those within it. T is at most `MAX_ROUNDS`.
     """
     *shape, length = values.shape
-    scales, size, chunks = len(memories), min(length, _CHUNK), -(-length // _CHUNK)
-    within, across = _kernels(memories)
+    scales, size, chunks = len(time_constants), min(length, _CHUNK), -(-length // _CHUNK)
+    within, across = _kernels(time_constants)
     rows = values.reshape(-1, length)
     if length % size:
         rows = np.concatenate([rows, np.zeros((len(rows), -length % size), np.float32)], axis=1)
@@ -41,27 +41,27 @@ def running_means(values: Floats, memories: tuple[float, ...], before: Floats) -
 
 
 @lru_cache
-def _kernels(memories: tuple[float, ...]) -> tuple[Floats, Floats]:
+def _kernels(time_constants: tuple[float, ...]) -> tuple[Floats, Floats]:
     """Return the weights of earlier means and values on a chunk, and of chunks on later chunks."""
-    decay = np.exp(-1 / np.array(memories))[:, None, None]
+    decay = np.exp(-1 / np.array(time_constants))[:, None, None]
 
     def fading(steps: int, stride: int) -> NDArray[np.float64]:
         lag = np.arange(steps) - np.arange(steps)[:, None]
         return (lag >= 0) * decay ** (stride * np.abs(lag))
 
-    earlier = np.eye(len(memories))[..., None] * decay ** np.arange(1, _CHUNK + 1)
+    earlier = np.eye(len(time_constants))[..., None] * decay ** np.arange(1, _CHUNK + 1)
     kernels = np.hstack([earlier, (1 - decay) * fading(_CHUNK, 1)]), fading(_CHUNKS, _CHUNK)
     # Subnormal numbers are slow, so what has faded is dropped.
     within, across = (np.where(kernel > 1e-15, kernel, 0).astype(np.float32) for kernel in kernels)
     return within, across
 
 
-def previous(values: NDArray[Any], before: NDArray[Any]) -> NDArray[Any]:
+def lagged(values: NDArray[Any], before: NDArray[Any]) -> NDArray[Any]:
     """Return each round's predecessor."""
     return np.concatenate([before[..., None], values[..., :-1]], axis=-1)
 
 
-def latest(values: NDArray[Any], where: Flags, before: NDArray[Any]) -> NDArray[Any]:
+def forward_fill(values: NDArray[Any], where: Flags, before: NDArray[Any]) -> NDArray[Any]:
     """Return, for each round, the value at the latest round at which `where` held."""
     joined = np.concatenate([before[..., None], values], axis=-1)
     kept = np.concatenate([np.ones_like(where[..., :1]), where], axis=-1)
@@ -71,4 +71,4 @@ def latest(values: NDArray[Any], where: Flags, before: NDArray[Any]) -> NDArray[
 
 def latch(on: Flags, off: Flags, before: Flags) -> Flags:
     """Return a flag that `on` raises, and that stays up until `off` holds without `on`."""
-    return latest(on, on | off, before)
+    return forward_fill(on, on | off, before)

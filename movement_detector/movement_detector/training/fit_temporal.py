@@ -1,4 +1,4 @@
-"""Train the watching network on rehearsed shipments."""
+"""Train the temporal network on synthetic sequences."""
 
 from itertools import count
 
@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from movement_detector.network import Floats, Network
-from movement_detector.training.lessons import Examples, sample
+from movement_detector.inference.mlp import Floats, Mlp
+from movement_detector.inference.temporal import CARRIED, CREPT, OUTPUTS
+from movement_detector.training.batches import BatchRunner
+from movement_detector.training.examples import Examples, sample
+from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.perceptron import descend, export, perceptron, repeatable
-from movement_detector.training.rehearsal import Rehearsal
-from movement_detector.training.stage import Stage
-from movement_detector.watcher import CARRIED, CREPT, OUTPUTS
 
-LESSON_BATCHES = 560
+TRAINING_BATCHES = 560
 _STEPS_PER_BATCH = 25
 _EXAMPLES_PER_STEP = 512
 _HIDDEN = (64, 32)
@@ -25,32 +25,34 @@ _CARRIED_WEIGHT = 0.4
 _CREEP_DISCOUNT = 1.3
 
 
-def fit_watcher(stage: Stage, rehearsal: Rehearsal, seed: int) -> Network:
-    """Return a network that takes `Features`. The descent reports as much work as the rehearsal."""
-    batches = zip(*stage.run(rehearsal, LESSON_BATCHES, sample), strict=True)
+def fit_temporal(runner: BatchRunner, generator: SequenceGenerator, seed: int) -> Mlp:
+    """Return a network on the features. The descent reports as much work as the generator."""
+    batches = zip(*runner.run(generator, TRAINING_BATCHES, sample), strict=True)
     examples = Examples(*map(np.concatenate, batches))
     del batches
     mean, whiten = _whitening(examples.inputs)
-    inputs, side, carried, handicap = map(torch.from_numpy, examples)
+    inputs, side, carried, logit_margin = map(torch.from_numpy, examples)
     for part in torch.split(inputs, 10_000):
         part[:] = (part.float() - torch.from_numpy(mean)) @ torch.from_numpy(whiten)
     steps = count(1)
 
     def loss() -> torch.Tensor:
         if next(steps) % _STEPS_PER_BATCH == 0:
-            stage.on_work(1)
+            runner.on_work(1)
         picked = torch.randint(len(inputs), (_EXAMPLES_PER_STEP,))
         where, moving = module(inputs.index_select(0, picked).float()).split(CARRIED, dim=1)
         handling = binary_cross_entropy_with_logits(moving[:, 0], carried[picked])
-        return cross_entropy(where + handicap[picked], side[picked]) + _CARRIED_WEIGHT * handling
+        return (
+            cross_entropy(where + logit_margin[picked], side[picked]) + _CARRIED_WEIGHT * handling
+        )
 
     with repeatable(seed):
         module = perceptron(len(mean), *_HIDDEN, OUTPUTS)
-        descend(module, loss, stage.scaled(LESSON_BATCHES) * _STEPS_PER_BATCH, _RATE, _DECAY)
+        descend(module, loss, runner.scaled(TRAINING_BATCHES) * _STEPS_PER_BATCH, _RATE, _DECAY)
     weights, biases = (network := export(module)).weights, network.biases
     biases[-1][CREPT] -= _CREEP_DISCOUNT
     first = whiten @ weights[0]
-    return Network((first, *weights[1:]), (biases[0] - mean @ first, *biases[1:]))
+    return Mlp((first, *weights[1:]), (biases[0] - mean @ first, *biases[1:]))
 
 
 def _whitening(inputs: NDArray[np.float16]) -> tuple[Floats, Floats]:

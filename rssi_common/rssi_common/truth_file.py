@@ -8,11 +8,11 @@ from typing import IO
 import numpy as np
 import polars as pl
 
+from rssi_common.scoring import Truth
 from rssi_common.tables.cells import Names
 from rssi_common.tables.layout import Header
 from rssi_common.tables.table import open_table
 from rssi_common.tables.times import Times
-from rssi_sim.score import Truth
 
 _COLUMNS = [column.name for column in fields(Truth)]
 _HEADER = Header(lambda keys: {'point', 'kind'} <= set(keys), f'the columns {", ".join(_COLUMNS)}')

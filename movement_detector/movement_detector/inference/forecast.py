@@ -7,13 +7,13 @@ WATCHED_S = 120.0  # a delay this long stands for "not at all"
 
 @dataclass(frozen=True)
 class Forecast:
-    """Measured on fresh made-up shipments, half of them among points that were held out."""
+    """Measured on fresh synthetic shipments, half of them among points that were held out."""
 
     false_alarms_per_1000_h: float  # at most, if a package is disturbed ten times an hour
     walk_out_median_s: float
     walk_out_p95_s: float
     set_down_caught: float  # share of packages left just outside that raise an alarm
-    blinded_caught: float  # likewise, with the most telling anchor put out
+    blinded_caught: float  # likewise, with the most useful anchor disabled
 
     @property
     def guards_well(self) -> bool:
