@@ -39,6 +39,10 @@ class Operators:
     def names(self) -> list[str]:
         return list(self._load())
 
+    def salt(self, name: str) -> bytes:
+        """Return the salt of an operator's secret, which changes with it; empty if unknown."""
+        return self._load().get(name, (b'', b''))[0]
+
     def add(self, name: str, secret: str) -> None:
         """Add an operator, or give one a new secret."""
         if not (0 < len(name) <= MAX_CHARACTERS and name.isprintable() and name == name.strip()):
