@@ -13,9 +13,9 @@ from benchmarks.records_kills import NODES, Trip, kill_and_audit
 from benchmarks.records_shipment import write_shipment
 from rssi_common import dds
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.bags.writing import BAGS, is_sealed
+from rssi_guard.bags.writing import BAGS, is_finalized
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.recorder.shelf import Shelf
+from rssi_guard.recorder.bag_store import BagStore
 from rssi_guard.system import System
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import World
@@ -35,25 +35,25 @@ def verbs(folder: Path, hours: float) -> Iterator[list[object]]:
 
 
 def recording(folder: Path, tags: int) -> list[object]:
-    """Watch a live recorder over two splits, their sealing included."""
+    """Watch a live recorder over two splits, their finalizing included."""
     world = World(tags=tags)
     path = write_truck(folder, world, recorder={'split_s': SPLIT_S})
-    shelf = Shelf(load_vehicle(path).data_path / BAGS)
+    store = BagStore(load_vehicle(path).data_path / BAGS)
     with (
         dds.spare_domain() as domain,
         System(path, domain=domain, nodes=NODES) as system,
         Fleet(path) as fleet,
     ):
         trip = Trip(world, fleet)
-        trip.until(shelf.bags)
+        trip.until(store.bags)
         trip.go_on(SPLIT_S / 2)
         recorder = psutil.Process(system.processes['recorder'].pid)
         started_s, used_s = time.monotonic(), sum(recorder.cpu_times()[:2])
         trip.go_on(2 * SPLIT_S)
         share = (sum(recorder.cpu_times()[:2]) - used_s) / (time.monotonic() - started_s)
         memory_mb = recorder.memory_info().rss / 2**20
-        trip.until(lambda: is_sealed(shelf.bags()[1]))
-        size = sum(file.stat().st_size for file in shelf.bags()[1].iterdir())
+        trip.until(lambda: is_finalized(store.bags()[1]))
+        size = sum(file.stat().st_size for file in store.bags()[1].iterdir())
     return [tags, f'{share:.1%}', f'{memory_mb:.0f}', f'{size / SPLIT_S * 3600 / 1e6:.0f}']
 
 

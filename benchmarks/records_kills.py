@@ -18,7 +18,7 @@ from rssi_common.vehicle import load_vehicle
 from rssi_guard.bags.writing import BAGS
 from rssi_guard.client import Client
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.recorder.shelf import Shelf
+from rssi_guard.recorder.bag_store import BagStore
 from rssi_guard.system import System
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import ROUND_S, World
@@ -67,7 +67,7 @@ def kill_and_audit(folder: Path, kills: int, seed: int) -> Audit:
     rng, world = random.Random(seed), World(tags=kills, seed=seed)
     path = write_truck(folder, world, recorder={'split_s': 1}, detector={'arm_after_s': 0.5})
     data = load_vehicle(path).data_path
-    shelf = Shelf(data / BAGS)
+    store = BagStore(data / BAGS)
     with dds.spare_domain() as domain, Client(domain=domain) as client:
         events, states = client.listen(topics.EVENTS), client.listen(topics.ALARM, keep=1)
         with System(path, domain=domain, nodes=NODES) as system, Fleet(path) as fleet:
@@ -84,10 +84,10 @@ def kill_and_audit(folder: Path, kills: int, seed: int) -> Audit:
                     trip.go_on(rng.uniform(0, 0.3))
                     system.processes[name].kill()
                     system.processes[name].wait()
-                newest = shelf.bags()[-1]
-                trip.until(lambda: starts() > started and shelf.bags()[-1:] > [newest])
+                newest = store.bags()[-1]
+                trip.until(lambda: starts() > started and store.bags()[-1:] > [newest])
 
-            trip.until(lambda: shelf.bags() and _all_guarded(states.latest))
+            trip.until(lambda: store.bags() and _all_guarded(states.latest))
             for tag in range(kills):
                 kill_both(tag)
             trip.until(lambda: all(p.level.value == Level.ALARM for p in states.latest.packages))

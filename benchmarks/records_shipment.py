@@ -17,11 +17,11 @@ from rssi_common import topics
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.vehicle import Vehicle, load_vehicle
 from rssi_guard.bags import snapshot
-from rssi_guard.bags.blocks import Attachment, Message
+from rssi_guard.bags.messages import Attachment, BagMessage
 from rssi_guard.bags.schemas import channel_of
 from rssi_guard.bags.writing import BAGS, McapWriter, mcap_of
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.recorder.shelf import Shelf
+from rssi_guard.recorder.bag_store import BagStore
 from rssi_msgs import msg
 from rssi_sim.world import ROUND_S, World
 
@@ -38,10 +38,10 @@ def write_shipment(folder: Path, minutes: float, packages: int = 20) -> Path:
     """Return the data folder. Its journal has a warning each minute and an alarm each hour."""
     world = World(tags=packages, seed=1)
     vehicle = load_vehicle(write_truck(folder, world, shipment='Long haul'))
-    shelf = Shelf(vehicle.data_path / BAGS)
+    store = BagStore(vehicle.data_path / BAGS)
     batches = list(_minute_of_batches(world, vehicle))
     for first in range(0, math.ceil(minutes), MINUTES_PER_BAG):
-        bag = shelf.next_bag((START_S + first * 60) * 10**9)
+        bag = store.next_bag((START_S + first * 60) * 10**9)
         bag.mkdir(parents=True)
         with open(mcap_of(bag), 'wb') as file:
             writer = McapWriter(file, chunked=True)
@@ -91,7 +91,7 @@ def _state(vehicle: Vehicle) -> bytes:
     )
 
 
-def _messages(minute: int, batches: list[bytes], state: bytes) -> Iterator[Message]:
+def _messages(minute: int, batches: list[bytes], state: bytes) -> Iterator[BagMessage]:
     scans, alarm = channel_of(topics.SCANS), channel_of(topics.ALARM)
     steady, sequence = struct.pack('<d', _STEADY_S), struct.pack('<Q', _SEQUENCE)
     for number, batch in enumerate(batches, minute * 60 * _PER_SECOND):
@@ -99,9 +99,9 @@ def _messages(minute: int, batches: list[bytes], state: bytes) -> Iterator[Messa
         stamp = batch[:4] + struct.pack('<iI', *divmod(wall_ns, 10**9))
         now = struct.pack('<d', 1 + number * _BATCH_S)
         if number % _PER_SECOND == 0:
-            yield Message(alarm, wall_ns, stamp + state[12:].replace(steady, now))
+            yield BagMessage(alarm, wall_ns, stamp + state[12:].replace(steady, now))
         body = batch[12:].replace(steady, now).replace(sequence, struct.pack('<Q', number))
-        yield Message(scans, wall_ns, stamp + body)
+        yield BagMessage(scans, wall_ns, stamp + body)
 
 
 def _events(vehicle: Vehicle, minutes: int) -> Iterator[Event]:

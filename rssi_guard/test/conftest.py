@@ -9,22 +9,22 @@ from rclpy.serialization import serialize_message
 
 from rssi_common import topics
 from rssi_guard.bags.schemas import channel_of
+from rssi_guard.recorder.bag_store import BagStore
+from rssi_guard.recorder.rolling_writer import QueuedItem, RollingBagWriter
 from rssi_guard.recorder.settings import RecorderSettings
-from rssi_guard.recorder.shelf import Shelf
-from rssi_guard.recorder.tape import Entry, Tape
 from rssi_msgs import msg
 
 
-class Studio:
-    """Writes messages through the recorder's own tape, on a clock that the test moves."""
+class FakeRecorder:
+    """Writes messages through the recorder's own writer, on a clock that the test moves."""
 
     ANCHORS = ('front', 'sill')
     EPOCH_S = 1_800_000_000
 
     def __init__(self, data, **settings):
         self.data = data
-        self.shelf = Shelf(data / 'bags')
-        self.tape = Tape(self.shelf, RecorderSettings(**settings))
+        self.store = BagStore(data / 'bags')
+        self.writer = RollingBagWriter(self.store, RecorderSettings(**settings))
         self.steady_s = 0.0
         self.step_s = 0.0  # of the wall clock
         self.run = 'first'
@@ -42,10 +42,10 @@ class Studio:
     def entry(self, topic, message):
         data = message if isinstance(message, bytes) else serialize_message(message)
         steady_ns = round(self.steady_s * 1e9)
-        return Entry(channel_of(topic), data, self.wall_ns, steady_ns, topic is topics.ALARM)
+        return QueuedItem(channel_of(topic), data, self.wall_ns, steady_ns, topic is topics.ALARM)
 
     def write(self, topic, message):
-        self.tape.write([self.entry(topic, message)])
+        self.writer.write([self.entry(topic, message)])
 
     def batch(self, rounds, age_s=0.0):
         """Move on by one round, and return the batch of these {tag: dBm of each anchor}."""
@@ -75,25 +75,25 @@ class Studio:
             self.write(topics.SCANS, self.batch({tag: rng.integers(-70, -40, 2) for tag in tags}))
 
     def finish(self):
-        """Close and seal, and return the bags."""
-        self.tape.close()
-        self.shelf.seal(self.shelf.bags())
-        return self.shelf.bags()
+        """Close and finalize, and return the bags."""
+        self.writer.close()
+        self.store.finalize(self.store.bags())
+        return self.store.bags()
 
 
 @pytest.fixture
-def make_studio(tmp_path):
+def make_recorder(tmp_path):
     made = []
 
     def make(**settings):
-        made.append(Studio(tmp_path / 'data', **settings))
+        made.append(FakeRecorder(tmp_path / 'data', **settings))
         return made[-1]
 
     yield make
     for each in made:
-        each.tape.close()
+        each.writer.close()
 
 
 @pytest.fixture
-def studio(make_studio):
-    return make_studio()
+def recorder(make_recorder):
+    return make_recorder()

@@ -3,7 +3,9 @@
 import contextlib
 import io
 import random
+import shutil
 import stat
+from pathlib import Path
 
 import pytest
 from mcap.reader import make_reader
@@ -20,23 +22,25 @@ from std_msgs.msg import Bool
 from rssi_common import topics
 from rssi_common.errors import UserError
 from rssi_guard.bags import writing
-from rssi_guard.bags.blocks import Attachment, Block, Message
-from rssi_guard.bags.course import Course
 from rssi_guard.bags.mcap_file import McapFile
+from rssi_guard.bags.messages import Attachment, BagMessage, MessageBlock
 from rssi_guard.bags.recording import Recording
 from rssi_guard.bags.schemas import channel_of
-from rssi_guard.bags.writing import OpenBag, is_sealed, mcap_of, seal
+from rssi_guard.bags.timeline import RecordingTimeline
+from rssi_guard.bags.writing import OpenBag, finalize, is_finalized, mcap_of
+
+CRASHED = Path(__file__).with_name('data') / 'crashed-compressed-bag'
 
 
 def payloads(source):
-    return [message.data for part in source if isinstance(part, Block) for message in part]
+    return [message.data for part in source if isinstance(part, MessageBlock) for message in part]
 
 
-def test_rosbags_and_mcap_decode_every_topic_from_the_embedded_schemas(studio):
+def test_rosbags_and_mcap_decode_every_topic_from_the_embedded_schemas(recorder):
     for topic in topics.TOPICS:
-        studio.write(topic, topic.type())
-    studio.write(topics.SCANS, studio.batch({'tag1': [-51, -62]}))
-    (bag,) = studio.finish()
+        recorder.write(topic, topic.type())
+    recorder.write(topics.SCANS, recorder.batch({'tag1': [-51, -62]}))
+    (bag,) = recorder.finish()
 
     with AnyReader([bag]) as reader:
         decoded = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
@@ -50,23 +54,23 @@ def test_rosbags_and_mcap_decode_every_topic_from_the_embedded_schemas(studio):
     assert {(s.encoding, c.message_encoding) for s, c, _ in found} == {('ros2msg', 'cdr')}
 
 
-def test_only_the_owner_can_read_open_and_sealed_bags(make_studio):
-    studio = make_studio(split_s=1)
-    studio.drive(2)
-    studio.tape.mark_alarm()
-    studio.shelf.seal(studio.shelf.bags())
-    assert [is_sealed(bag) for bag in studio.shelf.bags()] == [True, False]
-    for path in [studio.data, *studio.data.rglob('*')]:
+def test_only_the_owner_can_read_open_and_sealed_bags(make_recorder):
+    recorder = make_recorder(split_s=1)
+    recorder.drive(2)
+    recorder.writer.mark_alarm()
+    recorder.store.finalize(recorder.store.bags())
+    assert [is_finalized(bag) for bag in recorder.store.bags()] == [True, False]
+    for path in [recorder.data, *recorder.data.rglob('*')]:
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 
 
-def test_a_file_cut_at_any_byte_gives_every_whole_record_before_the_cut(studio, tmp_path):
+def test_a_file_cut_at_any_byte_gives_every_whole_record_before_the_cut(recorder, tmp_path):
     ends, written = [], []
     for number in range(12):
         written.append(serialize_message(Bool(data=number % 3 == 0)) + bytes([number]))
-        studio.write(topics.SECURE, written[-1])
-        ends.append(mcap_of(studio.tape.current).stat().st_size)
-    whole = mcap_of(studio.tape.current).read_bytes()
+        recorder.write(topics.SECURE, written[-1])
+        ends.append(mcap_of(recorder.writer.current).stat().st_size)
+    whole = mcap_of(recorder.writer.current).read_bytes()
     cut = tmp_path / 'cut.mcap'
     for size in range(len(whole) + 1):
         cut.write_bytes(whole[:size])
@@ -75,12 +79,12 @@ def test_a_file_cut_at_any_byte_gives_every_whole_record_before_the_cut(studio, 
         assert not file.damaged
 
 
-@pytest.mark.parametrize('sealed', [False, True])
-def test_a_cut_bag_opens_in_other_tools_once_it_is_sealed(studio, monkeypatch, sealed):
+@pytest.mark.parametrize('finalized', [False, True])
+def test_a_cut_bag_opens_in_other_tools_once_it_is_finalized(recorder, monkeypatch, finalized):
     monkeypatch.setattr(writing, '_CHUNK_BYTES', 2000)
-    studio.drive(20)
-    bag = studio.finish()[0] if sealed else studio.tape.current
-    studio.tape.close()
+    recorder.drive(20)
+    bag = recorder.finish()[0] if finalized else recorder.writer.current
+    recorder.writer.close()
     whole, everything = mcap_of(bag).read_bytes(), payloads(McapFile(mcap_of(bag)))
     for size in random.Random(1).sample(range(len(whole) // 2, len(whole)), 8):
         mcap_of(bag).write_bytes(whole[:size])
@@ -89,91 +93,87 @@ def test_a_cut_bag_opens_in_other_tools_once_it_is_sealed(studio, monkeypatch, s
             for record in StreamReader(io.BytesIO(whole[:size])).records:
                 if isinstance(record, McapMessage) and record.data in everything:
                     by_library.append(record.data)
-        assert not is_sealed(bag)
-        seal(bag)
+        assert not is_finalized(bag)
+        finalize(bag)
         with rosbag2.Reader(bag) as reader:
             recovered = [data for _, _, data in reader.messages()]
         assert recovered == everything[: len(recovered)]
         assert len(recovered) >= len(by_library) > 0
 
 
-def test_zeros_after_a_power_cut_are_a_torn_end_but_other_damage_is_kept(studio):
-    studio.drive(2)
-    bag = studio.tape.current
-    studio.tape.close()
+def test_zeros_after_a_power_cut_are_a_torn_end_but_other_damage_is_kept(recorder):
+    recorder.drive(2)
+    bag = recorder.writer.current
+    recorder.writer.close()
     whole = mcap_of(bag).read_bytes()
     for tail, kept in (bytes(5000), False), (bytes(50) + whole[-500:], True):
         mcap_of(bag).write_bytes(whole + tail)
-        assert seal(bag) == 10
+        assert finalize(bag) == 10
         assert mcap_of(bag).with_suffix('.damaged').exists() == kept
 
 
-def test_an_open_bag_is_never_sealed(studio):
-    studio.drive(1)
+def test_an_open_bag_is_never_finalized(recorder):
+    recorder.drive(1)
     with pytest.raises(BlockingIOError):
-        seal(studio.tape.current)
+        finalize(recorder.writer.current)
 
 
 def test_attachments_keep_their_place_among_the_messages(tmp_path):
     bag, secure = OpenBag(tmp_path / 'bag'), channel_of(topics.SECURE)
-    for item in Message(secure, 1, b'a'), Attachment('file', 2, b'b'), Message(secure, 3, b'c'):
+    for item in (
+        BagMessage(secure, 1, b'a'),
+        Attachment('file', 2, b'b'),
+        BagMessage(secure, 3, b'c'),
+    ):
         bag.write(item)
     bag.close()
-    seal(bag.folder)
+    finalize(bag.folder)
     parts = [p.data if isinstance(p, Attachment) else payloads([p]) for p in Recording(bag.folder)]
     assert parts == [[b'a'], b'b', [b'c']]
 
 
-def test_a_damaged_chunk_costs_only_its_own_messages(studio, monkeypatch):
+def test_a_damaged_chunk_costs_only_its_own_messages(recorder, monkeypatch):
     monkeypatch.setattr(writing, '_CHUNK_BYTES', 2000)
-    studio.drive(20)
-    (bag,) = studio.finish()
+    recorder.drive(20)
+    (bag,) = recorder.finish()
     with open(mcap_of(bag), 'r+b') as file:
         chunk = make_reader(file).get_summary().chunk_indexes[3]
         file.seek(chunk.chunk_start_offset + chunk.chunk_length - 20)
         file.write(b'damage')
-    recording = Recording(studio.data)
+    recording = Recording(recorder.data)
     assert 80 < len(payloads(recording)) < 100
     assert 'is damaged' in recording.problems[0]
 
 
-def test_random_damage_is_skipped_or_refused(studio, tmp_path):
-    studio.state()
-    studio.drive(3)
-    opened = mcap_of(studio.tape.current).read_bytes()
-    sealed = mcap_of(studio.finish()[0]).read_bytes()
+def test_random_damage_is_skipped_or_refused(recorder, tmp_path):
+    recorder.state()
+    recorder.drive(3)
+    opened = mcap_of(recorder.writer.current).read_bytes()
+    finalized = mcap_of(recorder.finish()[0]).read_bytes()
     rng, path, outcomes = random.Random(2), tmp_path / 'fuzzed.mcap', set()
     for _ in range(300):
-        data = bytearray(rng.choice([opened, opened, sealed]))
+        data = bytearray(rng.choice([opened, opened, finalized]))
         for _ in range(rng.randint(1, 20)):
             data[rng.choice([rng.randrange(len(data)), -rng.randrange(1, 2500)])] = rng.randrange(
                 256
             )
         path.write_bytes(data)
         recording = Recording(path)
-        course = Course(recording)
+        timeline = RecordingTimeline(recording)
         try:
             for block in recording:
-                for piece in course.by_shipment(block) if isinstance(block, Block) else ():
-                    outcomes |= {'read' for _ in course.legs(*piece)}
+                for piece in timeline.by_shipment(block) if isinstance(block, MessageBlock) else ():
+                    outcomes |= {'read' for _ in timeline.segments(*piece)}
         except UserError:
             outcomes.add('refused')
     assert outcomes == {'read', 'refused'}
 
 
-def test_a_newer_format_and_other_fields_are_refused(tmp_path, monkeypatch):
-    scans = channel_of(topics.SCANS)
-    changed = scans._replace(definition=scans.definition.replace('bool backlog', 'uint64 backlog'))
-    for name, version, channel, problem in [
-        ('newer', 2, scans, 'newer release'),
-        ('changed', 1, changed, 'other fields'),
-    ]:
-        monkeypatch.setattr(writing, 'VERSION', version)
-        bag = OpenBag(tmp_path / name)
-        bag.write(Message(channel, 1, b''))
-        bag.close()
-        with pytest.raises(UserError, match=problem):
-            list(Recording(bag.folder))
+def test_a_newer_format_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, 'VERSION', 2)
+    OpenBag(tmp_path / 'bag').close()
+    with pytest.raises(UserError, match='newer release'):
+        list(Recording(tmp_path / 'bag'))
 
 
 def write_foreign(folder, messages, storage=StoragePlugin.MCAP, mode=CompressionMode.NONE):
@@ -191,12 +191,12 @@ def write_foreign(folder, messages, storage=StoragePlugin.MCAP, mode=Compression
             writer.write(connections[channel], log_ns, data)
 
 
-def two_trucks(studio):
+def two_trucks(recorder):
     return [
-        Message(channel_of(topic, namespace), studio.wall_ns, serialize_message(message))
+        BagMessage(channel_of(topic, namespace), recorder.wall_ns, serialize_message(message))
         for namespace in ['/fleet/one', '/two'] * 3
         for topic, message in [
-            (topics.SCANS, studio.batch({'tag1': [-50, -60]})),
+            (topics.SCANS, recorder.batch({'tag1': [-50, -60]})),
             (topics.DOOR_OPEN, Bool(data=namespace == '/two')),
         ]
     ]
@@ -212,8 +212,8 @@ def two_trucks(studio):
         (StoragePlugin.SQLITE3, CompressionMode.MESSAGE),
     ],
 )
-def test_bags_of_other_recorders_give_the_chosen_vehicle(studio, tmp_path, storage, mode):
-    messages = two_trucks(studio)
+def test_bags_of_other_recorders_give_the_chosen_vehicle(recorder, tmp_path, storage, mode):
+    messages = two_trucks(recorder)
     write_foreign(tmp_path / 'bag', messages, storage, mode)
     (block,) = Recording(tmp_path / 'bag', '/fleet/one')
     assert [m.channel.topic for m in block] == ['scans', 'door_open'] * 3
@@ -222,14 +222,14 @@ def test_bags_of_other_recorders_give_the_chosen_vehicle(studio, tmp_path, stora
         list(Recording(tmp_path / 'bag'))
 
 
-def test_the_splits_of_a_crashed_lz4_recording_are_read_in_order(studio, tmp_path):
+def test_the_splits_of_a_crashed_lz4_recording_are_read_in_order(recorder, tmp_path):
     scans, written = channel_of(topics.SCANS, '/truck'), []
     for number in range(12):
         with open(tmp_path / f'trip_{number}.mcap', 'wb') as file:
             writer = Writer(file, compression=CompressionType.LZ4)
             writer.start('ros2')
             schema = writer.register_schema(scans.type, 'ros2msg', scans.definition.encode())
-            written.append(serialize_message(studio.batch({})))
+            written.append(serialize_message(recorder.batch({})))
             writer.add_message(
                 writer.register_channel(scans.topic, 'cdr', schema), 1, written[-1], 1
             )
@@ -242,3 +242,22 @@ def test_what_is_no_bag_is_refused_by_name(tmp_path, name):
     (tmp_path / name).write_text('time_s,point\n' * 20)
     with pytest.raises(UserError, match=name):
         list(Recording(tmp_path / name))
+
+
+@pytest.mark.parametrize('name', ['trip', 'by-message'])
+def test_a_compressed_recording_that_crashed_gives_every_whole_round(name):
+    recording = Recording(CRASHED / name)
+    rounds = sum(len(scans.batch) for block in recording for scans in recording.scans_in(block))
+    assert (rounds, len(recording.problems)) == (220, 1)
+    assert 'cut short' in recording.problems[0]
+
+
+def test_a_damaged_split_is_named_and_costs_only_itself(tmp_path):
+    trip = shutil.copytree(CRASHED / 'trip', tmp_path / 'trip')
+    whole = payloads(Recording(trip))
+    lost = payloads(Recording(trip / 'trip_1.mcap.zstd'))
+    (trip / 'trip_1.mcap.zstd').write_bytes(b'no zstd frame')
+    (trip / 'trip_2.mcap.zstd').write_bytes(b'its compression had only begun')
+    recording = Recording(trip)
+    assert len(payloads(recording)) == len(whole) - len(lost) < len(whole)
+    assert recording.problems[0].startswith('trip_1.mcap.zstd is damaged')

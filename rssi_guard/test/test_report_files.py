@@ -20,32 +20,32 @@ HOSTILE = '<script>alert(1)</script>"\'><img src=x>'
 
 
 class Story:
-    """Journals events at the studio's time."""
+    """Journals events at the recorder's time."""
 
-    def __init__(self, studio):
-        self.studio = studio
-        studio.data.mkdir()
-        self.path = studio.data / journal.FILE_NAME
+    def __init__(self, recorder):
+        self.recorder = recorder
+        recorder.data.mkdir()
+        self.path = recorder.data / journal.FILE_NAME
         self.journal = journal.Journal(self.path, journal.Head())
-        self.out = studio.data.parent / 'trip.html'
+        self.out = recorder.data.parent / 'trip.html'
 
     def tell(self, kind, package='', written=True, **fields):
-        studio = self.studio
+        recorder = self.recorder
         tag = 'tag1' if package else ''
         event = Event(
-            kind, 0.0, studio.wall_ns / 1e9, 'Van', studio.shipment, package, tag, **fields
+            kind, 0.0, recorder.wall_ns / 1e9, 'Van', recorder.shipment, package, tag, **fields
         )
         self.journal.add([event])
         if written:
             self.journal.sync()
-        studio.write(topics.EVENTS, event_message(event))
+        recorder.write(topics.EVENTS, event_message(event))
 
     def state(self, **fields):
         head = self.journal.head
-        self.studio.state(journal_sequence=head.sequence, journal_hash=head.hash, **fields)
+        self.recorder.state(journal_sequence=head.sequence, journal_hash=head.hash, **fields)
 
     def report(self, *arguments):
-        assert main(['report', str(self.studio.data), '--out', str(self.out), *arguments]) == 0
+        assert main(['report', str(self.recorder.data), '--out', str(self.out), *arguments]) == 0
         return json.loads(self.out.with_suffix('.json').read_text())
 
 
@@ -64,19 +64,19 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def story(studio):
-    return Story(studio)
+def story(recorder):
+    return Story(recorder)
 
 
-def test_a_theft_is_reported_with_its_times_places_and_operator(story, studio):
+def test_a_theft_is_reported_with_its_times_places_and_operator(story, recorder):
     alarm = {'level': Level.ALARM, 'cause': 'outside'}
     story.tell('listed', 'drum', detail='Cs-137')
     story.tell('armed', 'drum')
     story.state()
-    studio.drive(10)
-    seen = Sighting(studio.EPOCH_S + 8, Position(48.5, -2.25))
+    recorder.drive(10)
+    seen = Sighting(recorder.EPOCH_S + 8, Position(48.5, -2.25))
     story.tell('raised', 'drum', **alarm, last_inside=seen, position=Position(48.6, -2.25))
-    studio.drive(5)
+    recorder.drive(5)
     story.tell('acknowledged', 'drum', **alarm, operator_name='dispatch', detail='police called')
     story.tell('gap', duration_s=4.0)
 
@@ -108,18 +108,18 @@ def test_a_theft_is_reported_with_its_times_places_and_operator(story, studio):
     assert stat.S_IMODE(story.out.stat().st_mode) == 0o600
 
 
-def test_a_package_that_stayed_aboard_was_last_confirmed_in_the_last_state(story, studio):
-    story.tell('armed', 'drum', last_inside=Sighting(studio.EPOCH_S))
-    studio.drive(3)
-    story.state(packages=[msg.PackageState(name='drum', tag='tag1', last_inside=studio.stamp)])
+def test_a_package_that_stayed_aboard_was_last_confirmed_in_the_last_state(story, recorder):
+    story.tell('armed', 'drum', last_inside=Sighting(recorder.EPOCH_S))
+    recorder.drive(3)
+    story.state(packages=[msg.PackageState(name='drum', tag='tag1', last_inside=recorder.stamp)])
     (package,) = story.report()['shipments'][0]['packages']
     assert package['last_inside'] == '2027-01-15T08:00:03.000Z'
 
 
-def test_names_stay_text(story, studio):
-    studio.shipment, studio.ANCHORS = HOSTILE, (HOSTILE, '=2+2')
+def test_names_stay_text(story, recorder):
+    recorder.shipment, recorder.ANCHORS = HOSTILE, (HOSTILE, '=2+2')
     story.state()
-    studio.drive(1)
+    recorder.drive(1)
     for name in HOSTILE, '=1+1':
         fields = dict.fromkeys(['cause', 'subject', 'operator_name', 'detail'], name)
         for kind in 'listed', 'raised', 'acknowledged':
@@ -135,38 +135,40 @@ def test_names_stay_text(story, studio):
     assert row['latitude_deg'] == '-1.5'
 
 
-def test_shipments_are_kept_apart_and_one_can_be_chosen(story, studio, capsys):
+def test_shipments_are_kept_apart_and_one_can_be_chosen(story, recorder, capsys):
     for name, seconds in ('Monday', 2), ('Tuesday', 3):
-        studio.shipment = name
+        recorder.shipment = name
         story.tell('listed', f'{name} drum')
         story.state()
-        studio.drive(seconds)
+        recorder.drive(seconds)
     found = [(s['name'], s['packages'][0]['rounds']) for s in story.report()['shipments']]
     assert found == [('Monday', 10), ('Tuesday', 15)]
     story.report('--shipment', 'Tuesday')
     assert 'Monday' not in story.out.read_text() + story.out.with_suffix('.csv').read_text()
-    assert main(['report', str(studio.data), '--out', str(story.out), '--shipment', 'Munday']) == 2
+    assert (
+        main(['report', str(recorder.data), '--out', str(story.out), '--shipment', 'Munday']) == 2
+    )
     assert 'Did you mean "Monday"?' in capsys.readouterr().err
 
 
-def test_a_guarded_package_stays_guarded_in_the_next_shipment(story, studio):
+def test_a_guarded_package_stays_guarded_in_the_next_shipment(story, recorder):
     story.tell('listed', 'drum')
     story.tell('armed', 'drum')
-    studio.shipment = 'S-2'
+    recorder.shipment = 'S-2'
     story.tell('listed', 'drum')
     story.tell('listed', 'crate')
     packages = story.report()['shipments'][1]['packages']
     assert [package['custody'] for package in packages] == ['guarded', 'waiting']
 
 
-def test_holes_and_clock_steps_are_listed_and_every_round_is_still_counted(story, studio):
+def test_holes_and_clock_steps_are_listed_and_every_round_is_still_counted(story, recorder):
     story.tell('listed', 'drum')
     story.state()
-    studio.drive(2)
+    recorder.drive(2)
     for _ in range(15):
-        studio.batch({})  # and not recorded
-    for studio.step_s in 0, YEAR_S, -YEAR_S:
-        studio.drive(2)
+        recorder.batch({})  # and not recorded
+    for recorder.step_s in 0, YEAR_S, -YEAR_S:
+        recorder.drive(2)
     (shipment,) = story.report()['shipments']
     assert sorted((gap['kind'], round(gap['duration_s'], 1)) for gap in shipment['gaps']) == [
         ('clock_step', YEAR_S),
@@ -204,11 +206,11 @@ def test_a_bag_alone_gives_a_report_that_says_so(story):
     assert 'There is no journal' in Page(story.out).text
 
 
-def test_no_file_but_an_earlier_report_is_replaced(story, studio, capsys, tmp_path):
+def test_no_file_but_an_earlier_report_is_replaced(story, recorder, capsys, tmp_path):
     story.tell('listed', 'drum')
     (tmp_path / 'manifest.csv').write_text('package,tag\n')
     for out in story.path, tmp_path / 'manifest.html', tmp_path / 'trip.json', tmp_path:
-        assert main(['report', str(studio.data), '--out', str(out)]) == 2
+        assert main(['report', str(recorder.data), '--out', str(out)]) == 2
     assert (tmp_path / 'manifest.csv').read_text() == 'package,tag\n'
     assert story.report() == story.report()
 

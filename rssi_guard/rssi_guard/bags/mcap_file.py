@@ -1,7 +1,8 @@
 """Read an MCAP file from its front, so that one which is cut short or still growing reads too.
 
-The `mcap` library's readers need the index at the end, or hand over a torn record as if it were
-whole. They also make an object of each message, which is too slow for a day's recording.
+The `mcap` library parses every record but two, the message and the chunk. Its `StreamReader` takes
+0.38 s for 61,200 messages where this takes 0.07 s, which would add 22 s to the 12 s report of a day
+of 20 packages. It also gives nothing of a torn chunk, which can be minutes of a crashed recording.
 """
 
 import io
@@ -21,7 +22,14 @@ from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC
 
 from rssi_common.errors import UserError
-from rssi_guard.bags.blocks import BLOCK_BYTES, Attachment, Block, Channel, values_at
+from rssi_guard.bags.messages import (
+    BLOCK_BYTES,
+    Attachment,
+    MessageBlock,
+    TopicInfo,
+    UnreadableBag,
+    values_at,
+)
 
 # The name of our metadata record, and the version of our conventions that it states.
 FORMAT = 'rssi_guard'
@@ -35,21 +43,17 @@ _IN_BLOCKS = frozenset({Opcode.MESSAGE, Opcode.SCHEMA, Opcode.CHANNEL})
 _MALFORMED = (McapError, ValueError, KeyError, struct.error, zstandard.ZstdError, RuntimeError)
 
 
-class NotMcap(UserError):
-    """The file does not start as MCAP does."""
-
-
 class McapFile:
-    """Iterate once for the content, in the order in which it was written."""
+    """An MCAP file. Iterate once for its content, in the order in which it was written."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.complete = False  # its end was reached, so it is not cut short
         self.damaged = False  # something other than a torn end had to be skipped
         self._schemas: dict[int, records.Schema] = {0: records.Schema(0, b'', '', '')}
-        self._channels: dict[int, Channel] = {}
+        self._channels: dict[int, TopicInfo] = {}
 
-    def __iter__(self) -> Iterator[Block | Attachment]:
+    def __iter__(self) -> Iterator[MessageBlock | Attachment]:
         pending = bytearray()
         with open(self.path, 'rb') as file:
             for opcode, record in self._records(file):
@@ -78,7 +82,7 @@ class McapFile:
         """Yield each whole record, and the front of a torn chunk."""
         magic = file.read(len(MCAP0_MAGIC))
         if not MCAP0_MAGIC.startswith(magic.rstrip(b'\0')):
-            raise NotMcap(f'{self.path}: not an MCAP file')
+            raise UnreadableBag('it is not an MCAP file')
         while len(prefix := file.read(_PREFIX.size)) == _PREFIX.size:
             opcode, length = _PREFIX.unpack(prefix)
             if not opcode or length > MAX_RECORD_BYTES:
@@ -95,7 +99,7 @@ class McapFile:
             if len(body) < length:
                 return
 
-    def _block(self, data: bytes) -> Block:
+    def _block(self, data: bytes) -> MessageBlock:
         edges = np.array(_edges(data))
         start, end = edges[:-1], edges[1:]
         opcode = values_at(data, start, 'u1')
@@ -108,7 +112,9 @@ class McapFile:
         start, end = start[whole], end[whole]
         channel = values_at(data, start + _PREFIX.size, '<u2').astype(np.int64)
         log_ns = values_at(data, start + _PREFIX.size + 6, '<i8')
-        block = Block(data, dict(self._channels), channel, log_ns, start + _MESSAGE_BYTES, end)
+        block = MessageBlock(
+            data, dict(self._channels), channel, log_ns, start + _MESSAGE_BYTES, end
+        )
         return block[np.isin(channel, list(self._channels)) & (log_ns >= 0)]
 
     def _define(self, record: bytes) -> None:
@@ -118,7 +124,7 @@ class McapFile:
         elif record[0] == Opcode.CHANNEL:
             channel = _parse(records.Channel, record)
             schema = self._schemas[channel.schema_id]
-            self._channels[channel.id] = Channel(
+            self._channels[channel.id] = TopicInfo(
                 channel.topic,
                 schema.name,
                 schema.data.decode() if schema.encoding == 'ros2msg' else '',

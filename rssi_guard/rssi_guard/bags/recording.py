@@ -1,38 +1,51 @@
 """Read a recording: a data folder, one of its bags, or what `ros2 bag record` wrote."""
 
 import logging
+import os
 import re
-from collections.abc import Iterator
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rclpy.serialization import deserialize_message
+import zstandard
 from tqdm import tqdm
 
-from movement_detector.messages import event_from_message, saved_from_message
-from rssi_common import topics
 from rssi_common.errors import UserError
-from rssi_common.topics import Topic
-from rssi_guard.bags.blocks import BLOCK_BYTES, Attachment, Block, Channel, Message
-from rssi_guard.bags.mcap_file import McapFile, NotMcap
-from rssi_guard.bags.scans import Scans, decode_scans
-from rssi_guard.bags.schemas import is_current, type_name
+from rssi_guard.bags.mcap_file import MAX_RECORD_BYTES, McapFile
+from rssi_guard.bags.messages import (
+    BLOCK_BYTES,
+    Attachment,
+    BagMessage,
+    MessageBlock,
+    TopicInfo,
+    UnreadableBag,
+    values_at,
+)
+from rssi_guard.bags.scans import ScanColumns, decode_scans
+from rssi_guard.bags.schemas import decode
 from rssi_guard.bags.writing import BAGS, METADATA
 
-_TOPICS = {topic.name: topic for topic in topics.TOPICS}
+SCANS, ALARM, EVENTS = 'scans', 'alarm', 'events'
+MAX_PROBLEMS = 1000
 # These show a vehicle's namespace, under whatever name they were remapped to.
-_BY_TYPE = {type_name(topic.type): topic for topic in (topics.SCANS, topics.ALARM, topics.EVENTS)}
-# These raise ValueError for a level or a custody that does not exist.
-_CONVERSIONS = {topics.EVENTS.name: event_from_message, topics.ALARM.name: saved_from_message}
-_COMPRESSED = re.compile(rb'compression_mode: *["\']?(file|message)', re.IGNORECASE)
+_BY_TYPE = {
+    'rssi_msgs/msg/RssiScanArray': SCANS,
+    'rssi_msgs/msg/AlarmState': ALARM,
+    'rssi_msgs/msg/SecurityEvent': EVENTS,
+}
+_STORAGE = ('.mcap', '.db3', '.mcap.zstd', '.db3.zstd')
+_DAMAGED = 'is damaged; the parts that are whole were read'
 
 _log = logging.getLogger(__name__)
 
 
 def find_sources(path: Path) -> list[Path]:
-    """Return the storage files and bag folders at or under a path, oldest first."""
+    """Return the storage files at or under a path, oldest first."""
     if path.name == METADATA:
         return find_sources(path.parent)
     if not path.is_dir():
@@ -40,89 +53,138 @@ def find_sources(path: Path) -> list[Path]:
         return [path]
     if (path / BAGS).is_dir():
         path /= BAGS
-    children = sorted(path.iterdir(), key=_by_number)
-    return _sources_of_bag(path) or [
-        source for child in children if child.is_dir() for source in _sources_of_bag(child)
-    ]
+    children = (path / name for name in sorted(os.listdir(path), key=_by_number))
+    return _files_of(path) or [file for child in children for file in _files_of(child)]
 
 
-def _sources_of_bag(bag: Path) -> list[Path]:
-    if (bag / METADATA).exists() and _COMPRESSED.search((bag / METADATA).read_bytes()):
-        return [bag]
-    return sorted([*bag.glob('*.mcap'), *bag.glob('*.db3')], key=_by_number)
-
-
-def _by_number(path: Path) -> str:
-    return re.sub(r'\d+', lambda digits: digits[0].zfill(20), path.name)
-
-
-def topic_named(name: str) -> Topic | None:
-    """Return the topic of ours that has this relative name."""
-    folder, _, sensor = name.partition('/')
-    if folder == 'external' and sensor.isidentifier():
-        return topics.external_alarm(sensor)
-    return _TOPICS.get(name)
-
-
-def decode(message: Message) -> Any:
-    """Return the ROS message in one that a `Recording` gave. None if its bytes are damaged."""
-    topic = topic_named(message.channel.topic)
-    assert topic
+def _files_of(bag: Path) -> list[Path]:
     try:
-        decoded = deserialize_message(message.data, topic.type)
-        if convert := _CONVERSIONS.get(topic.name):
-            convert(decoded)
-    except (RuntimeError, ValueError, MemoryError):
-        return None
-    return decoded
+        names = {name for name in os.listdir(bag) if name.endswith(_STORAGE)}
+    except (NotADirectoryError, FileNotFoundError):
+        return []
+    names -= {f'{name}.zstd' for name in names}  # rosbag2 was stopped while it compressed this
+    return [bag / name for name in sorted(names, key=_by_number)]
+
+
+def _by_number(name: str) -> str:
+    return re.sub(r'\d+', lambda digits: digits[0].zfill(20), name)
 
 
 class Recording:
-    """Iterate for one vehicle's messages, under our relative topic names, and attachments."""
+    """One vehicle's messages, under their relative topic names, and the attachments among them."""
 
     def __init__(self, path: Path, namespace: str | None = None) -> None:
         self.path = path
         self.sources = find_sources(path)
         self.problems: list[str] = []  # of the files that have been read
-        self._namespace = None if namespace is None else _plain(namespace)
+        self._namespace = None if namespace is None else namespace.strip('/')
 
-    def __iter__(self) -> Iterator[Block | Attachment]:
+    def __iter__(self) -> Iterator[MessageBlock | Attachment]:
         for source in tqdm(self.sources, unit='bag', delay=2, disable=None, leave=False):
-            try:
-                for part in self._read(source):
-                    yield part if isinstance(part, Attachment) else self._of_vehicle(part, source)
-            except FileNotFoundError:
-                self.note(source, 'was deleted before it could be read')
-            except NotMcap:
-                if source == self.path:
-                    raise
-                self.note(source, 'is not an MCAP file, and is left out')
+            yield from self.read(source)
 
-    def scans_in(self, block: Block) -> list[Scans]:
+    def read(self, source: Path) -> Iterator[MessageBlock | Attachment]:
+        """Yield what is whole in one storage file, and note what is not."""
+        try:
+            for part in self._read_storage(source, source):
+                if isinstance(part, Attachment):
+                    yield part
+                else:
+                    yield self._decompressed(self._of_vehicle(part, source), source)
+        except FileNotFoundError:
+            self.note(source, 'was deleted before it could be read')
+        except UnreadableBag as error:
+            if source == self.path:
+                raise UserError(f'{source}: {error}') from None
+            self.note(source, f'is left out: {error}')
+
+    def scans_in(self, block: MessageBlock) -> list[ScanColumns]:
         """Return the decoded scans of one of its blocks."""
-        parts, malformed = decode_scans(block.on(topics.SCANS.name))
+        parts, malformed = decode_scans(block.on(SCANS))
         if malformed:
             self.note(self.path, 'holds malformed scans, which are left out')
         return parts
+
+    def decoded(self, messages: Iterable[BagMessage]) -> Iterator[Any]:
+        """Yield these messages as `decode` gives them, without those that are malformed."""
+        for message in messages:
+            try:
+                yield decode(message)
+            except ValueError:
+                self.note_malformed(message.channel.topic)
+
+    def note_malformed(self, topic: str) -> None:
+        self.note(self.path, f'holds malformed messages on {topic}, which are left out')
 
     def note(self, place: Path, problem: str) -> None:
         """Tell the user of something that could not be read, once."""
         if (text := f'{place.name} {problem}') not in self.problems:
             self.problems.append(text)
+            del self.problems[MAX_PROBLEMS:]
             _log.warning('%s %s', place, problem)
 
-    def _read(self, source: Path) -> Iterator[Block | Attachment]:
-        if source.is_dir() or source.suffix == '.db3':
-            yield from _read_with_rosbags(source)
-            return
-        file = McapFile(source)
-        yield from file
-        if file.damaged:
-            self.note(source, 'is damaged; the parts that are whole were read')
-        elif not file.complete:
-            self.note(source, 'is still being written or was cut short; it was read to its end')
+    def _read_storage(self, path: Path, source: Path) -> Iterator[MessageBlock | Attachment]:
+        if path.suffix == '.zstd':
+            with tempfile.NamedTemporaryFile(suffix=Path(path.stem).suffix) as plain:
+                try:
+                    with zstandard.open(path) as compressed:
+                        shutil.copyfileobj(compressed, plain)
+                except zstandard.ZstdError:
+                    self.note(source, _DAMAGED)
+                plain.flush()
+                yield from self._read_storage(Path(plain.name), source)
+        elif path.suffix == '.db3':
+            yield from self._read_sqlite(path, source)
+        else:
+            file = McapFile(path)
+            yield from file
+            if file.damaged:
+                self.note(source, _DAMAGED)
+            elif not file.complete:
+                self.note(source, 'is still being written or was cut short; it was read to its end')
 
-    def _of_vehicle(self, block: Block, source: Path) -> Block:
+    def _read_sqlite(self, path: Path, source: Path) -> Iterator[MessageBlock]:
+        from rosbags.interfaces import MessageDefinitionFormat
+        from rosbags.rosbag2 import Reader
+
+        channels: dict[int, TopicInfo] = {}
+        messages: list[BagMessage] = []
+        size = 0
+        try:
+            with Reader(path) as reader:
+                for each in reader.connections:
+                    is_msg = each.msgdef.format == MessageDefinitionFormat.MSG
+                    definition = each.msgdef.data if is_msg else ''
+                    channels[each.id] = TopicInfo(each.topic, each.msgtype, definition, '')
+                for connection, log_ns, data in reader.messages():
+                    messages.append(BagMessage(channels[connection.id], log_ns, bytes(data)))
+                    size += len(data)
+                    if size >= BLOCK_BYTES:
+                        yield MessageBlock.of(messages)
+                        messages, size = [], 0
+        except Exception as error:  # it passes on those of SQLite
+            if not channels:
+                raise UnreadableBag(f'it cannot be read as a bag: {error}') from None
+            self.note(source, _DAMAGED)
+        yield MessageBlock.of(messages)
+
+    def _decompressed(self, block: MessageBlock, source: Path) -> MessageBlock:
+        """rosbag2 can compress each message. CDR never starts as a zstd frame does."""
+        magic = zstandard.FRAME_HEADER
+        starts = block.start[block.end - block.start >= len(magic)]
+        if not (values_at(block.data, starts, '<u4') == int.from_bytes(magic, 'little')).any():
+            return block
+        messages, decompressor = [], zstandard.ZstdDecompressor()
+        for message in block:
+            with suppress(zstandard.ZstdError):
+                if zstandard.frame_content_size(message.data) <= MAX_RECORD_BYTES:
+                    data = decompressor.decompress(message.data, BLOCK_BYTES)
+                    messages.append(message._replace(data=data))
+        if len(messages) < len(block):
+            self.note(source, _DAMAGED)
+        return MessageBlock.of(messages)
+
+    def _of_vehicle(self, block: MessageBlock, source: Path) -> MessageBlock:
         namespace = self._namespace
         if namespace is None:
             found = {_namespace_of(c) for c in block.channels.values() if c.type in _BY_TYPE}
@@ -130,55 +192,22 @@ class Recording:
                 names = ', '.join(sorted(f'/{name}' for name in found))
                 raise UserError(f'{source} holds vehicles {names}: choose one with --namespace')
             namespace = next(iter(found), '')
-        channels = {}
-        for key, channel in block.channels.items():
-            if topic := _topic_of(channel, namespace):
-                if not is_current(channel):
-                    raise UserError(
-                        f'{source}: {channel.type} has other fields than in this release. '
-                        'Use the release that recorded it'
-                    )
-                channels[key] = channel._replace(topic=topic.name)
+        channels = {
+            key: channel._replace(topic=name)
+            for key, channel in block.channels.items()
+            if (name := _relative_name(channel, namespace))
+        }
         return replace(block, channels=channels)[np.isin(block.channel, list(channels))]
 
 
-def _plain(name: str) -> str:
-    return name.strip('/')
+def _namespace_of(channel: TopicInfo) -> str:
+    return channel.topic.strip('/').rpartition('/')[0]
 
 
-def _namespace_of(channel: Channel) -> str:
-    return _plain(channel.topic).rpartition('/')[0]
-
-
-def _topic_of(channel: Channel, namespace: str) -> Topic | None:
+def _relative_name(channel: TopicInfo, namespace: str) -> str:
+    """Return nothing for a topic of another vehicle, or one that only has the name of ours."""
     if channel.type in _BY_TYPE:
-        return _BY_TYPE[channel.type] if _namespace_of(channel) == namespace else None
-    name = _plain(channel.topic)
-    topic = topic_named(name.removeprefix(f'{namespace}/'))
-    inside = not namespace or name.startswith(f'{namespace}/')
-    return topic if topic and inside and type_name(topic.type) == channel.type else None
-
-
-def _read_with_rosbags(source: Path) -> Iterator[Block]:
-    """Read SQLite storage, and bags that rosbag2 compressed by file or by message."""
-    from rosbags.interfaces import MessageDefinitionFormat
-    from rosbags.rosbag2 import Reader
-
-    messages: list[Message] = []
-    size = 0
-    try:
-        with Reader(source) as reader:
-            channels = {}
-            for each in reader.connections:
-                is_msg = each.msgdef.format == MessageDefinitionFormat.MSG
-                definition = each.msgdef.data if is_msg else ''
-                channels[each.id] = Channel(each.topic, each.msgtype, definition, '')
-            for connection, log_ns, data in reader.messages():
-                messages.append(Message(channels[connection.id], log_ns, bytes(data)))
-                size += len(data)
-                if size >= BLOCK_BYTES:
-                    yield Block.of(messages)
-                    messages, size = [], 0
-    except Exception as error:  # it passes on those of SQLite and of the decompressors
-        raise UserError(f'{source}: cannot be read as a bag: {error}') from None
-    yield Block.of(messages)
+        return _BY_TYPE[channel.type] if _namespace_of(channel) == namespace else ''
+    prefix, name = f'{namespace}/'.lstrip('/'), channel.topic.strip('/')
+    relative = name.removeprefix(prefix)
+    return relative if name.startswith(prefix) and relative not in _BY_TYPE.values() else ''

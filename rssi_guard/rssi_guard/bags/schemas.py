@@ -1,17 +1,25 @@
-"""Describe our topics as rosbag2 does, so that any tool can decode a bag."""
+"""Message definitions: those that a bag is written with, and those that it is decoded by.
 
-import importlib
+A bag is always decoded by the definitions stored in it, so it stays readable when a message
+changes. Nothing here imports ROS.
+"""
+
 import re
-from functools import cache
+from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rssi_common.topics import Topic
-from rssi_guard.bags.blocks import Channel
+from rssi_guard.bags.messages import BagMessage, TopicInfo
+
+if TYPE_CHECKING:
+    from rosbags.typesys.store import Typestore
+
+    from rssi_common.topics import Topic
 
 _SEPARATOR = '=' * 80
-# A field's type and name. Constants do not match, for their names are in capitals.
-_FIELD = re.compile(r'^[ \t]*([\w/]+)(\S*)[ \t]+([a-z]\w*)', re.MULTILINE)
+# The type of a field that is a message. Constants do not match, for their types are in lower case.
+_NESTED = re.compile(r'^[ \t]*((?:\w+/)?[A-Z]\w*)', re.MULTILINE)
 # rosbag2's spelling up to version 8 of its metadata, which later releases read too.
 _QOS = """\
 - history: {history}
@@ -25,8 +33,8 @@ _QOS = """\
   avoid_ros_namespace_conventions: false"""
 
 
-def channel_of(topic: Topic, namespace: str = '/') -> Channel:
-    """Return the description of a topic of the vehicle in this namespace."""
+def channel_of(topic: 'Topic', namespace: str = '/') -> TopicInfo:
+    """Return the description of a topic of the vehicle in this namespace, as rosbag2 has it."""
     qos = _QOS.format(
         history=topic.qos.history.value,
         depth=topic.qos.depth,
@@ -35,31 +43,43 @@ def channel_of(topic: Topic, namespace: str = '/') -> Channel:
         never='{sec: 9223372036, nsec: 854775807}',
     )
     kind = type_name(topic.type)
-    return Channel(f'{namespace.rstrip("/")}/{topic.name}', kind, _definition(kind), qos)
+    return TopicInfo(f'{namespace.rstrip("/")}/{topic.name}', kind, installed_definition(kind), qos)
 
 
-def type_name(kind: Any) -> str:
+def type_name(kind: type) -> str:
     """Return a name such as std_msgs/msg/Bool."""
     return f'{kind.__module__.partition(".")[0]}/msg/{kind.__name__}'
 
 
+def decode(message: BagMessage) -> Any:
+    """Return an object with the fields that the message had when it was recorded.
+
+    Raises ValueError if its bytes or its definition are damaged.
+    """
+    kind = message.channel.type
+    store = typestore(kind, message.channel.definition)
+    try:
+        return store.deserialize_cdr(message.data, kind)
+    except Exception as error:  # rosbags runs code that it generates, and passes on its errors
+        raise ValueError(f'a malformed {kind}') from error
+
+
+@lru_cache(64)
+def typestore(kind: str, definition: str) -> 'Typestore':
+    """Return the parsed definition of a type: the installed one if a bag has none."""
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore  # no node needs these
+
+    store = get_typestore(Stores.EMPTY)
+    try:
+        store.register(get_types_from_msg(definition or installed_definition(kind), kind))
+        store.get_msgdef(kind)
+    except Exception as error:  # as in `decode`
+        raise ValueError(f'no usable definition of {kind}') from error
+    return store
+
+
 @cache
-def is_current(channel: Channel) -> bool:
-    """Tell whether a recorded type has the fields of the installed one, as far as the bag says."""
-    return not channel.definition or _fields(channel.definition) == _fields(
-        _definition(channel.type)
-    )
-
-
-def _fields(definition: str) -> set[tuple[tuple[str, str, str], ...]]:
-    return {
-        tuple((kind.rpartition('/')[2], size, name) for kind, size, name in _FIELD.findall(text))
-        for text in definition.split(_SEPARATOR)
-    }
-
-
-@cache
-def _definition(kind: str) -> str:
+def installed_definition(kind: str) -> str:
     """Return the text of a type's .msg file, and after it that of each type which it uses."""
     names = [kind.replace('/msg/', '/')]
     parts: list[str] = []
@@ -67,15 +87,16 @@ def _definition(kind: str) -> str:
         package, _, short = name.partition('/')
         text = _read_msg(package, short)
         parts.append(f'{_SEPARATOR}\nMSG: {name}\n{text}' if parts else text)
-        for used, _, _ in _FIELD.findall(text):
-            full = used if '/' in used else f'{package}/{used}'
-            if not used.islower() and full not in names:
+        for used in _NESTED.findall(text):
+            if (full := used if '/' in used else f'{package}/{used}') not in names:
                 names.append(full)
     return '\n'.join(parts)
 
 
 def _read_msg(package: str, name: str) -> str:
     # The ament index would do, but ROS from PyPI runs with no AMENT_PREFIX_PATH.
-    module = Path(importlib.import_module(package).__path__[0])
-    places = (prefix / 'share' / package / 'msg' / f'{name}.msg' for prefix in module.parents)
-    return next(place for place in places if place.exists()).read_text('utf-8')
+    spec = find_spec(package)
+    for prefix in Path(spec.origin).parents if spec and spec.origin else ():
+        if (path := prefix / 'share' / package / 'msg' / f'{name}.msg').exists():
+            return path.read_text('utf-8')
+    raise FileNotFoundError(f'{package}/msg/{name}.msg is not installed')

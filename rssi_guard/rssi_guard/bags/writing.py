@@ -1,7 +1,7 @@
-"""Write a bag that survives a crash, and seal it afterwards.
+"""Write a bag that survives a crash, and finalize it afterwards.
 
 An open bag is plain MCAP records, one after another, so all that reached the disk can be read.
-Sealing rewrites it compressed and indexed, and adds rosbag2's metadata.yaml. It is the same step
+Finalizing rewrites it compressed and indexed, and adds rosbag2's metadata.yaml. It is the same step
 after an orderly split and after a crash.
 """
 
@@ -19,8 +19,8 @@ from mcap.writer import MCAP0_MAGIC, Writer
 from ruamel.yaml import YAML
 
 from rssi_common.storage import drafts_in, replacing, sync_folder, write_atomic
-from rssi_guard.bags.blocks import Attachment, Channel, Message
 from rssi_guard.bags.mcap_file import FORMAT, VERSION, McapFile
+from rssi_guard.bags.messages import Attachment, BagMessage, TopicInfo
 
 BAGS = 'bags'  # in a data folder
 METADATA = 'metadata.yaml'
@@ -28,8 +28,8 @@ DAMAGED = '.damaged'  # the suffix of a file that is kept because part of it cou
 # The newest version that Humble reads. Later releases read it too.
 _METADATA_VERSION = 5
 _CHUNK_BYTES = 2**18
-# Sealing offers the interpreter to other threads this often. Else each of a node's calls into DDS
-# would wait 5 ms to get it back.
+# Finalizing offers the interpreter to other threads this often. Else each of a node's calls into
+# DDS would wait 5 ms to get it back.
 _MESSAGES_PER_TURN = 16
 
 
@@ -39,16 +39,16 @@ def mcap_of(bag: Path) -> Path:
 
 
 class McapWriter:
-    """Writes our conventions: the ros2 profile, our version, and schemas as they are needed."""
+    """An MCAP writer with our conventions: the ros2 profile, our version, and embedded schemas."""
 
     def __init__(self, file: BinaryIO, chunked: bool) -> None:
-        self.counts: Counter[Channel] = Counter()
-        self._ids: dict[Channel, int] = {}
+        self.counts: Counter[TopicInfo] = Counter()
+        self._ids: dict[TopicInfo, int] = {}
         self._writer = Writer(file, chunk_size=_CHUNK_BYTES, use_chunking=chunked)
         self._writer.start(profile='ros2')
         self._writer.add_metadata(FORMAT, {'version': str(VERSION)})
 
-    def write(self, item: Message | Attachment) -> None:
+    def write(self, item: BagMessage | Attachment) -> None:
         if isinstance(item, Attachment):
             # Without this, the attachment would overtake the chunk in hand.
             self._writer.flush()  # type: ignore[no-untyped-call]
@@ -96,7 +96,7 @@ def sync(bag: Path) -> None:
     sync_folder(bag.parent)
 
 
-def is_sealed(bag: Path) -> bool:
+def is_finalized(bag: Path) -> bool:
     """Tell whether other tools can open this bag."""
     if not (bag / METADATA).exists():
         return False
@@ -105,7 +105,7 @@ def is_sealed(bag: Path) -> bool:
         return file.tell() > 0 and file.read() == MCAP0_MAGIC
 
 
-def seal(bag: Path) -> int:
+def finalize(bag: Path) -> int:
     """Make a bag of every whole record in a closed or crashed one. Returns how many messages.
 
     Raises BlockingIOError if it is still open.
@@ -138,7 +138,7 @@ def seal(bag: Path) -> int:
     return writer.counts.total()
 
 
-def _metadata(name: str, counts: Counter[Channel], start_ns: int, end_ns: int) -> bytes:
+def _metadata(name: str, counts: Counter[TopicInfo], start_ns: int, end_ns: int) -> bytes:
     extent = {
         'starting_time': {'nanoseconds_since_epoch': start_ns},
         'duration': {'nanoseconds': end_ns - start_ns},

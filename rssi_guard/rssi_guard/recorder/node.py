@@ -19,9 +19,9 @@ from rssi_filter.settings import FilterSettings
 from rssi_guard.bags import snapshot
 from rssi_guard.bags.schemas import channel_of
 from rssi_guard.bags.writing import BAGS
+from rssi_guard.recorder.disk_threads import DiskThreads
 from rssi_guard.recorder.parameters import OtherParameters
 from rssi_guard.recorder.settings import RecorderSettings
-from rssi_guard.recorder.workers import Workers
 
 # Their publishers keep a history, which closes the gap that a restart of this node would leave.
 RESENT = tuple(
@@ -46,7 +46,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
             for kind in (FilterSettings, DetectorSettings)
         }
         resent = [channel_of(topic, self.get_namespace()) for topic in RESENT]
-        self._workers = Workers(self.vehicle.data_path / BAGS, self.settings, resent)
+        self._threads = DiskThreads(self.vehicle.data_path / BAGS, self.settings, resent)
         self._describe()
         for topic in STANDING + RESENT + OTHERS + (DERIVED if self.settings.derived else ()):
             self._record(topic)
@@ -56,7 +56,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         self.health.add('bags', self._health)
 
     def close(self) -> None:
-        self._workers.close()
+        self._threads.close()
 
     def _record(self, topic: Topic) -> None:
         channel = channel_of(topic, self.get_namespace())
@@ -65,7 +65,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         look = watch.get(topic.name)
 
         def record(data: bytes) -> None:
-            self._workers.put(channel, data, standing)
+            self._threads.put(channel, data, standing)
             if look:
                 look(deserialize_message(data, topic.type))
 
@@ -73,14 +73,14 @@ class RecorderNode(VehicleNode[RecorderSettings]):
 
     def _on_event(self, event: Any) -> None:
         if event.kind == Kind.RAISED and event.level.value == Level.ALARM:
-            self._workers.mark_alarm()
+            self._threads.mark_alarm()
         elif event.kind in (Kind.STARTED, Kind.MODEL_LOADED):
             self._describe()
 
     def _on_active(self, active: Any) -> None:
         """This catches an alarm whose event came while nothing was recording."""
         if active.data and not self._alarm_active:
-            self._workers.mark_alarm()
+            self._threads.mark_alarm()
         self._alarm_active = active.data
 
     def _describe(self) -> None:
@@ -95,7 +95,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
     def _attach(self, name: str, data: bytes) -> None:
         if data != self._attached.get(name):
             self._attached[name] = data
-            self._workers.put(name, data, standing=True)
+            self._threads.put(name, data, standing=True)
 
     def _look_around(self) -> None:
         for other in self._parameters.values():
@@ -110,13 +110,13 @@ class RecorderNode(VehicleNode[RecorderSettings]):
             self._record(topics.SCANS)
 
     def _status(self) -> tuple[bool, list[Any]]:
-        problem = self._workers.problem
+        problem = self._threads.problem
         return False, [notice(Cause.STORAGE_FAILED, problem, subject='bags')] if problem else []
 
     def _health(self) -> Status:
-        if problem := self._workers.problem:
+        if problem := self._threads.problem:
             return Status(ERROR, problem)
-        return Status(OK, 'recording', {'bag': self._workers.current or ''})
+        return Status(OK, 'recording', {'bag': self._threads.current or ''})
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """All that a recording holds besides its scans and sensors, placed in the driver's time."""
 
 import math
-import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,9 +12,10 @@ from movement_detector.events import Event, Kind
 from movement_detector.guard.vehicle import OUTAGE_S
 from movement_detector.messages import event_from_message
 from rssi_common import topics
-from rssi_guard.bags.blocks import Attachment, Block, Message
-from rssi_guard.bags.recording import Recording, decode
-from rssi_guard.bags.scans import Scans
+from rssi_guard.bags.messages import Attachment, BagMessage, MessageBlock
+from rssi_guard.bags.recording import Recording
+from rssi_guard.bags.scans import ScanColumns
+from rssi_guard.replay.migration import as_installed
 
 SAME_S = 1e-6
 _FIRST_BATCHES = 10  # a recorder without the driver's history may miss these
@@ -36,16 +36,16 @@ class Moment(NamedTuple):
         return Moment(self.stretch, self.steady_s + SAME_S)
 
 
-class Batch(NamedTuple):
+class RecordedBatch(NamedTuple):
     """One message of `scans`."""
 
     moment: Moment
     stamp_s: float
-    data: bytes
+    message: BagMessage
 
 
 @dataclass
-class Stretch:
+class ScanSequence:
     """Batches of one run of the driver, with no hole that the detector would notice."""
 
     run: str
@@ -55,24 +55,24 @@ class Stretch:
     sequence: int = -1
 
 
-class Reader:
-    """Iterate for a recording's content, with each batch of scans once and at its moment."""
+class BatchReader:
+    """A recording's content, with each batch of scans once and at its moment."""
 
     def __init__(self, recording: Recording) -> None:
-        self.stretches: list[Stretch] = []
+        self.stretches: list[ScanSequence] = []
         self.anchors: dict[str, None] = {}
         self.tags: dict[str, None] = {}
         self._recording = recording
 
-    def __iter__(self) -> Iterator[Batch | Message | Attachment]:
+    def __iter__(self) -> Iterator[RecordedBatch | BagMessage | Attachment]:
         for part in self._recording:
             if isinstance(part, Attachment):
                 yield part
             else:
                 yield from self._read(part)
 
-    def _read(self, block: Block) -> Iterator[Batch | Message]:
-        rows: dict[int, tuple[Scans, int]] = {}
+    def _read(self, block: MessageBlock) -> Iterator[RecordedBatch | BagMessage]:
+        rows: dict[int, tuple[ScanColumns, int]] = {}
         for scans in self._recording.scans_in(block):
             self.anchors |= dict.fromkeys(scans.anchors)
             self.tags |= dict.fromkeys(scans.tag.names)
@@ -82,37 +82,38 @@ class Reader:
                 yield message
             elif start in rows and (moment := self._place(*rows[start])):
                 scans, row = rows[start]
-                yield Batch(moment, float(scans.stamp_s[row]), message.data)
+                yield RecordedBatch(moment, float(scans.stamp_s[row]), message)
 
-    def _place(self, scans: Scans, row: int) -> Moment | None:
+    def _place(self, scans: ScanColumns, row: int) -> Moment | None:
         sequence, steady_s = int(scans.sequence[row]), float(scans.steady_s[row])
         last = self.stretches[-1] if self.stretches else None
         if not last or last.run != scans.run:
             continues = bool(last) and sequence <= _FIRST_BATCHES
-            self.stretches.append(Stretch(scans.run, continues, steady_s, steady_s))
+            self.stretches.append(ScanSequence(scans.run, continues, steady_s, steady_s))
         elif sequence <= last.sequence:
             return None
         elif sequence > last.sequence + 1 and steady_s - last.last_s >= OUTAGE_S:
-            self.stretches.append(Stretch(scans.run, False, steady_s, steady_s))
+            self.stretches.append(ScanSequence(scans.run, False, steady_s, steady_s))
         self.stretches[-1].sequence, self.stretches[-1].last_s = sequence, steady_s
         return Moment(len(self.stretches) - 1, steady_s)
 
 
-class Index:
-    """Reads the whole recording once."""
+class RecordingIndex:
+    """The events, actions, states and files of a recording, which it reads once."""
 
     def __init__(self, recording: Recording) -> None:
-        reader = Reader(recording)
+        reader = BatchReader(recording)
         self.stretches, self.anchors, self.tags = reader.stretches, reader.anchors, reader.tags
         self.batches = 0
+        self._recording = recording
         self.files: list[tuple[Moment, Attachment]] = []
         self.first_states: dict[int, Any] = {}  # by stretch: the AlarmState that holds at its start
         self._files: dict[str, bytes] = {}
         self._now = Moment(0, -math.inf)
-        self._state: Message | None = None  # the newest, if no batch has come since
+        self._state: BagMessage | None = None  # the newest, if no batch has come since
         # These wait with the stretch that they arrived in, until every stretch is known.
         self._events: dict[str, tuple[int, Event]] = {}
-        self._actions: dict[bytes, tuple[int, float]] = {}
+        self._actions: dict[bytes, tuple[int, Any]] = {}
         self._states: list[tuple[int, float]] = []
         for item in reader:
             self._take(item)
@@ -124,7 +125,7 @@ class Index:
         # A time of 0 is from before a detector's first batch.
         self.events = [(self.locate(e.steady_s, at), e) for at, e in events if e.steady_s > 0]
         self.events.sort(key=lambda item: item[0])
-        actions = ((self.locate(s, at), data) for data, (at, s) in self._actions.items())
+        actions = ((self.locate(a.steady_s, at), a) for at, a in self._actions.values())
         self.actions = sorted(actions, key=lambda item: item[0])
         self.states = sorted(self.locate(s, at) for at, s in self._states if s > 0)
         del self._states
@@ -155,8 +156,8 @@ class Index:
                     return Moment(number, steady_s)
         return None
 
-    def _take(self, item: Batch | Message | Attachment) -> None:
-        if isinstance(item, Batch):
+    def _take(self, item: RecordedBatch | BagMessage | Attachment) -> None:
+        if isinstance(item, RecordedBatch):
             self._now, self.batches = item.moment, self.batches + 1
             self._note_state()
         elif isinstance(item, Attachment):
@@ -165,15 +166,16 @@ class Index:
                 self.files.append((self._now, item))
         elif item.channel.topic == topics.ALARM.name:
             self._state = item
-            self._states.append((self._now.stretch, _steady_s_of_state(item.data)))
-        elif item.channel.topic == topics.EVENTS.name and (event := decode(item)):
+            for state in self._recording.decoded([item]):
+                self._states.append((self._now.stretch, state.steady_s))
+        elif item.channel.topic == topics.EVENTS.name and (event := as_installed(item)):
             self._events.setdefault(event.id, (self._now.stretch, event_from_message(event)))
-        elif item.channel.topic == topics.OPERATOR_ACTIONS.name and (action := decode(item)):
-            self._actions.setdefault(item.data, (self._now.stretch, action.steady_s))
+        elif item.channel.topic == topics.OPERATOR_ACTIONS.name and (action := as_installed(item)):
+            self._actions.setdefault(item.data, (self._now.stretch, action))
 
     def _note_state(self) -> None:
         if self._state and self._now.stretch not in self.first_states:
-            self.first_states[self._now.stretch] = decode(self._state)
+            self.first_states[self._now.stretch] = as_installed(self._state)
         self._state = None
 
 
@@ -183,15 +185,3 @@ def _start_times(events: Iterable[Event]) -> Iterator[tuple[str, float]]:
     for before, event in pairwise(lives):
         if (before.kind, event.kind) == (Kind.STARTED, Kind.MONITORING):
             yield event.id, before.stamp
-
-
-def _steady_s_of_state(data: bytes) -> float:
-    """Return an AlarmState's `steady_s` without decoding its packages, or 0 if it is malformed."""
-    at = 12  # past the CDR header and the stamp
-    try:
-        for _ in 'frame_id', 'vehicle', 'shipment':
-            at += -at % 4
-            at += 4 + struct.unpack_from('<I', data, at)[0]
-        return struct.unpack_from('<d', data, at + (4 - at) % 8)[0]
-    except struct.error:
-        return 0.0

@@ -12,15 +12,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from movement_detector.events import Event, Kind
-from rssi_guard.bags.blocks import Attachment
-from rssi_guard.replay.index import SAME_S, Index, Moment
+from rssi_guard.bags.messages import Attachment
+from rssi_guard.replay.index import SAME_S, Moment, RecordingIndex
 
 _FILE_EVENTS = (Kind.LISTED, Kind.UNLISTED, Kind.MODEL_LOADED)
 _FILE_DELAY_S = 3.0  # the recorder and the detector each look at the files once a second
 _ROUND_TO_BATCH_S = 0.1  # an event has the time of its round, whose batch comes a little later
 
 
-class Span(NamedTuple):
+class MomentRange(NamedTuple):
     """Batches from `start`, up to but not including `end`."""
 
     start: Moment
@@ -31,14 +31,14 @@ class Span(NamedTuple):
 
 
 @dataclass
-class Watch:
-    """One life of the detector."""
+class DetectorRun:
+    """One run of the detector, from a start to a stop."""
 
-    span: Span
-    restart: bool = False  # it takes up what the watch before it saved
+    span: MomentRange
+    restart: bool = False  # it takes up what the run before it saved
     started_s: float | None = None  # UTC, which is a little before its first batch
     state: Any = None  # else the AlarmState to start from; None to start with nothing
-    blind: list[Span] = field(default_factory=list)  # the filter was not running
+    blind: list[MomentRange] = field(default_factory=list)  # the filter was not running
 
     def covers(self, event: Moment) -> bool:
         """Tell whether an event of this moment came from one of its batches."""
@@ -46,12 +46,12 @@ class Watch:
         return self.span.holds(event) or self.span.holds(batch)
 
 
-def watches_of(index: Index) -> list[Watch]:
-    """Return the watches in order."""
-    return [watch for reel in _reels(index) for watch in _watches(index, reel)]
+def runs_of(index: RecordingIndex) -> list[DetectorRun]:
+    """Return the runs in order."""
+    return [run for part in _unbroken_parts(index) for run in _runs(index, part)]
 
 
-def files_of(index: Index) -> list[tuple[Moment, Attachment]]:
+def files_of(index: RecordingIndex) -> list[tuple[Moment, Attachment]]:
     """Return each change of the vehicle file or the model, at the moment the detector took it."""
     taken = [moment for moment, event in index.events if event.kind in _FILE_EVENTS]
 
@@ -63,49 +63,53 @@ def files_of(index: Index) -> list[tuple[Moment, Attachment]]:
     return sorted(((place(seen), file) for seen, file in index.files), key=lambda item: item[0])
 
 
-def _reels(index: Index) -> Iterator[Span]:
+def _unbroken_parts(index: RecordingIndex) -> Iterator[MomentRange]:
     """Yield the parts of the recording that have no hole in them."""
     firsts = [number for number, stretch in enumerate(index.stretches) if not stretch.continues]
     for first, after in zip(firsts, [*firsts[1:], len(index.stretches)], strict=True):
         start = Moment(first, index.stretches[first].first_s - SAME_S)
-        yield Span(start, Moment(after - 1, math.inf))
+        yield MomentRange(start, Moment(after - 1, math.inf))
 
 
-def _watches(index: Index, reel: Span) -> list[Watch]:
-    events = [(moment, event) for moment, event in index.events if reel.holds(moment)]
+def _runs(index: RecordingIndex, part: MomentRange) -> list[DetectorRun]:
+    events = [(moment, event) for moment, event in index.events if part.holds(moment)]
     starts = {moment.before: event for moment, event in events if event.kind == Kind.MONITORING}
-    watches = [_first_watch(index, reel, list(starts))]
+    runs = [_first_run(index, part, list(starts))]
     for start, event in starts.items():
-        last = watches[-1]
+        last = runs[-1]
         if start > last.span.start:
-            last.span = Span(last.span.start, _last_word(index, start, event))
-            watches.append(
-                Watch(Span(start, reel.end), restart=True, started_s=index.started_s.get(event.id))
+            last.span = MomentRange(last.span.start, _end_of_run(index, start, event))
+            runs.append(
+                DetectorRun(
+                    MomentRange(start, part.end),
+                    restart=True,
+                    started_s=index.started_s.get(event.id),
+                )
             )
     gaps = [(moment, event) for moment, event in events if event.kind == Kind.GAP]
-    for watch in watches:
-        watch.blind = [_outage(moment, gap) for moment, gap in gaps if watch.span.holds(moment)]
-    return watches
+    for run in runs:
+        run.blind = [_outage(moment, gap) for moment, gap in gaps if run.span.holds(moment)]
+    return runs
 
 
-def _first_watch(index: Index, reel: Span, starts: list[Moment]) -> Watch:
-    state = index.first_states.get(reel.start.stretch)
-    heard = index.locate(state.steady_s, reel.start.stretch).after if state else reel.start
+def _first_run(index: RecordingIndex, part: MomentRange, starts: list[Moment]) -> DetectorRun:
+    state = index.first_states.get(part.start.stretch)
+    heard = index.locate(state.steady_s, part.start.stretch).after if state else part.start
     if starts and starts[0] == _first_ever(index):
-        return Watch(Span(starts[0], reel.end))
+        return DetectorRun(MomentRange(starts[0], part.end))
     if starts and state and not state.steady_s:  # from before the detector's first batch
-        return Watch(Span(starts[0], reel.end), state=state)
-    return Watch(Span(max(heard, reel.start), reel.end), state=state)
+        return DetectorRun(MomentRange(starts[0], part.end), state=state)
+    return DetectorRun(MomentRange(max(heard, part.start), part.end), state=state)
 
 
-def _first_ever(index: Index) -> Moment | None:
+def _first_ever(index: RecordingIndex) -> Moment | None:
     """Return when monitoring began on an empty data folder, if the recording goes back that far."""
     starts = (moment for moment, event in index.events if event.kind == Kind.MONITORING)
     first = next(starts, None) if index.begins_with_the_journal else None
     return first.before if first else None
 
 
-def _last_word(index: Index, restart: Moment, monitoring: Event) -> Moment:
+def _end_of_run(index: RecordingIndex, restart: Moment, monitoring: Event) -> Moment:
     """A detector that is killed does not say so. Its last state marks its end."""
     if not (row := bisect_left(index.states, restart)):
         return restart
@@ -118,7 +122,9 @@ def _last_word(index: Index, restart: Moment, monitoring: Event) -> Moment:
     return min(Moment(event.stretch, event.steady_s + _ROUND_TO_BATCH_S), restart)
 
 
-def _outage(moment: Moment, gap: Event) -> Span:
+def _outage(moment: Moment, gap: Event) -> MomentRange:
     """Any batch that was recorded within a gap did not get through the filter."""
     slack_s = 1e-3  # the duration has the precision of a float32
-    return Span(Moment(moment.stretch, moment.steady_s - gap.duration_s + slack_s), moment.before)
+    return MomentRange(
+        Moment(moment.stretch, moment.steady_s - gap.duration_s + slack_s), moment.before
+    )

@@ -1,4 +1,4 @@
-"""Feed a recording to the nodes on the stage, as the live detector was fed."""
+"""Feed a recording to the hosted nodes, as the live detector was fed."""
 
 import math
 import time
@@ -9,27 +9,33 @@ from movement_detector import journal
 from movement_detector.events import Event
 from rssi_common import topics
 from rssi_guard.bags import snapshot
-from rssi_guard.bags.blocks import Message
-from rssi_guard.bags.recording import Recording, decode, topic_named
-from rssi_guard.replay.index import Batch, Index, Moment, Reader
-from rssi_guard.replay.plan import Watch, files_of
-from rssi_guard.replay.scratch import Scratch
-from rssi_guard.replay.stage import Stage
+from rssi_guard.bags.messages import BagMessage
+from rssi_guard.bags.recording import Recording
+from rssi_guard.replay.index import BatchReader, Moment, RecordedBatch, RecordingIndex
+from rssi_guard.replay.migration import as_installed, installed_bytes, topic_of
+from rssi_guard.replay.node_host import NodeHost
+from rssi_guard.replay.plan import DetectorRun, files_of
+from rssi_guard.replay.workspace import Workspace
 
 LONGEST_WAIT_S = 10.0  # of the recording, between two batches
 
 _NOT_INPUTS = {topics.SCANS_FILTERED.name, topics.OPERATOR_ACTIONS.name, topics.REPLAY_START.name}
 
 
-class Player:
-    """`speed` is a multiple of real time, and infinite for as fast as the nodes go."""
+class ReplayPlayer:
+    """The source of a replay's messages. `speed` is a multiple of real time, and may be inf."""
 
     def __init__(
-        self, stage: Stage, scratch: Scratch, index: Index, watches: list[Watch], speed: float
+        self,
+        host: NodeHost,
+        workspace: Workspace,
+        index: RecordingIndex,
+        runs: list[DetectorRun],
+        speed: float,
     ) -> None:
-        self._stage, self._scratch, self._index, self._speed = stage, scratch, index, speed
-        self._watches = deque(watches)
-        self._watch: Watch | None = None
+        self._host, self._workspace, self._index, self._speed = host, workspace, index, speed
+        self._runs = deque(runs)
+        self._run: DetectorRun | None = None
         self._files = deque(files_of(index))
         self._actions = deque(index.actions)
         self._now = Moment(-1, 0)
@@ -38,71 +44,72 @@ class Player:
 
     def play(self, recording: Recording) -> Iterator[list[tuple[Moment, Event]]]:
         """Yield, for each batch, the events since the one before."""
-        for item in Reader(recording):
-            if isinstance(item, Batch):
-                of_inputs = self._new_events()  # first, for this batch may end the watch
+        for item in BatchReader(recording):
+            if isinstance(item, RecordedBatch):
+                of_inputs = self._new_events()  # first, for this batch may end the run
                 self._take_batch(item)
                 yield of_inputs + self._new_events()
-            elif isinstance(item, Message) and item.channel.topic not in _NOT_INPUTS:
-                topic = topic_named(item.channel.topic)
-                if topic and self._stage.listens_to(topic) and decode(item):
-                    self._stage.send(topic, item.data)
+            elif isinstance(item, BagMessage) and item.channel.topic not in _NOT_INPUTS:
+                topic = topic_of(item.channel)
+                if topic and self._host.listens_to(topic) and (message := as_installed(item)):
+                    self._host.send(topic, message)
 
-    def _take_batch(self, batch: Batch) -> None:
+    def _take_batch(self, batch: RecordedBatch) -> None:
         before, self._now = self._now, batch.moment
         passed_s = self._now.steady_s - before.steady_s if before.stretch >= 0 else 0
         self._wait(min(max(passed_s, 0), LONGEST_WAIT_S))
-        stage = self._stage
-        if self._watch and self._now >= self._watch.span.end:
-            stage.stop('detector')
-            self._watch = None
-        if not self._watch and self._now.stretch != before.stretch:
-            stage.stop('filter')  # the driver and the detector were both away, so all of it was
-        if self._watches and self._now >= self._watches[0].span.start:
-            stage.clock.stamp_s = self._watches[0].started_s or batch.stamp_s
-            self._begin(self._watches.popleft())
-        stage.clock.stamp_s = batch.stamp_s
-        if self._watch and any(span.holds(self._now) for span in self._watch.blind):
-            stage.stop('filter')
+        host = self._host
+        if self._run and self._now >= self._run.span.end:
+            host.stop('detector')
+            self._run = None
+        if not self._run and self._now.stretch != before.stretch:
+            host.stop('filter')  # the driver and the detector were both away, so all of it was
+        if self._runs and self._now >= self._runs[0].span.start:
+            host.clock.stamp_s = self._runs[0].started_s or batch.stamp_s
+            self._begin(self._runs.popleft())
+        host.clock.stamp_s = batch.stamp_s
+        if self._run and any(span.holds(self._now) for span in self._run.blind):
+            host.stop('filter')
             return
-        if 'filter' not in stage.nodes:
-            stage.start('filter', self._scratch.vehicle_path, self._scratch.filter_parameters())
-        stage.send(topics.SCANS, batch.data)
-        stage.pass_time(math.inf if self._store_files() else max(passed_s, 0))
+        if 'filter' not in host.nodes:
+            host.start('filter', self._workspace.vehicle_path, self._workspace.filter_parameters())
+        if data := installed_bytes(batch.message):
+            host.send(topics.SCANS, data)
+        host.pass_time(math.inf if self._store_files() else max(passed_s, 0))
         while self._actions and self._actions[0][0] < self._now.after:
             moment, action = self._actions.popleft()
-            if self._watch and self._watch.span.holds(moment):
-                stage.send(topics.OPERATOR_ACTIONS, action)
+            if self._run and self._run.span.holds(moment):
+                host.send(topics.OPERATOR_ACTIONS, action)
 
-    def _begin(self, watch: Watch) -> None:
-        self._stage.stop('detector')
-        self._watch = watch
+    def _begin(self, run: DetectorRun) -> None:
+        self._host.stop('detector')
+        self._run = run
         self._store_files()
-        if not watch.restart:
-            self._scratch.forget()
+        if not run.restart:
+            self._workspace.forget()
         # The recorder learns the parameters a moment after the start, and they never change.
         described = [
             file
             for moment, file in self._index.files
-            if file.name == snapshot.VEHICLE and moment < watch.span.end
+            if file.name == snapshot.VEHICLE and moment < run.span.end
         ]
-        parameters = self._scratch.detector_parameters(described[-1] if described else None)
-        self._stage.start('detector', self._scratch.vehicle_path, parameters)
-        if watch.state:
-            self._stage.send(topics.REPLAY_START, watch.state)
-        self._stage.pass_time(math.inf)
-        self._journalled = self._scratch.journal_path.stat().st_size
+        parameters = self._workspace.detector_parameters(described[-1] if described else None)
+        self._host.start('detector', self._workspace.vehicle_path, parameters)
+        if run.state:
+            self._host.send(topics.REPLAY_START, run.state)
+        self._host.pass_time(math.inf)
+        self._journalled = self._workspace.journal_path.stat().st_size
 
     def _store_files(self) -> bool:
         stored = False
         while self._files and self._files[0][0] < self._now.after:
-            self._scratch.store(self._files.popleft()[1])
+            self._workspace.store(self._files.popleft()[1])
             stored = True
         return stored
 
     def _new_events(self) -> list[tuple[Moment, Event]]:
-        path, start = self._scratch.journal_path, self._journalled
-        if not self._watch or path.stat().st_size == start:
+        path, start = self._workspace.journal_path, self._journalled
+        if not self._run or path.stat().st_size == start:
             return []
         self._journalled = path.stat().st_size
         events = journal.read_journal(path, start)

@@ -15,17 +15,17 @@ from rssi_common.errors import UserError
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.bags.recording import Recording
 from rssi_guard.replay.comparison import Placed, differences, is_replayable
-from rssi_guard.replay.index import Index
-from rssi_guard.replay.plan import watches_of
-from rssi_guard.replay.player import Player
-from rssi_guard.replay.scratch import Scratch
-from rssi_guard.replay.stage import Stage
+from rssi_guard.replay.index import RecordingIndex
+from rssi_guard.replay.node_host import NodeHost
+from rssi_guard.replay.plan import runs_of
+from rssi_guard.replay.player import ReplayPlayer
+from rssi_guard.replay.workspace import Workspace
 
 _JITTER = 1.25  # rounds do not come at exactly their pace
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReplayResult:
     """How a replay compares with the events in the recording, within one round."""
 
     recorded: int
@@ -41,12 +41,12 @@ def replay(
     vehicle: Path | None = None,
     model: Path | None = None,
     domain: int | None = None,
-) -> Outcome:
+) -> ReplayResult:
     """Call `show` with each event as it comes. Nothing outside a scratch folder is written."""
-    index = Index(recording)
+    index = RecordingIndex(recording)
     if not index.batches:
         raise UserError(f'{recording.path} holds no scans')
-    watches = watches_of(index)
+    runs = runs_of(index)
     replayed: list[Placed] = []
     with (
         tempfile.TemporaryDirectory(prefix='rssi-guard-replay-') as folder,
@@ -54,22 +54,22 @@ def replay(
     ):
         if domain not in (None, reserved):
             raise UserError(f'ROS domain {domain} is in use by another replay or a demo')
-        scratch = Scratch(Path(folder), index, vehicle, model)
-        with Stage(reserved) as stage:
+        workspace = Workspace(Path(folder), index, vehicle, model)
+        with NodeHost(reserved) as host:
             # What has been recorded since the first pass is left out.
             steps = islice(
-                Player(stage, scratch, index, watches, speed).play(recording), index.batches
+                ReplayPlayer(host, workspace, index, runs, speed).play(recording), index.batches
             )
             for events in tqdm(steps, total=index.batches, unit='batch', delay=2, disable=None):
                 for moment, event in events:
                     if is_replayable(event):
                         replayed.append((moment, event))
                         show(event)
-        paces = [tag.round_s for tag in load_vehicle(scratch.vehicle_path).tags.values()]
+        paces = [tag.round_s for tag in load_vehicle(workspace.vehicle_path).tags.values()]
     within_s = max(paces, default=ROUND_S['beacon']) * _JITTER
     recorded = [
         (moment, event)
         for moment, event in index.events
-        if is_replayable(event) and any(watch.covers(moment) for watch in watches)
+        if is_replayable(event) and any(run.covers(moment) for run in runs)
     ]
-    return Outcome(len(recorded), *differences(recorded, replayed, within_s))
+    return ReplayResult(len(recorded), *differences(recorded, replayed, within_s))

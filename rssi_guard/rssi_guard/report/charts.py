@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 import numpy as np
 from numpy.typing import NDArray
 
-from rssi_guard.report.signals import Axis, CloseUp, Signals
+from rssi_guard.report.signals import CloseUp, SignalSummary, TimeAxis
 
 WIDTH = 1000
 OVERVIEW_HEIGHT = 70
@@ -54,7 +54,7 @@ class _Scale:
         return [(round(y, 1), f'{value:.0f}') for y, value in zip(self(dbm), dbm, strict=True)]
 
 
-def overview(signals: Signals, tag: str, spans: Iterable[tuple[str, float, float]]) -> Chart:
+def overview(signals: SignalSummary, tag: str, spans: Iterable[tuple[str, float, float]]) -> Chart:
     """Plot one tag over a whole shipment. A span is a style, and its start and end in UTC."""
     axis, row = signals.axis, signals.rows[tag]
     per_second = WIDTH / max(axis.length_s, signals.bin_s)
@@ -72,7 +72,7 @@ def overview(signals: Signals, tag: str, spans: Iterable[tuple[str, float, float
         {tag: ''.join(_path(x[run], mean[run]) for run in runs)},
         ''.join(band),
         _merged(spans, axis, per_second),
-        [round(stretch.place_s * per_second, 1) for stretch in axis.stretches[1:]],
+        [round(interval.place_s * per_second, 1) for interval in axis.intervals[1:]],
     )
 
 
@@ -108,23 +108,23 @@ def _path(x: Numbers, y: Numbers) -> str:
     return 'M' + ' '.join(f'{a:.0f},{b:.1f}' for a, b in zip(x, y, strict=True)) + 'h0'
 
 
-def _time_ticks(axis: Axis, per_second: float) -> list[tuple[float, str]]:
+def _time_ticks(axis: TimeAxis, per_second: float) -> list[tuple[float, str]]:
     least_s = _TICK_SPACING / per_second
     step_s = next((s for s in _TICK_STEPS_S if s >= least_s), math.ceil(least_s / 86_400) * 86_400)
     layout = '%H:%M:%S' if step_s < 60 else '%H:%M' if step_s < 3 * 3600 else '%d %b %H:%M'
     ticks: list[tuple[float, str]] = []
-    for stretch in axis.stretches:
+    for interval in axis.intervals:
         for time_s in range(
-            math.ceil(stretch.start_s / step_s) * step_s, int(stretch.end_s), step_s
+            math.ceil(interval.start_s / step_s) * step_s, int(interval.end_s), step_s
         ):
-            x = round((stretch.place_s + time_s - stretch.start_s) * per_second, 1)
+            x = round((interval.place_s + time_s - interval.start_s) * per_second, 1)
             if not ticks or x - ticks[-1][0] >= _TICK_SPACING - 1:
                 ticks.append((x, datetime.fromtimestamp(time_s, timezone.utc).strftime(layout)))
     return ticks
 
 
 def _merged(
-    spans: Iterable[tuple[str, float, float]], axis: Axis, per_second: float
+    spans: Iterable[tuple[str, float, float]], axis: TimeAxis, per_second: float
 ) -> list[tuple[str, int, int]]:
     """Join spans that touch, and make the briefest wide enough to see."""
     covered: dict[str, NDArray[np.int8]] = {}

@@ -9,7 +9,7 @@ from movement_detector.guard.saved import CUSTODY_AFTER
 from movement_detector.messages import sighting_from_message
 from rssi_common.causes import Cause, Custody, Level
 from rssi_guard.report.incidents import Incident, incidents_of
-from rssi_guard.report.signals import Signals
+from rssi_guard.report.signals import SignalSummary
 from rssi_guard.report.sources import Sources
 
 _CUSTODY_AFTER = {
@@ -49,7 +49,7 @@ class Shipment:
     """Times are seconds since 1970."""
 
     name: str
-    signals: Signals
+    signals: SignalSummary
     vehicle: str = ''
     start: float = 0.0
     end: float = 0.0
@@ -65,7 +65,7 @@ class Shipment:
 def shipments_of(sources: Sources) -> list[Shipment]:
     """Return the shipments in the order in which they began."""
     names = dict.fromkeys([*(event.shipment for event in sources.events), *sources.last_states])
-    names |= {name: None for name, signals in sources.signals.items() if signals.axis.stretches}
+    names |= {name: None for name, signals in sources.signals.items() if signals.axis.intervals}
     shipments = {name: Shipment(name, sources.signals[name]) for name in names}
     custody: dict[str, str] = {}  # by package, across shipments
     for event in sources.events:
@@ -101,9 +101,9 @@ def _add_event(shipment: Shipment, event: Event, custody: dict[str, str]) -> Non
 
 def _conclude(shipment: Shipment, state: Any) -> None:
     """Add what only the bags know: a package that stays inside causes no event."""
-    stretches = shipment.signals.axis.stretches
-    starts = [event.stamp for event in shipment.events[:1]] + [s.start_s for s in stretches[:1]]
-    ends = [event.stamp for event in shipment.events[-1:]] + [s.end_s for s in stretches[-1:]]
+    intervals = shipment.signals.axis.intervals
+    starts = [event.stamp for event in shipment.events[:1]] + [s.start_s for s in intervals[:1]]
+    ends = [event.stamp for event in shipment.events[-1:]] + [s.end_s for s in intervals[-1:]]
     shipment.start, shipment.end = float(min(starts, default=0)), float(max(ends, default=0))
     if not state:
         return

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from movement_detector.events import Event
 from rssi_common.vehicle import MAX_TAGS
-from rssi_guard.bags.course import NOTICEABLE_S, Leg
+from rssi_guard.bags.timeline import NOTICEABLE_S, Segment
 
 BINS = 1024
 LONGEST_PAUSE_S = 900.0  # a longer one, like a step back of the clock, is cut out of the plots
@@ -19,7 +19,7 @@ Seconds = NDArray[np.float64]
 
 
 @dataclass
-class Stretch:
+class AxisInterval:
     """A span of wall time, and where it starts on the axis."""
 
     start_s: float
@@ -27,37 +27,37 @@ class Stretch:
     place_s: float
 
 
-class Axis:
-    """The recorded stretches of time, laid end to end."""
+class TimeAxis:
+    """The recorded intervals of time, laid end to end."""
 
     def __init__(self) -> None:
-        self.stretches: list[Stretch] = []
+        self.intervals: list[AxisInterval] = []
 
     @property
     def length_s(self) -> float:
-        last = self.stretches[-1]
+        last = self.intervals[-1]
         return last.place_s + last.end_s - last.start_s
 
     def extend(self, stamp_s: Seconds) -> Seconds:
         """Take the next stamps, and return their places."""
-        if not self.stretches:
-            self.stretches.append(Stretch(stamp_s[0], stamp_s[0], 0))
-        passed_s = np.diff(stamp_s, prepend=self.stretches[-1].end_s)
+        if not self.intervals:
+            self.intervals.append(AxisInterval(stamp_s[0], stamp_s[0], 0))
+        passed_s = np.diff(stamp_s, prepend=self.intervals[-1].end_s)
         cuts = np.flatnonzero((passed_s < -NOTICEABLE_S) | (passed_s > LONGEST_PAUSE_S))
         places = []
         for number, part in enumerate(np.split(stamp_s, cuts)):
             if number:
-                self.stretches.append(Stretch(part[0], part[0], self.length_s))
-            stretch = self.stretches[-1]
-            stretch.end_s = part.max(initial=stretch.end_s)
-            places.append(stretch.place_s + np.maximum(part - stretch.start_s, 0))
+                self.intervals.append(AxisInterval(part[0], part[0], self.length_s))
+            interval = self.intervals[-1]
+            interval.end_s = part.max(initial=interval.end_s)
+            places.append(interval.place_s + np.maximum(part - interval.start_s, 0))
         return np.concatenate(places)
 
     def place(self, time_s: float) -> float:
         """Return the place of a moment, or of the recorded one that is nearest to it."""
         if math.isinf(time_s):
             return self.length_s if time_s > 0 else 0
-        near = min(self.stretches, key=lambda s: max(s.start_s - time_s, time_s - s.end_s, 0))
+        near = min(self.intervals, key=lambda s: max(s.start_s - time_s, time_s - s.end_s, 0))
         return near.place_s + min(max(time_s, near.start_s), near.end_s) - near.start_s
 
 
@@ -71,11 +71,11 @@ class CloseUp:
     rssi: list[NDArray[np.float32]] = field(default_factory=list)
 
 
-class Signals:
+class SignalSummary:
     """For each tag and each bin of the axis, the mean over the anchors that a round heard."""
 
     def __init__(self) -> None:
-        self.axis = Axis()
+        self.axis = TimeAxis()
         self.close_ups: list[CloseUp] = []
         self.bin_s = 0.5
         self.rows: dict[str, int] = {}
@@ -84,9 +84,9 @@ class Signals:
         self.low = np.zeros((0, BINS))
         self.high = np.zeros((0, BINS))
 
-    def add(self, leg: Leg) -> None:
-        scans = leg.scans
-        new = ~np.isnan(leg.elapsed_s)
+    def add(self, segment: Segment) -> None:
+        scans = segment.scans
+        new = ~np.isnan(segment.elapsed_s)
         if not new.any():
             return
         place_s = np.zeros(len(new))
@@ -105,7 +105,9 @@ class Signals:
         np.add.at(self.total.reshape(-1), cell, dbm)
         np.minimum.at(self.low.reshape(-1), cell, dbm)
         np.maximum.at(self.high.reshape(-1), cell, dbm)
-        self._add_to_close_ups(leg, np.where(usable, scans.stamp_s[scans.batch] - age_s, np.inf))
+        self._add_to_close_ups(
+            segment, np.where(usable, scans.stamp_s[scans.batch] - age_s, np.inf)
+        )
 
     def rounds_of(self, tag: str) -> int:
         """Return how many rounds of a tag heard any anchor."""
@@ -133,8 +135,8 @@ class Signals:
         self.low = np.pad(self.low, widths, constant_values=math.inf)
         self.high = np.pad(self.high, widths, constant_values=-math.inf)
 
-    def _add_to_close_ups(self, leg: Leg, time_s: Seconds) -> None:
-        scans = leg.scans
+    def _add_to_close_ups(self, segment: Segment, time_s: Seconds) -> None:
+        scans = segment.scans
         for close_up in self.close_ups:
             tag = close_up.alarm.tag
             if tag not in scans.tag.names or close_up.anchors not in ((), scans.anchors):

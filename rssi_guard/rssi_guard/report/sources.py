@@ -14,10 +14,10 @@ from movement_detector.store import known_head
 from rssi_common import topics
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
-from rssi_guard.bags.blocks import Block
-from rssi_guard.bags.course import Break, Course
-from rssi_guard.bags.recording import Recording, decode
-from rssi_guard.report.signals import CloseUp, Signals
+from rssi_guard.bags.messages import MessageBlock
+from rssi_guard.bags.recording import Recording
+from rssi_guard.bags.timeline import Discontinuity, RecordingTimeline
+from rssi_guard.report.signals import CloseUp, SignalSummary
 
 MAX_CLOSE_UPS = 24  # for each shipment
 
@@ -29,9 +29,9 @@ class Sources:
     events: list[Event] = field(default_factory=list)
     unjournalled: set[str] = field(default_factory=set)  # ids of events that only a bag has
     verification: journal.Verification | None = None  # None without a journal
-    signals: dict[str, Signals] = field(default_factory=lambda: defaultdict(Signals))
+    signals: dict[str, SignalSummary] = field(default_factory=lambda: defaultdict(SignalSummary))
     last_states: dict[str, Any] = field(default_factory=dict)
-    breaks: list[Break] = field(default_factory=list)
+    breaks: list[Discontinuity] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -76,20 +76,20 @@ class _Bags:
         self.head: journal.Head | None = None  # the newest that the detector published
         self._recording = recording
         self._sources = sources
-        self._course = Course(recording)
+        self._timeline = RecordingTimeline(recording)
 
     def read(self) -> None:
         for part in self._recording:
-            if isinstance(part, Block):
-                for shipment, block in self._course.by_shipment(part):
+            if isinstance(part, MessageBlock):
+                for shipment, block in self._timeline.by_shipment(part):
                     self._take(shipment, block)
-        self._sources.breaks = self._course.breaks
+        self._sources.breaks = self._timeline.breaks
 
-    def _take(self, shipment: str, block: Block) -> None:
-        for leg in self._course.legs(shipment, block):
-            self._sources.signals[shipment].add(leg)
-        for event in filter(None, map(decode, block.on(topics.EVENTS.name))):
+    def _take(self, shipment: str, block: MessageBlock) -> None:
+        for segment in self._timeline.segments(shipment, block):
+            self._sources.signals[shipment].add(segment)
+        for event in self._recording.decoded(block.on(topics.EVENTS.name)):
             self.events[event.id] = event_from_message(event)
-        for state in filter(None, map(decode, block.on(topics.ALARM.name)[-1:])):
+        for state in self._recording.decoded(block.on(topics.ALARM.name)[-1:]):
             self._sources.last_states[shipment] = state
             self.head = journal.Head(state.journal_sequence, state.journal_hash)

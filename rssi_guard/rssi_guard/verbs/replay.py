@@ -24,7 +24,7 @@ from rssi_guard.options import number
 
 if TYPE_CHECKING:
     from movement_detector.events import Event
-    from rssi_guard.replay.session import Outcome
+    from rssi_guard.replay.session import ReplayResult
 
 COLUMNS = ('time', 'package', 'kind', 'level', 'cause', 'subject', 'operator')
 MAX_LISTED = 20
@@ -77,7 +77,7 @@ def _row(event: 'Event') -> list[str]:
     return [iso_time(event.stamp) or '', *about]
 
 
-def _verdict(outcome: 'Outcome') -> str:
+def _verdict(outcome: 'ReplayResult') -> str:
     if not outcome.recorded:
         return 'The recording holds no events to compare with.'
     same = outcome.recorded - len(outcome.only_recorded)

@@ -4,37 +4,37 @@ import errno
 from pathlib import Path
 from typing import NamedTuple
 
-from rssi_guard.bags.blocks import Attachment, Channel, Message
+from rssi_guard.bags.messages import Attachment, BagMessage, TopicInfo
 from rssi_guard.bags.writing import OpenBag
+from rssi_guard.recorder.bag_store import KEEP, BagStore
 from rssi_guard.recorder.settings import RecorderSettings
-from rssi_guard.recorder.shelf import KEEP, Shelf
 
 _CLOCK_STEP_NS = 10**9
 
 
-class Entry(NamedTuple):
+class QueuedItem(NamedTuple):
     """A message of a channel, or the attachment of a name, with the time of its arrival."""
 
-    key: Channel | str
+    key: TopicInfo | str
     data: bytes
     wall_ns: int
     steady_ns: int
     standing: bool = False  # holds until the next of its key, so every later bag starts with it
 
 
-class Tape:
+class RollingBagWriter:
     """After an OSError, the next entry starts a new bag."""
 
-    def __init__(self, shelf: Shelf, settings: RecorderSettings) -> None:
+    def __init__(self, store: BagStore, settings: RecorderSettings) -> None:
         self.current: Path | None = None  # the bag that is open, or about to be
-        self._shelf = shelf
+        self._store = store
         self._settings = settings
         self._bag: OpenBag | None = None
-        self._standing: dict[Channel | str, bytes] = {}
+        self._standing: dict[TopicInfo | str, bytes] = {}
         self._started_ns = 0
         self._offset_ns = 0  # of the wall clock, from the steady clock
 
-    def write(self, entries: list[Entry]) -> None:
+    def write(self, entries: list[QueuedItem]) -> None:
         """Append these entries, and hand them to the kernel."""
         try:
             self._check_room()
@@ -47,13 +47,13 @@ class Tape:
             self.skip(entries)
             raise
 
-    def skip(self, entries: list[Entry]) -> None:
+    def skip(self, entries: list[QueuedItem]) -> None:
         """Take note of entries that cannot be written, for the start of the next bag."""
         self._standing |= {entry.key: entry.data for entry in entries if entry.standing}
 
     def mark_alarm(self) -> None:
         """Protect the recording around this moment from the disk budget."""
-        for bag in [self.current] if self.current else self._shelf.bags()[-1:]:
+        for bag in [self.current] if self.current else self._store.bags()[-1:]:
             (bag / KEEP).touch(0o600)
 
     def close(self) -> None:
@@ -62,11 +62,11 @@ class Tape:
         self._bag = self.current = None
 
     def _check_room(self) -> None:
-        if self._shelf.free_bytes() < self._settings.reserve_mb * 1e6:
+        if self._store.free_bytes() < self._settings.reserve_mb * 1e6:
             problem = f'less than {self._settings.reserve_mb:g} MB is free'
             raise OSError(errno.ENOSPC, problem)
 
-    def _append(self, entry: Entry) -> None:
+    def _append(self, entry: QueuedItem) -> None:
         stepped = abs(entry.wall_ns - entry.steady_ns - self._offset_ns) > _CLOCK_STEP_NS
         due = entry.steady_ns - self._started_ns >= self._settings.split_s * 1e9
         if not self._bag or stepped or due:
@@ -75,20 +75,20 @@ class Tape:
         if entry.standing:
             self._standing[entry.key] = entry.data
 
-    def _split(self, first: Entry) -> None:
+    def _split(self, first: QueuedItem) -> None:
         if self._bag:
             self._bag.flush()
         self.close()
-        self.current = self._shelf.next_bag(first.wall_ns)
+        self.current = self._store.next_bag(first.wall_ns)
         self._bag = OpenBag(self.current)
         self._started_ns = first.steady_ns
         self._offset_ns = first.wall_ns - first.steady_ns
         for key, data in self._standing.items():
             self._put(key, data, first.steady_ns)
 
-    def _put(self, key: Channel | str, data: bytes, steady_ns: int) -> None:
+    def _put(self, key: TopicInfo | str, data: bytes, steady_ns: int) -> None:
         assert self._bag
         log_ns = steady_ns + self._offset_ns  # so time never falls within a bag
         self._bag.write(
-            Attachment(key, log_ns, data) if isinstance(key, str) else Message(key, log_ns, data)
+            Attachment(key, log_ns, data) if isinstance(key, str) else BagMessage(key, log_ns, data)
         )

@@ -12,15 +12,15 @@ from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import Vehicle, load_vehicle, parse_vehicle
 from rssi_guard.bags import snapshot
-from rssi_guard.bags.blocks import Attachment
-from rssi_guard.replay.index import Index
+from rssi_guard.bags.messages import Attachment
+from rssi_guard.replay.index import RecordingIndex
 
 
-class Scratch:
-    """The user's `vehicle` and `model` each take the place of what the recording carries."""
+class Workspace:
+    """A replay's temporary files. The user's `vehicle` and `model` replace the recorded ones."""
 
     def __init__(
-        self, folder: Path, index: Index, vehicle: Path | None, model: Path | None
+        self, folder: Path, index: RecordingIndex, vehicle: Path | None, model: Path | None
     ) -> None:
         self.vehicle_path = folder / snapshot.VEHICLE
         self.journal_path = folder / 'data' / journal.FILE_NAME
@@ -78,7 +78,7 @@ def _described(vehicle: Vehicle) -> bytes:
     return snapshot.describe(vehicle, {DetectorSettings.NODE: settings})
 
 
-def _guessed(index: Index) -> bytes:
+def _guessed(index: RecordingIndex) -> bytes:
     """Describe the vehicle of a bag from another recorder. Without `alarm`, tags are packages."""
     state = next(filter(None, index.first_states.values()), None)
     tag_of = {p.name: p.tag for p in state.packages} if state else {t: t for t in index.tags}

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from rssi_common.errors import UserError
-from rssi_guard.bags.blocks import Block, Channel
 from rssi_guard.bags.mcap_file import McapFile
+from rssi_guard.bags.messages import MessageBlock, TopicInfo
 from rssi_guard.bags.writing import mcap_of
-from rssi_guard.recorder.tape import Entry
+from rssi_guard.recorder.rolling_writer import QueuedItem
 
 _STAMP = struct.Struct('<4xiI')  # of a message that starts with a header
 _BAGS_SEARCHED = 3
@@ -21,26 +21,26 @@ _BAGS_SEARCHED = 3
 _MARGIN_NS = 60 * 10**9
 
 
-class Overlap:
+class DuplicateFilter:
     """For channels whose messages start with a header. In doubt, a message is kept."""
 
-    def __init__(self, bags: Sequence[Path], channels: Collection[Channel]) -> None:
-        self._recorded_ns: dict[Channel | str, int] = {}
-        self._newest: dict[Channel | str, bytes] = {}
+    def __init__(self, bags: Sequence[Path], channels: Collection[TopicInfo]) -> None:
+        self._recorded_ns: dict[TopicInfo | str, int] = {}
+        self._newest: dict[TopicInfo | str, bytes] = {}
         for bag in bags[-_BAGS_SEARCHED:]:
             with suppress(OSError, UserError, struct.error):
                 for part in McapFile(mcap_of(bag)):
-                    if isinstance(part, Block) and part:
+                    if isinstance(part, MessageBlock) and part:
                         self._note(part, channels)
 
-    def _note(self, block: Block, channels: Collection[Channel]) -> None:
+    def _note(self, block: MessageBlock, channels: Collection[TopicInfo]) -> None:
         for channel in channels:
             self._recorded_ns.setdefault(channel, int(block.log_ns[0]) - _MARGIN_NS)
             for message in block.on(channel.topic)[-1:]:
                 self._recorded_ns[channel] = _stamp_ns(message.data)
                 self._newest[channel] = message.data
 
-    def is_new(self, entry: Entry) -> bool:
+    def is_new(self, entry: QueuedItem) -> bool:
         if entry.key not in self._recorded_ns:
             return True
         if entry.data == self._newest.get(entry.key):

@@ -7,32 +7,33 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from rssi_common import topics
-from rssi_guard.bags.blocks import Block
-from rssi_guard.bags.recording import Recording
-from rssi_guard.bags.scans import Cursors, Scans
+from rssi_guard.bags.columns import read_columns
+from rssi_guard.bags.messages import MessageBlock
+from rssi_guard.bags.recording import ALARM, Recording
+from rssi_guard.bags.scans import ScanColumns
 
 # Batches come five times a second, so a pause or a step of this size is not jitter.
 NOTICEABLE_S = 1.0
 
 
 @dataclass(frozen=True)
-class Break:
-    """Between two recorded batches, either some are missing or the wall clock stepped."""
+class Discontinuity:
+    """A place between two recorded batches where some are missing, or the wall clock stepped."""
 
     shipment: str
     before_s: float  # the stamps on either side, UTC
     after_s: float
     missing_s: float
     step_s: float
+    restart: bool = False  # of the driver
 
 
 @dataclass(frozen=True)
-class Leg:
+class Segment:
     """Consecutive batches of one shipment."""
 
     shipment: str
-    scans: Scans
+    scans: ScanColumns
     # [B] Since the recording began. It never falls, whatever the clock does. NaN for a repeat.
     elapsed_s: NDArray[np.float64]
 
@@ -43,7 +44,9 @@ class Leg:
 
 
 @dataclass(frozen=True)
-class _Batch:
+class _LastBatch:
+    """The newest batch so far."""
+
     run: str
     sequence: int
     steady_s: float
@@ -51,27 +54,24 @@ class _Batch:
     elapsed_s: float
 
 
-class Course:
-    """Give it each block of the recording in turn."""
+class RecordingTimeline:
+    """The shipment and the elapsed time of each batch. Give it each block in turn."""
 
     def __init__(self, recording: Recording) -> None:
-        self.breaks: list[Break] = []
+        self.breaks: list[Discontinuity] = []
         self._recording = recording
         self._shipment: str | None = None
-        self._last: _Batch | None = None
+        self._last: _LastBatch | None = None
 
-    def by_shipment(self, block: Block) -> Iterator[tuple[str, Block]]:
+    def by_shipment(self, block: MessageBlock) -> Iterator[tuple[str, MessageBlock]]:
         """Cut a block wherever `alarm` starts to name another shipment."""
-        states = block.on(topics.ALARM.name)
+        states = block.on(ALARM)
         try:
-            cursors = Cursors.into(states)
-            cursors.header()
-            cursors.skip_sequence()  # vehicle
-            shipments = cursors.text()
+            shipments = read_columns(states, ['shipment'])['shipment'] if states else None
         except ValueError:
-            self._recording.note(self._recording.path, 'holds malformed alarm states')
-            states = states[:0]
-        if not states:
+            self._recording.note_malformed(ALARM)
+            shipments = None
+        if shipments is None:
             yield self._shipment or '', block
             return
         changes = np.flatnonzero(np.diff(shipments.index, prepend=-1))
@@ -82,12 +82,12 @@ class Course:
             self._shipment = name
             yield name, block[start:end]
 
-    def legs(self, shipment: str, block: Block) -> Iterator[Leg]:
+    def segments(self, shipment: str, block: MessageBlock) -> Iterator[Segment]:
         """Yield the scans in one of the pieces that `by_shipment` gave."""
         for scans in self._recording.scans_in(block):
-            yield Leg(shipment, scans, self._elapsed_s(shipment, scans))
+            yield Segment(shipment, scans, self._elapsed_s(shipment, scans))
 
-    def _elapsed_s(self, shipment: str, scans: Scans) -> NDArray[np.float64]:
+    def _elapsed_s(self, shipment: str, scans: ScanColumns) -> NDArray[np.float64]:
         last = self._last
         if not last or last.run != scans.run:
             last = self._start_run(shipment, scans)
@@ -102,20 +102,19 @@ class Course:
         step_s[abs(step_s) <= NOTICEABLE_S] = 0
         for row in np.flatnonzero(missing_s + abs(step_s)):
             around = stamp_s[row], stamp_s[row + 1], missing_s[row], step_s[row]
-            self.breaks.append(Break(shipment, *map(float, around)))
+            self.breaks.append(Discontinuity(shipment, *around))
         elapsed_s = last.elapsed_s + steady_s - last.steady_s
-        self._last = _Batch(scans.run, highest[-1], steady_s[-1], stamp_s[-1], elapsed_s[-1])
+        self._last = _LastBatch(scans.run, highest[-1], steady_s[-1], stamp_s[-1], elapsed_s[-1])
         of_batches = np.full(len(new), np.nan)
         of_batches[new] = elapsed_s[1:]
         return of_batches
 
-    def _start_run(self, shipment: str, scans: Scans) -> _Batch:
+    def _start_run(self, shipment: str, scans: ScanColumns) -> _LastBatch:
         """Only the wall clock can say how long the driver was away."""
         stamp_s, elapsed_s = float(scans.stamp_s[0]), 0.0
         if last := self._last:
             away_s = stamp_s - last.stamp_s
-            self.breaks.append(
-                Break(shipment, float(last.stamp_s), stamp_s, max(away_s, 0), min(away_s, 0))
-            )
+            around = float(last.stamp_s), stamp_s, max(away_s, 0), min(away_s, 0)
+            self.breaks.append(Discontinuity(shipment, *around, restart=True))
             elapsed_s = last.elapsed_s + max(away_s, 0)
-        return _Batch(scans.run, scans.sequence[0] - 1, scans.steady_s[0], stamp_s, elapsed_s)
+        return _LastBatch(scans.run, scans.sequence[0] - 1, scans.steady_s[0], stamp_s, elapsed_s)

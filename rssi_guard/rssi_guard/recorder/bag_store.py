@@ -13,7 +13,7 @@ from mcap.exceptions import McapError
 from mcap.reader import SeekingReader
 
 from rssi_common.errors import UserError
-from rssi_guard.bags.writing import DAMAGED, is_sealed, mcap_of, seal
+from rssi_guard.bags.writing import DAMAGED, finalize, is_finalized, mcap_of
 
 KEEP = 'keep'  # a file of this name marks the bag in which an alarm began
 
@@ -23,12 +23,12 @@ _NAME = re.compile(r'(\d{6,})_\d{8}T\d{6}Z')
 _log = logging.getLogger(__name__)
 
 
-class Shelf:
+class BagStore:
     """Anything else that is kept in the folder is left alone."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._sealed: dict[Path, float | None] = {}  # with the duration, once that is needed
+        self._finalized: dict[Path, float | None] = {}  # with the duration, once that is needed
 
     def bags(self) -> list[Path]:
         """Return the bags, oldest first."""
@@ -46,20 +46,20 @@ class Shelf:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         return shutil.disk_usage(self.folder).free
 
-    def seal(self, bags: Iterable[Path]) -> None:
-        """Seal those of these bags that need it, and remove any that hold nothing."""
+    def finalize(self, bags: Iterable[Path]) -> None:
+        """Finalize those of these bags that need it, and remove any that hold nothing."""
         for bag in bags:
-            if bag in self._sealed:
+            if bag in self._finalized:
                 continue
             try:
-                if not (_has_content(bag) and (is_sealed(bag) or seal(bag))):
+                if not (_has_content(bag) and (is_finalized(bag) or finalize(bag))):
                     self._remove_empty(bag)
                     continue
             except BlockingIOError:  # another recorder is writing it
                 continue
             except UserError as error:
                 _log.warning('%s; left as it is', error)
-            self._sealed[bag] = None
+            self._finalized[bag] = None
 
     def trim(self, closed: Sequence[Path], budget_bytes: float, keep_s: float) -> bool:
         """Delete the oldest bags that no alarm needs. Tells whether the rest fit the budget."""
@@ -76,7 +76,7 @@ class Shelf:
         for bag in closed:
             if excess > 0 and bag not in kept:
                 shutil.rmtree(bag)
-                self._sealed.pop(bag, None)
+                self._finalized.pop(bag, None)
                 excess -= sizes[bag]
         return excess <= 0
 
@@ -99,8 +99,8 @@ class Shelf:
             if seconds <= 0:
                 break
             taken.add(bag)
-            if bag in self._sealed:
-                duration_s = self._sealed[bag] = self._sealed[bag] or _duration_s(bag)
+            if bag in self._finalized:
+                duration_s = self._finalized[bag] = self._finalized[bag] or _duration_s(bag)
                 seconds -= duration_s
         return taken
 

@@ -7,12 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from rssi_common.errors import UserError
+
 Offsets = NDArray[np.int64]
 
 BLOCK_BYTES = 2**22
 
 
-class Channel(NamedTuple):
+class UnreadableBag(UserError):
+    """A file that is not the storage of a bag at all."""
+
+
+class TopicInfo(NamedTuple):
     """A topic as a bag describes it."""
 
     topic: str
@@ -21,8 +27,10 @@ class Channel(NamedTuple):
     qos: str  # rosbag2's offered_qos_profiles
 
 
-class Message(NamedTuple):
-    channel: Channel
+class BagMessage(NamedTuple):
+    """One recorded message."""
+
+    channel: TopicInfo
     log_ns: int
     data: bytes  # serialised as CDR
 
@@ -36,19 +44,19 @@ class Attachment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class MessageBlock:
     """Consecutive messages, as places in one buffer."""
 
     data: bytes
-    channels: Mapping[int, Channel]
+    channels: Mapping[int, TopicInfo]
     channel: Offsets  # [N] key into channels
     log_ns: Offsets  # [N]
     start: Offsets  # [N]
     end: Offsets  # [N]
 
     @classmethod
-    def of(cls, messages: Sequence[Message]) -> 'Block':
-        keys: dict[Channel, int] = {}
+    def of(cls, messages: Sequence[BagMessage]) -> 'MessageBlock':
+        keys: dict[TopicInfo, int] = {}
         channel = [keys.setdefault(message.channel, len(keys)) for message in messages]
         edges = np.cumsum([0, *(len(message.data) for message in messages)])
         return cls(
@@ -63,12 +71,12 @@ class Block:
     def __len__(self) -> int:
         return len(self.channel)
 
-    def __iter__(self) -> Iterator[Message]:
+    def __iter__(self) -> Iterator[BagMessage]:
         columns = self.channel, self.log_ns, self.start, self.end
         for key, log_ns, start, end in zip(*(column.tolist() for column in columns), strict=True):
-            yield Message(self.channels[key], log_ns, self.data[start:end])
+            yield BagMessage(self.channels[key], log_ns, self.data[start:end])
 
-    def __getitem__(self, rows: slice | NDArray[Any]) -> 'Block':
+    def __getitem__(self, rows: slice | NDArray[Any]) -> 'MessageBlock':
         return replace(
             self,
             channel=self.channel[rows],
@@ -77,7 +85,7 @@ class Block:
             end=self.end[rows],
         )
 
-    def on(self, *topics: str) -> 'Block':
+    def on(self, *topics: str) -> 'MessageBlock':
         """Return the messages of these topics."""
         keys = [key for key, channel in self.channels.items() if channel.topic in topics]
         return self[np.isin(self.channel, keys)]

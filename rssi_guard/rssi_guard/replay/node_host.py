@@ -31,7 +31,7 @@ _POLL_S = 0.001
 
 
 class RecordedClock:
-    """Unlike /clock, it is right from a node's first moment and never lags behind a message."""
+    """The recording's time. Unlike /clock, it is right from the start and never lags."""
 
     def __init__(self) -> None:
         self.stamp_s = 0.0
@@ -41,19 +41,19 @@ class RecordedClock:
 
 
 @dataclass
-class _Timer:
+class _RecordedTimer:
     period_s: float
     callback: Callable[[], None]
     waited_s: float = 0.0
 
 
-class _Hosted(VehicleNode[Any]):
-    """Leaves it to the stage when a node's subscriptions and timers are served."""
+class _HostedNode(VehicleNode[Any]):
+    """A node whose subscriptions and timers are served by the host, not by an executor."""
 
     def __init__(self, *settings: Any, **options: Any) -> None:
         self.recorded_clock: RecordedClock = options.pop('clock')
         self.inputs: dict[str, Any] = {}
-        self.recorded_timers: list[_Timer] = []
+        self.recorded_timers: list[_RecordedTimer] = []
         super().__init__(*settings, **options)
 
     def get_clock(self) -> Any:
@@ -64,7 +64,7 @@ class _Hosted(VehicleNode[Any]):
         return self.inputs[topic.name]
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        self.recorded_timers.append(_Timer(seconds, callback))
+        self.recorded_timers.append(_RecordedTimer(seconds, callback))
 
     def handle_next(self, topic: Topic) -> None:
         """Wait for one message, if the node takes this topic.
@@ -78,20 +78,20 @@ class _Hosted(VehicleNode[Any]):
             subscription.callback(message)
 
 
-class _Filter(FilterNode, _Hosted):
+class _HostedFilter(FilterNode, _HostedNode):
     pass
 
 
-class _Detector(DetectorNode, _Hosted):
+class _HostedDetector(DetectorNode, _HostedNode):
     pass
 
 
-class Stage:
-    """A context manager."""
+class NodeHost:
+    """The filter, the detector and the node that publishes to them. A context manager."""
 
     def __init__(self, domain: int) -> None:
         self.clock = RecordedClock()
-        self.nodes: dict[str, _Hosted] = {}
+        self.nodes: dict[str, _HostedNode] = {}
         quiet = ['--ros-args', '--log-level', 'error', '--disable-external-lib-logs']
         self._options: dict[str, Any] = {
             'context': own_context(domain, quiet),
@@ -104,7 +104,7 @@ class Stage:
         self._clock_publisher = self._player.create_publisher(Clock, '/clock', 1)
         self._clock_sent_s = 0.0
 
-    def __enter__(self) -> 'Stage':
+    def __enter__(self) -> 'NodeHost':
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -117,7 +117,7 @@ class Stage:
         """Start the filter or the detector."""
         values = {**parameters, 'vehicle': str(vehicle), 'use_sim_time': True}
         overrides = [Parameter(key, value=value) for key, value in values.items()]
-        kind = {'filter': _Filter, 'detector': _Detector}[name]
+        kind = {'filter': _HostedFilter, 'detector': _HostedDetector}[name]
         self.nodes[name] = kind(clock=self.clock, parameter_overrides=overrides, **self._options)
 
     def stop(self, name: str) -> None:

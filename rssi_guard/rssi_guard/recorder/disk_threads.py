@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from rssi_guard.bags.blocks import Channel
+from rssi_guard.bags.messages import TopicInfo
 from rssi_guard.bags.writing import sync
-from rssi_guard.recorder.overlap import Overlap
+from rssi_guard.recorder.bag_store import BagStore
+from rssi_guard.recorder.duplicates import DuplicateFilter
+from rssi_guard.recorder.rolling_writer import QueuedItem, RollingBagWriter
 from rssi_guard.recorder.settings import RecorderSettings
-from rssi_guard.recorder.shelf import Shelf
-from rssi_guard.recorder.tape import Entry, Tape
 
 WRITE_S = 0.1  # the most that a kill loses
 SYNC_S = 0.5  # and a power cut, beyond that
@@ -22,17 +22,17 @@ CLOSE_S = 6.0
 MAX_WAITING = 10_000
 
 
-class Workers:
-    """One thread writes, one syncs, and one seals and deletes closed bags."""
+class DiskThreads:
+    """One thread writes, one syncs, and one finalizes and deletes closed bags."""
 
     def __init__(
-        self, folder: Path, settings: RecorderSettings, resent: Collection[Channel]
+        self, folder: Path, settings: RecorderSettings, resent: Collection[TopicInfo]
     ) -> None:
         self._settings = settings
         self._resent = resent
-        self._shelf = Shelf(folder)
-        self._tape = Tape(self._shelf, settings)
-        self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
+        self._store = BagStore(folder)
+        self._writer = RollingBagWriter(self._store, settings)
+        self._waiting: deque[QueuedItem] = deque(maxlen=MAX_WAITING)
         self._alarm_began = threading.Event()
         self._closing = threading.Event()
         self._problems = {'write': '', 'sync': '', 'tidy': ''}
@@ -50,44 +50,44 @@ class Workers:
     def problem(self) -> str:
         """What is wrong, for people. Empty if nothing is."""
         if time.monotonic() - self._written_at > STALLED_S:
-            return f'{self._shelf.folder}: the disk does not answer'
+            return f'{self._store.folder}: the disk does not answer'
         return next(filter(None, self._problems.values()), '')
 
     @property
     def current(self) -> Path | None:
         """The bag that is being written."""
-        return self._tape.current
+        return self._writer.current
 
-    def put(self, key: Channel | str, data: bytes, standing: bool = False) -> None:
+    def put(self, key: TopicInfo | str, data: bytes, standing: bool = False) -> None:
         """Record a channel's message, or an attachment."""
-        self._waiting.append(Entry(key, data, time.time_ns(), time.monotonic_ns(), standing))
+        self._waiting.append(QueuedItem(key, data, time.time_ns(), time.monotonic_ns(), standing))
 
     def mark_alarm(self) -> None:
         self._alarm_began.set()
 
     def close(self) -> None:
-        """Write what is waiting and seal the bag. What takes too long is left to the next start."""
+        """Write what is waiting and finalize the bag. On a slow disk, the next start does."""
         self._closing.set()
         self._threads[-1].join(CLOSE_S)
 
     def _keep_writing(self) -> None:
-        overlap = Overlap(self._shelf.bags(), self._resent)
+        duplicates = DuplicateFilter(self._store.bags(), self._resent)
         closing = False
         while not closing:
             closing = self._closing.wait(WRITE_S)
             taken = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            self._write([entry for entry in taken if overlap.is_new(entry)])
+            self._write([entry for entry in taken if duplicates.is_new(entry)])
             self._written_at = time.monotonic()
-        self._tape.close()
+        self._writer.close()
 
-    def _write(self, entries: list[Entry]) -> None:
+    def _write(self, entries: list[QueuedItem]) -> None:
         if time.monotonic() < self._retry_at:
-            self._tape.skip(entries)
-        elif entries and not self._attempt('write', lambda: self._tape.write(entries)):
+            self._writer.skip(entries)
+        elif entries and not self._attempt('write', lambda: self._writer.write(entries)):
             self._retry_at = time.monotonic() + RETRY_S
         if self._alarm_began.is_set():
             with suppress(OSError):  # it stays set, so it is tried again
-                self._tape.mark_alarm()
+                self._writer.mark_alarm()
                 self._alarm_began.clear()
 
     def _keep_syncing(self) -> None:
@@ -95,24 +95,24 @@ class Workers:
             self._attempt('sync', self._sync)
 
     def _sync(self) -> None:
-        if bag := self._tape.current:
+        if bag := self._writer.current:
             with suppress(FileNotFoundError):  # it is only just being created
                 sync(bag)
 
     def _keep_tidying(self) -> None:
         while not self._closing.wait(RETRY_S if self._problems['tidy'] else WRITE_S):
-            if self._problems['tidy'] or self._tidied_for != (self.current or self._shelf.folder):
+            if self._problems['tidy'] or self._tidied_for != (self.current or self._store.folder):
                 self._attempt('tidy', self._tidy)
         self._threads[0].join()
         self._attempt('tidy', self._tidy)
 
     def _tidy(self) -> None:
-        self._tidied_for = self.current or self._shelf.folder
+        self._tidied_for = self.current or self._store.folder
         try:
-            self._shelf.seal(self._closed())
-        finally:  # on a full disk, this may make the room that sealing lacked
+            self._store.finalize(self._closed())
+        finally:  # on a full disk, this may make the room that finalizing lacked
             budget_mb = self._settings.budget_mb
-            fits = self._shelf.trim(self._closed(), budget_mb * 1e6, self._settings.keep_s)
+            fits = self._store.trim(self._closed(), budget_mb * 1e6, self._settings.keep_s)
         if not fits:
             raise OSError(
                 f'the bags that are kept for alarms exceed the budget of {budget_mb:g} MB; '
@@ -120,13 +120,13 @@ class Workers:
             )
 
     def _closed(self) -> list[Path]:
-        return [bag for bag in self._shelf.bags() if bag != self.current]
+        return [bag for bag in self._store.bags() if bag != self.current]
 
     def _attempt(self, job: str, work: Callable[[], None]) -> bool:
         try:
             work()
         except OSError as error:
-            self._problems[job] = f'{self._shelf.folder}: {error.strerror or error}'
+            self._problems[job] = f'{self._store.folder}: {error.strerror or error}'
             return False
         self._problems[job] = ''
         return True
