@@ -5,7 +5,7 @@ from array import array
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 
 from rssi_common import topics
 from rssi_common.readings import read_readings
@@ -94,7 +94,7 @@ def test_scans_are_decoded_by_the_definition_in_the_bag(recorder):
     (scans,), _ = decode_scans(MessageBlock.of([message]))
     assert (scans.run, scans.tag.names) == ('first', ['tag1', 'tag22'])
     assert scans.rssi.tolist() == [[-51, -62], [-40, -41]]
-    assert as_installed(message) == sent
+    assert as_installed(message) == deserialize_message(serialize_message(sent), type(sent))
 
 
 def export(recorder):
