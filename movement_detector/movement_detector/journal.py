@@ -170,9 +170,9 @@ class Journal:
             self._unwritten.append((self.head, line))
 
     def unwritten(self, most: int) -> list[bytes]:
-        """Return the oldest lines that are not yet on the disk."""
+        """Return the newest lines that are not yet on the disk, in order."""
         with self._lock:
-            return [line for _, line in islice(self._unwritten, most)]
+            return [line for _, line in islice(reversed(self._unwritten), most)][::-1]
 
     def sync(self) -> None:
         """Put what was added on the disk, or raise OSError and keep it for the next call."""

@@ -1,57 +1,55 @@
-"""The detector's part of the data folder: the journal, and a snapshot that spares reading it all.
+"""The detector's part of the data folder: the journal, and snapshots that spare reading it all.
 
-The journal is written first. The snapshot adds what is no event, such as when each package was
-last inside, and either one restores custody if the other is lost.
+The journal is written first. A snapshot adds what is no event, such as when each package was last
+inside, and either one restores custody if the other is lost. A thread does all the writing.
 """
 
-import json
+import math
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from movement_detector import journal
+from movement_detector import journal, snapshot
 from movement_detector.events import Event
 from movement_detector.guard.saved import Saved
-from movement_detector.journal import Head, Journal, read_journal, verify_journal
+from movement_detector.journal import Head, Journal
+from movement_detector.recovery import recover
+from movement_detector.snapshot import MemoryFile, ReserveFile, Snapshot
+from rssi_common.background import BackgroundWriter
 from rssi_common.causes import Custody
-from rssi_common.errors import UserError
-from rssi_common.storage import drafts_in, lock_folder, write_atomic
+from rssi_common.storage import drafts_in, lock_folder
+from rssi_common.vehicle import Vehicle
 from rssi_common.versioned import MALFORMED
 
-VERSION = 1
-FILE_NAME = 'state.json'
-
-
-def read_snapshot(folder: Path) -> tuple[Saved, Head]:
-    """Return the snapshot with the head that it covers. A damaged one raises one of `MALFORMED`."""
-    path = folder / FILE_NAME
-    if not path.exists():
-        return Saved(), Head()
-    stored = json.loads(path.read_bytes())
-    if stored['version'] > VERSION:
-        raise UserError(f'{path} is of version {stored["version"]}: upgrade rssi-guard')
-    head = stored['journal']
-    offset = min(abs(int(head['offset'])), 2**62)
-    return Saved.from_dict(stored), Head(abs(int(head['sequence'])), str(head['hash']), offset)
+WAIT_S = 0.25  # the most that `record` waits for the disk in any one second
+SLOW_S = 0.8  # a write that takes longer is a failure
+SLOW_HOLD_S = 10.0  # and stays one until no write has been slow for this long
+CLOSE_S = 2.0
+MAX_KEPT_LINES = 2_000  # unwritten records that go with a snapshot
 
 
 def known_head(journal_path: Path) -> Head | None:
-    """Return the head that the snapshot beside a journal says it once had."""
+    """Return the newest head that the snapshots beside a journal say it once had."""
+    if journal_path.name != journal.FILE_NAME:
+        return None
+    reserve = ReserveFile(journal_path.parent).read()
+    kept = [reserve] if reserve and not reserve.unwritten else []
     with suppress(*MALFORMED):
-        if journal_path.name == journal.FILE_NAME:
-            return read_snapshot(journal_path.parent)[1]
-    return None
+        kept += filter(None, [snapshot.read_snapshot(journal_path.parent)])
+    return max((each.head for each in kept), key=lambda head: head.sequence, default=None)
 
 
 def has_guarded_packages(folder: Path) -> bool:
     """Return whether a trip may be under way."""
-    with suppress(*MALFORMED, OSError):
-        saved, _ = read_snapshot(folder)
-        if saved.stamp is not None or not (folder / journal.FILE_NAME).exists():
-            return any(each.custody is Custody.GUARDED for each in saved.packages.values())
-    return True
+    found = recover(folder, ReserveFile(folder))
+    return found.known_packages is not None or any(
+        each.custody not in (Custody.WAITING, Custody.DELIVERED)
+        for each in found.saved.packages.values()
+    )
 
 
 def check_unused(folder: Path) -> None:
@@ -67,74 +65,115 @@ def _lock(folder: Path) -> int:
 class Store:
     """Never raises for the disk, since alarms must go out: `failures` and `damage` tell instead."""
 
-    def __init__(self, folder: Path) -> None:
-        self.saved = Saved()
-        self.damage: dict[str, str] = {}  # by file
-        self.failures: dict[str, str] = {}
-        self._folder, self._path = folder, folder / journal.FILE_NAME
+    def __init__(self, folder: Path, vehicle: Vehicle | None = None) -> None:
+        self._folder = folder
         self._lock: int | None = None
-        head = Head()
-        try:
+        with suppress(OSError):  # the first write reports it
             self._claim()
-            head = self._load_snapshot()
-            head = self._catch_up(head)
-        except OSError as error:
-            self.damage[folder.name] = f'cannot be read: {error.strerror}'
-        self._journal = Journal(self._path, head)
+        self._reserve, self._memory = ReserveFile(folder), MemoryFile(folder)
+        found = recover(folder, self._reserve)
+        if vehicle:
+            found.guard_unknown(vehicle)
+        self.saved, self.damage = found.saved, found.damage
+        self._journal = Journal(folder / journal.FILE_NAME, found.written)
+        for event, line in found.unwritten:
+            self._journal.add_line(event, line)
+        self._journal.head = found.head
+        self._snapshot: Snapshot | None = None
+        self._in_memory = True
+        self._waited_s, self._waiting_since = 0.0, -math.inf
+        # Only the writer's thread changes these.
+        self._errors: dict[str, str] = {}
+        self._write_began, self._slow_until = math.inf, -math.inf
+        self._saved: Snapshot | None = None
+        self._reserved_at: Head | None = None
+        self._writer = BackgroundWriter('store')
 
     @property
     def head(self) -> Head:
         return self._journal.head
 
+    @property
+    def failures(self) -> dict[str, str]:
+        """What is wrong with the disk now, by file."""
+        now = time.monotonic()
+        slow = now - self._write_began > SLOW_S or now < self._slow_until
+        return self._errors | ({self._folder.name: 'the disk answers too slowly'} if slow else {})
+
     def record(self, events: Sequence[Event]) -> None:
-        """Number these events, and sync them and any that are still waiting to the disk."""
+        """Number these events, and give the disk a moment to take them. The rest follows later."""
+        if not events:
+            return
         self._journal.add(events)
-        try:
-            self._journal.sync()
-            self.failures.pop(journal.FILE_NAME, None)
-        except OSError as error:
-            self.failures[journal.FILE_NAME] = str(error.strerror)
+        self._writer.submit(self._write)
+        began = time.monotonic()
+        if began - self._waiting_since > 1:
+            self._waited_s, self._waiting_since = 0.0, began
+        if not self.failures:
+            self._writer.wait(WAIT_S - self._waited_s)
+            self._waited_s += time.monotonic() - began
+        self._keep_in_memory()
 
     def save(self, saved: Saved) -> None:
-        """Replace the snapshot."""
-        stored = {'version': VERSION, 'journal': asdict(self._journal.written), **saved.as_dict()}
-        try:
-            write_atomic(self._folder / FILE_NAME, json.dumps(stored).encode(), private=True)
-            self.failures.pop(FILE_NAME, None)
-        except OSError as error:
-            self.failures[FILE_NAME] = str(error.strerror)
+        """Have the snapshots replaced, without waiting. `saved` must cover every recorded event."""
+        self._snapshot = Snapshot(saved.as_dict(), self.head)
+        self._writer.submit(self._write)
+        self._keep_in_memory()
+
+    def flush(self, timeout_s: float) -> bool:
+        """Wait until the disk has answered every write, and return whether it has."""
+        return self._writer.wait(timeout_s)
 
     def close(self) -> None:
-        if self._lock is not None:
+        done = self._writer.close(CLOSE_S)
+        self._keep_in_memory()
+        if done and self._lock is not None:  # or it is held until this process ends
             os.close(self._lock)
 
     def _claim(self) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = _lock(self._folder)
-        for draft in drafts_in(self._folder, FILE_NAME):
-            with suppress(OSError):
-                draft.unlink()
+        for draft in drafts_in(self._folder, snapshot.FILE_NAME):
+            draft.unlink()
 
-    def _load_snapshot(self) -> Head:
-        head = Head()
+    def _with_unwritten(self, newest: Snapshot) -> Snapshot:
+        lines = self._journal.unwritten(MAX_KEPT_LINES)
+        return replace(newest, unwritten=lines, written_hash=self._journal.written.hash)
+
+    def _keep_in_memory(self) -> None:
+        if self._journal.unwritten(1) or self._errors:
+            if self._snapshot:
+                self._memory.write(self._with_unwritten(self._snapshot))
+                self._in_memory = True
+        elif self._in_memory:
+            self._memory.remove()
+            self._in_memory = False
+
+    def _write(self) -> None:
+        newest = self._snapshot  # before the journal, which must not be behind `state.json`
+        if self._lock is None:
+            self._attempt(self._folder.name, self._claim)
+        written = self._attempt(journal.FILE_NAME, self._journal.sync)
+        if not newest or (written and newest is self._saved):
+            return
+        if written:
+            self._attempt(
+                snapshot.FILE_NAME, partial(snapshot.write_snapshot, self._folder, newest)
+            )
+            self._saved = newest
+        if self._errors or newest.head != self._reserved_at:
+            kept = newest if written else self._with_unwritten(newest)
+            self._attempt(snapshot.RESERVE_NAME, partial(self._reserve.write, kept))
+            self._reserved_at = newest.head
+
+    def _attempt(self, name: str, write: Callable[[], None]) -> bool:
+        errors = {other: error for other, error in self._errors.items() if other != name}
+        self._write_began = time.monotonic()
         try:
-            self.saved, head = read_snapshot(self._folder)
-        except (*MALFORMED, OSError):
-            self.damage[FILE_NAME] = 'damaged, so custody was restored from the journal'
-        return head
-
-    def _catch_up(self, head: Head) -> Head:
-        """Apply what the journal has after `head`, and return its end."""
-        size = self._path.stat().st_size if self._path.exists() else 0
-        if size < head.offset:
-            self.damage[journal.FILE_NAME] = f'cut short: it once ran to record {head.sequence}'
-            return Head(head.sequence, head.hash, size)
-        if size == head.offset:
-            return head
-        tail = verify_journal(self._path, start=head)
-        if tail.problem:
-            self.damage[journal.FILE_NAME] = tail.problem
-        for event in read_journal(self._path, head.offset):
-            if event.sequence > head.sequence:
-                self.saved.apply(event)
-        return tail.head
+            write()
+        except OSError as error:
+            errors[name] = str(error.strerror)
+        if time.monotonic() - self._write_began > SLOW_S:
+            self._slow_until = time.monotonic() + SLOW_HOLD_S
+        self._errors, self._write_began = errors, math.inf
+        return name not in errors

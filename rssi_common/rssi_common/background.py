@@ -1,10 +1,7 @@
 """A thread for writing files, so that a disk that does not answer holds up nothing else."""
 
-import math
 import threading
 from collections.abc import Callable
-
-from rssi_common.clock import steady_time
 
 
 class BackgroundWriter:
@@ -16,14 +13,9 @@ class BackgroundWriter:
     def __init__(self, name: str) -> None:
         self._changed = threading.Condition()
         self._next: Callable[[], None] | None = None
-        self._began_s = math.inf
+        self._busy = False
         self._closed = False
         threading.Thread(target=self._run, name=name, daemon=True).start()
-
-    @property
-    def busy_s(self) -> float:
-        """How long the present job has taken so far."""
-        return max(0.0, steady_time() - self._began_s)
 
     def submit(self, job: Callable[[], None]) -> None:
         with self._changed:
@@ -33,9 +25,7 @@ class BackgroundWriter:
     def wait(self, timeout_s: float) -> bool:
         """Wait until every job is done, and return whether that is so."""
         with self._changed:
-            return self._changed.wait_for(
-                lambda: not self._next and self._began_s == math.inf, timeout_s
-            )
+            return self._changed.wait_for(lambda: not (self._next or self._busy), timeout_s)
 
     def close(self, timeout_s: float) -> bool:
         """End the thread after its jobs. Return whether they were done in this time."""
@@ -50,10 +40,9 @@ class BackgroundWriter:
 
     def _take(self) -> Callable[[], None] | None:
         with self._changed:
-            self._began_s = math.inf
+            self._busy = False
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._next or self._closed)
             job, self._next = self._next, None
-            if job:
-                self._began_s = steady_time()
+            self._busy = job is not None
             return job
