@@ -6,19 +6,26 @@ from std_msgs.msg import Bool, Header
 
 from movement_detector import messages
 from movement_detector.events import Event
+from movement_detector.freshness import Freshness
+from movement_detector.guard.batch import Batch
 from movement_detector.guard.vehicle import VehicleGuard
 from movement_detector.store import Store
 from rssi_common import topics
 from rssi_common.causes import Cause, Level, in_words
+from rssi_common.clock import boot_id, steady_time
 from rssi_common.node import VehicleNode
 from rssi_msgs import msg
 
+VALID_S = 1.0  # a secure state that took longer to prepare is not published
+
 
 class Announcer:
-    """Publishes `alarm`, `alarm_active`, `secure` and `events`."""
+    """Publishes `alarm`, `alarm_active`, `secure` and `events`. Unless `live`, age is ignored."""
 
-    def __init__(self, node: VehicleNode[Any], store: Store) -> None:
+    def __init__(self, node: VehicleNode[Any], store: Store, live: bool) -> None:
         self._node, self._store = node, store
+        self._reviewed_at = steady_time()
+        self._freshness = Freshness(boot_id(), self._reviewed_at) if live else None
         self._alarm = node.advertise(topics.ALARM)
         self._active = node.advertise(topics.ALARM_ACTIVE)
         self._secure = node.advertise(topics.SECURE)
@@ -26,14 +33,21 @@ class Announcer:
         # Building every package's message would be most of the delay of an alarm.
         self._packages: dict[str, Any] = {}
 
+    def note_arrival(self, batch: Batch) -> None:
+        """Learn how old a batch and its rounds are."""
+        if self._freshness:
+            self._freshness.take(batch, steady_time())
+
     def changes(self, guard: VehicleGuard) -> None:
-        """Announce whatever has changed."""
+        """Announce whatever has changed. Call it several times a second, to notice an outage."""
+        self._review(guard)
         events, changed = guard.drain()
         if changed:
             self._announce(guard, events, changed)
 
     def heartbeat(self, guard: VehicleGuard) -> None:
         """Announce the whole state afresh."""
+        self._review(guard)
         for package in guard.manifest:
             if message := self._packages.get(package.name):
                 messages.refresh_package_message(message, package, guard.present)
@@ -43,18 +57,20 @@ class Announcer:
         """Announce that nothing is secure from here on."""
         self._announce(guard, *guard.drain(), running=False)
 
+    def _review(self, guard: VehicleGuard) -> None:
+        self._reviewed_at = steady_time()
+        if self._freshness:
+            self._freshness.review(guard, self._reviewed_at)
+        disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present, 'journal'
+        if failures := self._store.failures:
+            guard.conditions.begin(*disk, detail=min(failures.values()))
+        else:
+            guard.conditions.end(*disk)
+
     def _announce(
         self, guard: VehicleGuard, events: list[Event], changed: set[str], running: bool = True
     ) -> None:
         self._store.record(events)
-        disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present, 'journal'
-        if self._store.failures:
-            guard.conditions.begin(*disk, detail=min(self._store.failures.values()))
-        else:
-            guard.conditions.end(*disk)
-        about_the_disk, _ = guard.drain()
-        self._store.record(about_the_disk)
-
         for name in changed:
             self._packages.pop(name, None)
         for package in guard.manifest:
@@ -63,10 +79,12 @@ class Announcer:
         level = guard.level
         if level is Level.NORMAL and not running:
             level = Level.UNKNOWN
-        self._alarm.publish(self._state(guard, level))
+        state = self._state(guard, level)
+        if not (state.secure and self._freshness and steady_time() - self._reviewed_at > VALID_S):
+            self._alarm.publish(state)
+            self._secure.publish(Bool(data=state.secure))
         self._active.publish(Bool(data=level is Level.ALARM))
-        self._secure.publish(Bool(data=level is Level.NORMAL))
-        for event in events + about_the_disk:
+        for event in events:
             self._events.publish(messages.event_message(event))
             self._log(event)
 

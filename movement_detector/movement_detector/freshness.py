@@ -23,11 +23,11 @@ class Freshness:
     `own_run` begins the name of every run whose clock is the same as ours.
     """
 
-    def __init__(self, own_run: str) -> None:
+    def __init__(self, own_run: str, now: float) -> None:
         self._own_run = own_run
         self._run: str | None = None
         self._offset_s = 0.0  # add it to a time of the stream
-        self._sent_at = self._arrived_at = -math.inf  # of the newest batch
+        self._sent_at = self._arrived_at = now  # of the newest batch
         self._read_at: dict[str, float] = {}  # by tag: its newest usable live round
         self._behind = False
 
@@ -49,7 +49,9 @@ class Freshness:
 
     def review(self, guard: VehicleGuard, now: float) -> None:
         """Raise or end the warning and the alarm. Call it just before the state is published."""
-        if now - self._arrived_at >= OUTAGE_S and not self._behind:
+        outage_s = now - self._arrived_at
+        guard.starve(outage_s)
+        if self._run is None or (outage_s >= OUTAGE_S and not self._behind):
             return  # an outage, which the guard itself reports
         age_s = now - self._sent_at
         self._behind = age_s >= (CAUGHT_UP_S if self._behind else BEHIND_S)

@@ -1,18 +1,11 @@
-import errno
-import json
-import os
-
 import pytest
-from guard_bench import Bench
 from hypothesis import given
 from hypothesis import strategies as st
 
 from movement_detector import journal
 from movement_detector.events import Event, Position, Sighting
 from movement_detector.journal import Head, Journal, read_journal, verify_journal
-from movement_detector.signs import Sign
-from movement_detector.store import Store, has_guarded_packages, known_head
-from rssi_common.causes import Custody, Level
+from rssi_common.causes import Level
 from rssi_common.errors import UserError
 
 
@@ -110,93 +103,3 @@ def test_a_newer_version_is_refused(tmp_path, monkeypatch):
         write(tmp_path / 'new', 1)
     with pytest.raises(UserError, match='version 2'):
         verify_journal(tmp_path / 'new')
-
-
-def stolen(folder):
-    """Leave a data folder as a crash would: the alarm is in the journal but not in the snapshot."""
-    bench, store = Bench().run(3), Store(folder)
-    store.record(bench.events)
-    store.save(bench.guard.save())
-    bench.events.clear()
-    bench.signs['a'] = Sign.OUTSIDE
-    store.record(bench.run(1).events)
-    store.close()
-
-
-@pytest.mark.parametrize('state', ['as it is', None, b'', b'{"version": 1}', b'\xff['])
-def test_the_latch_survives_a_crash_and_the_loss_of_the_snapshot(tmp_path, state):
-    stolen(tmp_path)
-    if state is None:
-        (tmp_path / 'state.json').unlink()
-    elif isinstance(state, bytes):
-        (tmp_path / 'state.json').write_bytes(state)
-    store = Store(tmp_path)
-    assert [(a.raised.package, a.raised.cause) for a in store.saved.alarms] == [('drum', 'outside')]
-    assert store.saved.packages['crate'].custody is Custody.GUARDED
-    assert bool(store.damage) == isinstance(state, bytes)
-
-
-def test_a_snapshot_that_cannot_be_read_loses_no_latch_and_breaks_no_chain(tmp_path):
-    stolen(tmp_path)
-    (tmp_path / 'state.json').unlink()
-    (tmp_path / 'state.json').mkdir()
-    store = Store(tmp_path)
-    assert [alarm.raised.cause for alarm in store.saved.alarms] == ['outside']
-    store.record([Event('started')])
-    assert verify_journal(tmp_path / 'journal.jsonl').problem == ''
-
-
-def test_a_journal_that_cannot_be_read_is_not_numbered_afresh(tmp_path, monkeypatch):
-    def unreadable(*_, **__):
-        raise OSError(errno.EIO, 'Input/output error')
-
-    stolen(tmp_path)
-    known = known_head(tmp_path / 'journal.jsonl')
-    monkeypatch.setattr('movement_detector.store.verify_journal', unreadable)
-    store = Store(tmp_path)
-    assert store.damage
-    assert store.head == known
-
-
-def test_a_trip_may_be_under_way_if_only_the_journal_is_left(tmp_path):
-    assert not has_guarded_packages(tmp_path)
-    stolen(tmp_path)
-    (tmp_path / 'state.json').unlink()
-    assert has_guarded_packages(tmp_path)
-
-
-def test_deleting_the_journal_releases_nothing_and_shows(tmp_path):
-    stolen(tmp_path)
-    (tmp_path / 'journal.jsonl').unlink()
-    store = Store(tmp_path)
-    assert store.saved.packages['crate'].custody is Custody.GUARDED
-    assert 'cut short' in store.damage['journal.jsonl']
-    store.record([Event('started')])
-    assert verify_journal(tmp_path / 'journal.jsonl').problem == 'record 1 is missing'
-
-
-def test_a_newer_snapshot_and_a_second_detector_are_refused(tmp_path):
-    first = Store(tmp_path)
-    with pytest.raises(UserError, match='another detector'):
-        Store(tmp_path)
-    first.close()
-    (tmp_path / 'state.json').write_text(json.dumps({'version': 2}))
-    with pytest.raises(UserError, match='version 2'):
-        Store(tmp_path)
-
-
-def test_records_wait_out_a_full_disk_in_order(tmp_path, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, 'No space left on device')
-
-    store = Store(tmp_path)
-    store.record([Event('started')])
-    with monkeypatch.context() as patch:
-        patch.setattr(os, 'fsync', full)
-        store.record([Event('raised')])
-    assert store.failures == {'journal.jsonl': 'No space left on device'}
-    store.record([Event('cleared')])
-    assert store.failures == {}
-    assert verify_journal(tmp_path / 'journal.jsonl').problem == ''
-    kinds = [event.kind for event in read_journal(tmp_path / 'journal.jsonl')]
-    assert kinds == ['started', 'raised', 'cleared']

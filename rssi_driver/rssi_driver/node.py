@@ -2,13 +2,14 @@
 
 import itertools
 import secrets
-import time
 from array import array
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from rssi_common import topics
+from rssi_common.background import BackgroundWriter
+from rssi_common.clock import boot_id, steady_time
 from rssi_common.entry import spin
 from rssi_common.errors import UserError, explain
 from rssi_common.health import OK, WARN, Status
@@ -24,6 +25,7 @@ from rssi_driver.settings import DriverSettings
 from rssi_msgs import msg
 
 SAVE_CLOCKS_S = 30.0
+CLOSE_S = 2.0
 
 
 class DriverNode(VehicleNode[DriverSettings]):
@@ -31,28 +33,28 @@ class DriverNode(VehicleNode[DriverSettings]):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(DriverSettings, **options)
-        self._run = secrets.token_hex(8)
+        self._run = boot_id() + secrets.token_hex(4)
         self._sequence = itertools.count()
         self._scans = self.advertise(topics.SCANS)
         self._file_problems: dict[str, str] = {}
         self._keys = load_keys(self.vehicle.keys_path)
         self._hub = Hub(make_roster(self.vehicle, self._keys))
         self._attempt('anchor clocks', self._restore_clocks)
+        self._writer = BackgroundWriter('anchor clocks')
         self._pump = Pump(self._hub, self.settings, self._publish)
 
-        self.health.add(
-            'links', lambda: links_status(self._hub, self._pump.links, time.monotonic())
-        )
+        self.health.add('links', lambda: links_status(self._hub, self._pump.links, steady_time()))
         self.health.add('files', self._files_status)
         self._watch_boards(self._hub.roster)
         self.follow_vehicle(lambda _: self._enrol())
         self.every(1.0, self._pump.check)
         self.every(1.0, partial(self._attempt, 'keys', self._follow_keys))
-        self.every(SAVE_CLOCKS_S, partial(self._attempt, 'anchor clocks', self._save_clocks))
+        self.every(SAVE_CLOCKS_S, self._save_clocks)
 
     def close(self) -> None:
         self._pump.close()
-        self._attempt('anchor clocks', self._save_clocks)
+        self._save_clocks()
+        self._writer.close(CLOSE_S)
 
     def _publish(self, batch: Batch) -> None:
         stream = msg.Stream(
@@ -88,13 +90,14 @@ class DriverNode(VehicleNode[DriverSettings]):
             self.health.add(_component(name), partial(self._board_status, name))
 
     def _board_status(self, name: BoardName) -> Status:
-        return board_status(self._hub.boards.get(name), time.monotonic())
+        return board_status(self._hub.boards.get(name), steady_time())
 
     def _restore_clocks(self) -> None:
-        restore_clocks(self.vehicle.data_path, self._hub.anchors, time.monotonic())
+        restore_clocks(self.vehicle.data_path, self._hub.anchors, steady_time())
 
     def _save_clocks(self) -> None:
-        save_clocks(self.vehicle.data_path, self._hub.anchors)
+        save = partial(save_clocks, self.vehicle.data_path, self._hub.anchors)
+        self._writer.submit(partial(self._attempt, 'anchor clocks', save))
 
     def _attempt(self, what: str, job: Callable[[], None]) -> None:
         """Do a job with a file. If it fails, guarding goes on with what is known."""
@@ -107,7 +110,7 @@ class DriverNode(VehicleNode[DriverSettings]):
                 self.get_logger().error(explain(error))
 
     def _files_status(self) -> Status:
-        problems = '; '.join(self._file_problems.values())
+        problems = '; '.join(self._file_problems.copy().values())
         return Status(WARN if problems else OK, problems or 'keys and anchor clocks in use')
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from rssi_common.clock import steady_time
 from rssi_driver.hub import Batch, Hub
 from rssi_driver.links import SWEEP_S, Links
 from rssi_driver.roster import Roster
@@ -20,7 +21,7 @@ class Pump:
     def __init__(
         self, hub: Hub, settings: DriverSettings, deliver: Callable[[Batch], None]
     ) -> None:
-        self.links = Links(hub, settings, time.monotonic)
+        self.links = Links(hub, settings, steady_time)
         self.roster: Roster = hub.roster
         self._hub = hub
         self._least_gap_s = min(1 / settings.max_batch_hz, TICK_S)
@@ -43,12 +44,12 @@ class Pump:
     def _run(self) -> None:
         hub, delivered_s = self._hub, -math.inf
         while not self._stopping:
-            self.links.poll(max(0, min(delivered_s + TICK_S - time.monotonic(), SWEEP_S)))
-            now, roster = time.monotonic(), self.roster
+            self.links.poll(max(0, min(delivered_s + TICK_S - steady_time(), SWEEP_S)))
+            now, roster = steady_time(), self.roster
             if hub.scans or now >= delivered_s + TICK_S or roster is not hub.roster:
                 delivered_s = now
                 self._deliver(hub.take_batch(now))
             if roster is not hub.roster:
                 hub.enrol(roster)
             # Rounds that arrive meanwhile wait in the kernel, and are then read in one pass.
-            time.sleep(max(delivered_s + self._least_gap_s - time.monotonic(), _REST_S))
+            time.sleep(max(delivered_s + self._least_gap_s - steady_time(), _REST_S))
