@@ -1,6 +1,5 @@
 """The detector node: `scans_filtered` in; regions, alarms and events out."""
 
-import time
 from collections import deque
 from functools import partial
 from typing import Any
@@ -35,11 +34,10 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         super().__init__(DetectorSettings, **options)
         if self.settings.replay and not self.get_parameter('use_sim_time').value:
             raise UserError('replay obeys actions without a credential, so it needs use_sim_time')
-        self._store = Store(self.vehicle.data_path)
-        self._announcer = Announcer(self, self._store)
+        self._store = Store(self.vehicle.data_path, self.vehicle)
+        self._announcer = Announcer(self, self._store, live=not self.settings.replay)
         self._estimator = LiveEstimator()
         self._start(self._store.saved)
-        self._batch_at = time.monotonic()
         self._replayed: deque[Any] = deque()
         self._regions = self.advertise(topics.REGION)
         self._subscribe_to_inputs()
@@ -49,18 +47,22 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         else:
             self._actions = self.advertise(topics.OPERATOR_ACTIONS)
             Services(self, self._perform, self._refused)
-            self.every(0.25, self._watch_stream)
-            self.every(SNAPSHOT_S, lambda: self._store.save(self.guard.save()))
+            self.every(0.25, lambda: self._announcer.changes(self.guard))
+            self.every(SNAPSHOT_S, self._save)
         self._health = DetectorHealth(self.health, lambda: self.guard)
         self.follow_vehicle(self._on_vehicle)
         self.every(1.0, self._each_second)
         self._each_second()
+        self._save()
 
     def close(self) -> None:
         self.guard.emit(Kind.STOPPED, self.guard.present)
         self._announcer.last_word(self.guard)
-        self._store.save(self.guard.save())
+        self._save()
         self._store.close()
+
+    def _save(self) -> None:
+        self._store.save(self.guard.save())
 
     def _start(self, saved: Saved) -> None:
         self.guard = VehicleGuard(self.vehicle, self.settings, saved, self._stamp())
@@ -98,8 +100,8 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self.subscribe(topics.SCANS_FILTERED, self._on_scans)
 
     def _on_scans(self, message: Any) -> None:
-        self._batch_at = time.monotonic()
         batch, results, usable = estimate_scans(self._estimator, message)
+        self._announcer.note_arrival(batch)
         self.guard.take(batch)
         self._obey_replayed()
         self._announcer.changes(self.guard)
@@ -118,10 +120,6 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             self._regions.publish(
                 msg.RegionEstimateArray(header=message.header, regions=regions, estimates=estimates)
             )
-
-    def _watch_stream(self) -> None:
-        self.guard.starve(time.monotonic() - self._batch_at)
-        self._announcer.changes(self.guard)
 
     def _each_second(self) -> None:
         if self._estimator.reload(self.vehicle.model_path):
