@@ -71,6 +71,8 @@ class Announcer:
         self, guard: VehicleGuard, events: list[Event], changed: set[str], running: bool = True
     ) -> None:
         self._store.record(events)
+        if events and not self._freshness:  # a replay reads the journal after each batch
+            self._store.flush(None)
         for name in changed:
             self._packages.pop(name, None)
         for package in guard.manifest:

@@ -123,9 +123,12 @@ def archived_head(path: Path) -> Head:
 
 
 def verify_journal(
-    path: Path, start: Head | None = None, known: Head | None = None
+    path: Path, start: Head | None = None, known: Head | None = None, complete: bool = True
 ) -> Verification:
-    """Check the chain after `start`. `known` is a head from elsewhere, which must be in it."""
+    """Check the chain after `start`.
+
+    `known` is a head from elsewhere. The chain must hold it, if it is `complete` or runs so far.
+    """
     head, count, problem = start or archived_head(path), 0, ''
     for line in read_lines(path, head.offset):
         parsed = _parse(line)
@@ -133,7 +136,7 @@ def verify_journal(
         head = replace(head, offset=head.offset + len(line))
         if parsed:
             head, count = Head(parsed[0].sequence, parsed[0].hash, head.offset), count + 1
-    if known and head.sequence < known.sequence and not problem:
+    if complete and known and head.sequence < known.sequence and not problem:
         problem = f'record {head.sequence + 1} is missing: it once ran to {known.sequence}'
     return Verification(count, head, problem)
 
@@ -225,14 +228,15 @@ def read_lines(path: Path, offset: int) -> Iterator[bytes]:
 def _parse(line: bytes) -> tuple[Event, str] | None:
     try:
         record = json.loads(line)
-        if record['version'] > VERSION and _is_sealed(line):
+        if record['version'] > VERSION and is_intact(line):
             raise UserError(f'the journal is of version {record["version"]}: upgrade rssi-guard')
         return Event.from_dict(record), record['previous']
     except MALFORMED:
         return None
 
 
-def _is_sealed(line: bytes) -> bool:
+def is_intact(line: bytes) -> bool:
+    """Return whether a line matches its own hash."""
     covered, _, rest = line.rpartition(_HASH_MEMBER)
     return rest == hashlib.sha256(covered).hexdigest().encode() + b'"}\n'
 
@@ -241,7 +245,7 @@ def _break_in_chain(
     line: bytes, parsed: tuple[Event, str] | None, head: Head, known: Head | None
 ) -> str:
     number = head.sequence + 1
-    if not parsed or not _is_sealed(line):
+    if not parsed or not is_intact(line):
         return f'record {number} was edited or damaged'
     event, previous = parsed
     if event.sequence > number:

@@ -120,7 +120,7 @@ class Store:
         self._writer.submit(self._write)
         self._keep_in_memory()
 
-    def flush(self, timeout_s: float) -> bool:
+    def flush(self, timeout_s: float | None) -> bool:
         """Wait until the disk has answered every write, and return whether it has."""
         return self._writer.wait(timeout_s)
 

@@ -22,7 +22,7 @@ class BackgroundWriter:
             self._next = job
             self._changed.notify_all()
 
-    def wait(self, timeout_s: float) -> bool:
+    def wait(self, timeout_s: float | None) -> bool:
         """Wait until every job is done, and return whether that is so."""
         with self._changed:
             return self._changed.wait_for(lambda: not (self._next or self._busy), timeout_s)

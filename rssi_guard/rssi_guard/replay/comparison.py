@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from movement_detector import freshness
 from movement_detector.events import Event, Kind
 from rssi_common.causes import Cause
 from rssi_guard.replay.index import Moment
@@ -17,7 +18,8 @@ _OTHER_CAUSES = (Cause.JOURNAL_DAMAGED, Cause.BAD_VEHICLE_FILE)
 def is_replayable(event: Event) -> bool:
     """Tell whether an event follows from what a bag holds."""
     own_disk = event.cause == Cause.STORAGE_FAILED and event.subject == 'journal'
-    return not (event.kind in _OTHER_KINDS or event.cause in _OTHER_CAUSES or own_disk)
+    delay = event.cause == Cause.MONITORING_LOST and event.subject == freshness.SUBJECT
+    return not (event.kind in _OTHER_KINDS or event.cause in _OTHER_CAUSES or own_disk or delay)
 
 
 def differences(

@@ -6,6 +6,7 @@ head that was kept off the vehicle, such as one from the uplink. The exit code i
 Example:
     rssi-guard verify truck/data
     rssi-guard verify copy/journal.jsonl
+    rssi-guard verify truck-2025 truck-2026 truck/data
 """
 
 import argparse
@@ -20,23 +21,40 @@ def _head(text: str) -> tuple[int, str]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('path', type=Path, metavar='DIR', help='a data folder, or a journal')
+    parser.add_argument(
+        'paths',
+        type=Path,
+        nargs='+',
+        metavar='DIR',
+        help='a data folder, or a journal. Its archives may come before it, oldest first',
+    )
     parser.add_argument(
         '--head', type=_head, metavar='NUMBER:HASH', help='a record that the journal must hold'
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    from movement_detector.journal import FILE_NAME, Head, verify_journal
+    from movement_detector import journal
+    from movement_detector.events import Kind
     from movement_detector.store import known_head
 
-    path = args.path / FILE_NAME if args.path.is_dir() else args.path
-    known = Head(*args.head) if args.head else known_head(path)
-    found = verify_journal(path, known=known)
-    if found.problem or not found.count:
-        print(f'{path}: {found.problem if found.count else "it holds no record of a journal"}')
-        return 1
-    print(
-        f'{path}: {found.count} records verify; the head is {found.head.sequence}:{found.head.hash}'
-    )
+    paths = [path / journal.FILE_NAME if path.is_dir() else path for path in args.paths]
+    head = journal.archived_head(paths[0])
+    if head.sequence:
+        print(f'{paths[0]}: records 1 to {head.sequence} are archived, and not checked here')
+        if args.head and args.head[0] <= head.sequence:
+            print(f'{paths[0]}: name the archive too, to check record {args.head[0]}')
+            return 1
+    for path in paths:
+        known = journal.Head(*args.head) if args.head else known_head(path)
+        start = journal.Head(head.sequence, head.hash)
+        found = journal.verify_journal(path, start, known, complete=path is paths[-1])
+        if found.problem or not found.count:
+            print(f'{path}: {found.problem if found.count else "it holds no record of a journal"}')
+            return 1
+        head = found.head
+        print(f'{path}: {found.count} records verify; the head is {head.sequence}:{head.hash}')
+    last = journal.parse_line(next(journal.read_backward(path, head.offset))[1])
+    if not known and last and last.kind != Kind.STOPPED:
+        print(f'{path}: it does not end with a stop, so its end may have been cut off')
     return 0
