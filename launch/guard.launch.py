@@ -1,11 +1,24 @@
 """Guard one vehicle: start the nodes that its vehicle file asks for."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch_ros.actions import Node
+from pathlib import Path
 
-from rssi_common.vehicle import load_vehicle
-from rssi_guard.nodes import ENVIRONMENT, plan, reporting, wanted_nodes
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
+from launch.event_handlers import OnShutdown
+from launch_ros.actions import Node
+from launch_ros.utilities import prefix_namespace
+
+from rssi_common.last_good import load_in_force
+from rssi_common.params_file import PROBLEM_VARIABLE, Overrides, params_file_arguments
+from rssi_guard.nodes import (
+    ENVIRONMENT,
+    external_alarms,
+    parameter_arguments,
+    plan,
+    shared_parameters,
+)
+from rssi_guard.preflight import claim_vehicle, nodes_to_start, params_in_force
+from rssi_guard.system import absolute_namespace
 
 SWITCH = ['true', 'false', 'True', 'False']
 ARGUMENTS = [
@@ -19,6 +32,11 @@ ARGUMENTS = [
         'params_file',
         default_value='',
         description='ROS parameters that override the vehicle file.',
+    ),
+    DeclareLaunchArgument(
+        'external_alarms',
+        default_value='',
+        description="Names to add to the detector's external_alarms, with commas between them.",
     ),
     DeclareLaunchArgument(
         'composed',
@@ -35,32 +53,48 @@ ARGUMENTS = [
 ]
 
 
-def nodes(context: LaunchContext) -> list[Node]:
+def nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     composed, use_sim_time, respawn = (
         given[name].lower() == 'true' for name in ('composed', 'use_sim_time', 'respawn')
     )
-    vehicle = load_vehicle(given['vehicle'])
-    wanted = wanted_nodes(vehicle)
-    parameters: dict[str, object] = {
-        'vehicle': str(vehicle.path.absolute()),
-        'use_sim_time': use_sim_time,
-    }
-    if expected := reporting(wanted):
-        parameters['expected_nodes'] = expected
+    pushed = prefix_namespace(given.get('ros_namespace'), given['namespace'] or None)
+    namespace = absolute_namespace(pushed or '')
+    vehicle = load_in_force(given['vehicle'])
+    claims = claim_vehicle(vehicle, namespace)
+
+    overrides: Overrides = {}
+    params_file, problem = None, ''
+    if given['params_file']:
+        path = Path(given['params_file']).absolute()
+        params_file, overrides, problem = params_in_force(vehicle, path, namespace)
+    wanted = nodes_to_start(vehicle, overrides)
+
+    parameters = shared_parameters(vehicle, wanted)
+    if use_sim_time:
+        parameters['use_sim_time'] = True
+    if added := given['external_alarms'].replace(',', ' ').split():
+        parameters['external_alarms'] = external_alarms(vehicle, overrides, added)
+    # Arguments, because launch would write `parameters` to a file, which a read-only disk refuses.
+    ros_arguments = parameter_arguments(parameters)
+    if params_file:
+        ros_arguments += params_file_arguments(params_file, parameters, claims)
     return [
-        Node(
-            package=process.package,
-            executable=process.name,
-            arguments=list(process.arguments),
-            namespace=given['namespace'] or None,
-            parameters=[parameters, *filter(None, [given['params_file']])],
-            additional_env=ENVIRONMENT,
-            respawn=respawn,
-            respawn_delay=0.5,
-            output='screen',
-        )
-        for process in plan(wanted, composed)
+        RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: claims.close())),
+        *(
+            Node(
+                package=process.package,
+                executable=process.name,
+                arguments=list(process.arguments),
+                namespace=namespace,
+                ros_arguments=ros_arguments,
+                additional_env=ENVIRONMENT | {PROBLEM_VARIABLE: problem},
+                respawn=respawn,
+                respawn_delay=0.5,
+                output='screen',
+            )
+            for process in plan(wanted, composed)
+        ),
     ]
 
 

@@ -10,10 +10,7 @@ setup(
         ('share/ament_index/resource_index/packages', ['resource/rssi_bringup']),
         ('share/rssi_bringup', ['package.xml']),
         ('share/rssi_bringup/launch', glob('*.launch.py')),
-        *(
-            (f'share/rssi_bringup/{each}', glob(f'{each}/*'))
-            for each in ('config', 'rviz', 'systemd')
-        ),
+        *((f'share/rssi_bringup/{each}', glob(f'{each}/*')) for each in ('rviz', 'systemd')),
     ],
     extras_require={'test': ['pytest']},
     entry_points={

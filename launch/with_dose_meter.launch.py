@@ -16,16 +16,21 @@ def generate_launch_description() -> LaunchDescription:
     namespace = LaunchConfiguration('namespace')
     guard = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(PathJoinSubstitution([share, 'launch', 'guard.launch.py'])),
-        launch_arguments=[
-            ('params_file', PathJoinSubstitution([share, 'config', 'with_dose_meter.yaml'])),
-        ],
+        launch_arguments=[('external_alarms', 'dose_meter')],
     )
     return LaunchDescription(
         [
             DeclareLaunchArgument('namespace', default_value='', description='Of every node.'),
             SetEnvironmentVariable('ROS_AUTOMATIC_DISCOVERY_RANGE', 'LOCALHOST'),
             guard,
-            Node(package='rssi_bringup', executable='dose_alarm', namespace=namespace),
-            Node(package='rssi_bringup', executable='interlock', namespace=namespace),
+            *(
+                Node(
+                    package='rssi_bringup',
+                    executable=executable,
+                    namespace=namespace,
+                    ros_arguments=['--disable-external-lib-logs'],  # the disk may be read-only
+                )
+                for executable in ('dose_alarm', 'interlock')
+            ),
         ]
     )

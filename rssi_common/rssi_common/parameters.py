@@ -21,7 +21,9 @@ def declare_settings(node: Node, from_file: Settings) -> Settings:
             parameter = node.declare_parameter(
                 setting.name, list(default) if setting.is_list else default, _describe(setting)
             )
-            values[setting.name] = setting.check(parameter.value)
+            # ROS reads an empty list, as `ros2 param dump` writes it, as no value.
+            empty = setting.is_list and parameter.value is None
+            values[setting.name] = setting.check([] if empty else parameter.value)
         except (ParameterException, ValueError) as error:
             problem = f'must be {_allowed(setting)}' if setting.limits else error
             raise UserError(f'parameter {setting.name} {problem}') from None

@@ -10,6 +10,7 @@ import signal
 import threading
 import time
 import traceback
+from collections.abc import Collection
 
 SUPERVISOR_VARIABLE = 'RSSI_GUARD_SUPERVISOR'
 
@@ -43,6 +44,11 @@ def end_with_any_thread() -> None:
             os._exit(1)
 
     threading.excepthook = end
+
+
+def shared_timeout(timeouts_s: Collection[float]) -> float:
+    """Return the timeout of nodes that share a process: the longest, and 0 is longer than any."""
+    return 0.0 if 0 in timeouts_s else max(timeouts_s)
 
 
 class _SignalEvent(ctypes.Structure):

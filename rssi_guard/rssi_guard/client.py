@@ -9,7 +9,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from rssi_common import dds
+from rssi_common import dds, logs
 from rssi_common.errors import UserError
 from rssi_common.topics import Service, Topic
 from rssi_guard.system import absolute_namespace
@@ -20,7 +20,7 @@ def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> Any:
     dds.confine()
     context = rclpy.Context()
     rclpy.init(
-        args=list(ros_arguments),
+        args=[*logs.NO_LOG_FILE, *ros_arguments],
         context=context,
         domain_id=domain,
         signal_handler_options=SignalHandlerOptions.NO,
@@ -120,14 +120,16 @@ class Client:
         """Return a publisher."""
         return self.node.create_publisher(topic.type, topic.name, topic.offered)
 
-    def call(self, service: Service, request: Any, timeout: float = 15.0) -> Any:
-        """Return the detector's response."""
+    def call(
+        self, service: Service, request: Any, timeout: float = 15.0, server: str = 'detector'
+    ) -> Any:
+        """Return a node's response."""
         if service.name not in self._callers:
             self._callers[service.name] = self.node.create_client(service.type, service.name)
         caller = self._callers[service.name]
         if not caller.wait_for_service(timeout):
             raise UserError(
-                f'no detector answers in namespace {self.namespace} of ROS domain '
+                f'no {server} answers in namespace {self.namespace} of ROS domain '
                 f'{self._context.get_domain_id()}. Is `rssi-guard run` running there?'
             )
         answered = threading.Event()

@@ -4,10 +4,14 @@
 """
 
 import importlib
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from rssi_common.errors import UserError
+from rssi_common.params_file import Overrides, overridden
 from rssi_common.settings import NodeSettings
 from rssi_common.vehicle import NODES, Vehicle
 
@@ -18,8 +22,8 @@ ENVIRONMENT = {
 
 _CORE = {'driver': 'rssi_driver', 'filter': 'rssi_filter', 'detector': 'movement_detector'}
 _REPORTING = ('recorder', 'console', 'siren', 'uplink')
-# The siren must outlive whatever else stops, so it never shares a process.
-_ALWAYS_ALONE = ('siren',)
+# The siren must sound whatever else fails, so it starts first and never shares a process.
+_SIREN = 'siren'
 
 
 @dataclass(frozen=True)
@@ -40,26 +44,50 @@ def settings_class(node: str) -> type[NodeSettings]:
     return getattr(importlib.import_module(f'{_home(node)}.settings'), f'{node.title()}Settings')
 
 
-def node_class(node: str) -> Callable[[], Any]:
-    """Return the constructor of a node."""
+def node_class(node: str) -> type[Any]:
+    """Return the class of a node."""
     return getattr(importlib.import_module(f'{_home(node)}.node'), f'{node.title()}Node')
 
 
-def wanted_nodes(vehicle: Vehicle) -> list[str]:
-    """Check every node's section of the vehicle file, and return the nodes that it asks for."""
-    return [node for node in NODES if vehicle.settings(settings_class(node)).wanted]
+def settings_with(vehicle: Vehicle, node: str, overrides: Overrides) -> NodeSettings:
+    """Return the settings that a node would run with."""
+    return overridden(vehicle.settings(settings_class(node)), overrides.get(node, {}))
 
 
-def reporting(nodes: Sequence[str]) -> list[str]:
-    """Return those of these nodes whose status the detector should expect."""
-    return [node for node in nodes if node in _REPORTING]
+def wanted_nodes(vehicle: Vehicle, overrides: Overrides | None = None) -> list[str]:
+    """Check every node's settings, and return the nodes that they ask for."""
+    return [node for node in NODES if settings_with(vehicle, node, overrides or {}).wanted]
+
+
+def shared_parameters(vehicle: Vehicle, nodes: Sequence[str]) -> dict[str, object]:
+    """Return the parameters that every process is given. A node ignores those that it lacks."""
+    return {
+        'vehicle': str(vehicle.path.absolute()),
+        'expected_nodes': [node for node in nodes if node in _REPORTING],
+        'settings_classes': [f'{c.__module__}:{c.__name__}' for c in map(settings_class, NODES)],
+    }
+
+
+def external_alarms(vehicle: Vehicle, overrides: Overrides, added: Sequence[str]) -> list[str]:
+    """Return the detector's external alarms, and these too."""
+    own: Sequence[str] = ()
+    with suppress(UserError):  # the detector says what is wrong
+        own = getattr(settings_with(vehicle, 'detector', overrides), 'external_alarms', ())
+    return list(dict.fromkeys([*own, *added]))
+
+
+def parameter_arguments(parameters: Mapping[str, object]) -> list[str]:
+    """Return parameters as ROS arguments. ROS reads a value as YAML, which JSON is."""
+    rules = (f'{name}:={json.dumps(v, ensure_ascii=False)}' for name, v in parameters.items())
+    return [argument for rule in rules for argument in ('-p', rule)]
 
 
 def plan(nodes: Sequence[str], composed: bool) -> list[Process]:
-    """Return the processes that run these nodes."""
-    shared = tuple(node for node in nodes if composed and node not in _ALWAYS_ALONE)
-    alone = [Process(node, f'{_home(node)}.node') for node in nodes if node not in shared]
-    return [Process('composed', 'rssi_guard.composed', shared), *alone] if shared else alone
+    """Return the processes that run these nodes, in the order in which to start them."""
+    shared = tuple(node for node in nodes if composed and node != _SIREN)
+    alone = sorted((node for node in nodes if node not in shared), key=lambda node: node != _SIREN)
+    processes = [Process(node, f'{_home(node)}.node') for node in alone]
+    return [*processes, Process('composed', 'rssi_guard.composed', shared)] if shared else processes
 
 
 def _home(node: str) -> str:

@@ -1,7 +1,5 @@
 """Run a vehicle's nodes as processes and restart any that ends, without `launch`."""
 
-import json
-import logging
 import os
 import re
 import signal
@@ -13,17 +11,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rssi_common.errors import EXIT_USER_ERROR, UserError
-from rssi_common.vehicle import load_vehicle
+from rssi_common.last_good import load_in_force
+from rssi_common.logs import LogPipe
 from rssi_common.watchdog import SUPERVISOR_VARIABLE
-from rssi_guard.nodes import ENVIRONMENT, Process, plan, reporting, wanted_nodes
+from rssi_guard.nodes import (
+    ENVIRONMENT,
+    Process,
+    parameter_arguments,
+    plan,
+    shared_parameters,
+    wanted_nodes,
+)
 
 RESPAWN_S = 0.2
 RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
 STOP_S = 8.0
 # These end last, so that they still pass on what the others say as they stop.
 _LISTENERS = ('recorder', 'uplink')
-
-_log = logging.getLogger(__name__)
 
 
 def absolute_namespace(namespace: str) -> str:
@@ -50,20 +54,16 @@ class System:
         parameters: Mapping[str, Mapping[str, object]] | None = None,
         log_level: str = 'info',
     ) -> None:
-        self.vehicle = load_vehicle(vehicle_path)
+        self.vehicle = load_in_force(vehicle_path)
         self.namespace = absolute_namespace(namespace)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         nodes = wanted_nodes(self.vehicle) if nodes is None else nodes
         self._plan = plan(nodes, composed)
-        overrides: dict[str, object] = {'vehicle': str(self.vehicle.path.absolute())}
-        if expected := reporting(nodes):
-            overrides['detector:expected_nodes'] = expected
+        overrides = shared_parameters(self.vehicle, nodes)
         for node, values in (parameters or {}).items():
             overrides |= {f'{node}:{name}': value for name, value in values.items()}
         self._ros_arguments = ['--ros-args', '-r', f'__ns:={self.namespace}']
-        self._ros_arguments += ['--log-level', log_level]
-        for name, value in overrides.items():  # ROS reads a value as YAML, which JSON is
-            self._ros_arguments += ['-p', f'{name}:={json.dumps(value, ensure_ascii=False)}']
+        self._ros_arguments += ['--log-level', log_level, *parameter_arguments(overrides)]
         self._environment = (
             os.environ
             | ENVIRONMENT
@@ -78,10 +78,11 @@ class System:
         self._changing = threading.Condition()
 
     def __enter__(self) -> 'System':
+        self._log = LogPipe()
         for process in self._plan:
-            threading.Thread(target=self._supervise, args=[process], daemon=True).start()
-        with self._changing:
-            self._changing.wait_for(lambda: len(self.processes) == len(self._plan), STOP_S)
+            with self._changing:
+                threading.Thread(target=self._supervise, args=[process], daemon=True).start()
+                self._changing.wait(STOP_S)  # for its first start, which keeps the order
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -89,24 +90,28 @@ class System:
             self._stopping.set()
         self._stop(name for name in self.processes if name not in _LISTENERS)
         self._stop(name for name in self.processes if name in _LISTENERS)
+        self._log.close()
 
     def _supervise(self, process: Process) -> None:
         command = [sys.executable, '-m', process.module, *process.arguments, *self._ros_arguments]
+        code = None
         while True:
             with self._changing:
                 if self._stopping.is_set():
                     return
+                if code is not None:
+                    self._log.say(f'{process.name} ended with code {code}; starting it again')
                 child = self.processes[process.name] = subprocess.Popen(
                     command,
                     env=self._environment,
                     stdin=subprocess.DEVNULL,
-                    stdout=2,
+                    stdout=self._log.descriptor,
+                    stderr=self._log.descriptor,
                     start_new_session=True,  # Ctrl-C reaches us alone, and we stop them in order
                 )
                 self._changing.notify_all()
             code = child.wait()
-            if not self._stopping.wait(RETRY_S if code == EXIT_USER_ERROR else RESPAWN_S):
-                _log.warning('%s ended with code %d; starting it again', process.name, code)
+            self._stopping.wait(RETRY_S if code == EXIT_USER_ERROR else RESPAWN_S)
 
     def _stop(self, names: Iterable[str]) -> None:
         children = [self.processes[name] for name in names]

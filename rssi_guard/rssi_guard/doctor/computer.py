@@ -40,8 +40,12 @@ def check_ros() -> Iterator[Finding]:
                 'a message between two nodes did not arrive',
                 'Bring the loopback interface up, and let the firewall pass UDP on it.',
             )
-    security = os.environ.get('ROS_SECURITY_ENABLE'), os.environ.get('ROS_SECURITY_STRATEGY')
-    if security[0] == 'true' and security[1] != 'Enforce':
+        if exposure := dds.exposure():
+            yield problem(
+                f'other computers can reach the topics: {exposure}',
+                'Set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or enforce SROS2.',
+            )
+    if os.environ.get('ROS_SECURITY_ENABLE') == 'true' and not dds.is_secured():
         yield warning(
             'SROS2 is on but not enforced, so the nodes stay on loopback',
             'Set ROS_SECURITY_STRATEGY=Enforce.',

@@ -7,7 +7,6 @@ Example:
 """
 
 import argparse
-import logging
 import signal
 import time
 from pathlib import Path
@@ -22,29 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from movement_detector.model import load_model
-    from movement_detector.store import check_unused, has_guarded_packages
-    from rssi_common.dds import live_domain
-    from rssi_common.errors import UserError
-    from rssi_common.keys import load_keys
-    from rssi_guard.doctor.running import is_running
+    from rssi_common.last_good import load_in_force
+    from rssi_common.watchdog import end_with_any_thread
+    from rssi_guard.preflight import claim_vehicle, nodes_to_start
     from rssi_guard.system import System
 
-    system = System(args.vehicle, namespace=args.namespace, composed=args.composed)
-    check_unused(system.vehicle.data_path)
-    if is_running('detector', live_domain(), system.namespace):
-        raise UserError(f'a vehicle is already running in {system.namespace}; use --namespace')
-    load_keys(system.vehicle.keys_path)
-    if (model := system.vehicle.model_path).exists():
-        if not has_guarded_packages(system.vehicle.data_path):  # else silence must still alarm
-            load_model(model)
-    else:
-        logging.warning(
-            '%s is missing: nothing is guarded until `rssi-guard survey` makes it', model
-        )
-    stops = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: stops.append(received))
-    with system:
-        while not stops:
-            time.sleep(0.1)
+    end_with_any_thread()
+    vehicle = load_in_force(args.vehicle)
+    with claim_vehicle(vehicle, args.namespace):
+        nodes = nodes_to_start(vehicle, {})
+        stops = []
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda received, _: stops.append(received))
+        with System(args.vehicle, namespace=args.namespace, composed=args.composed, nodes=nodes):
+            while not stops:
+                time.sleep(0.1)
