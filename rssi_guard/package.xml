@@ -25,6 +25,7 @@
   <exec_depend>rssi_msgs</exec_depend>
   <exec_depend>rssi_sim</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>builtin_interfaces</test_depend>

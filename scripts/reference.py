@@ -37,7 +37,8 @@ def interfaces() -> Iterator[str]:
         rows.append([f'`{topic.name}`', type_name(topic.type), policies.lower(), topic.description])
     yield markdown_table(['Topic', 'Type', 'Subscribe with', 'Meaning'], rows)
     yield '## Services\n'
-    rows = [[f'`{each.name}`', type_name(each.type), each.description] for each in topics.SERVICES]
+    services = (*topics.SERVICES, topics.TEST_SIREN)
+    rows = [[f'`{each.name}`', type_name(each.type), each.description] for each in services]
     yield markdown_table(['Service', 'Type', 'Meaning'], rows)
     yield '## Causes\n'
     yield markdown_table(['Cause', 'Meaning'], [[f'`{c.value}`', in_words(c)] for c in Cause])

@@ -13,10 +13,12 @@ ON, OFF = b'1', b'0'
 
 
 def test_it_sounds_until_acknowledged_and_again_when_the_heartbeat_stops(tmp_path, domain, client):
-    def relay_goes(state):
+    def relay_goes(state, after=b''):
+        heard = b''
         for _ in range(60):  # it is told at least once a second
             assert select.select([board], [], [], 60)[0]
-            if os.read(board, 100).endswith(state):
+            heard += os.read(board, 100)
+            if heard.endswith(state) and after in heard:
                 return
         raise AssertionError(f'the relay never went to {state}')
 
@@ -30,6 +32,9 @@ def test_it_sounds_until_acknowledged_and_again_when_the_heartbeat_stops(tmp_pat
         assert list(system.processes) == ['siren']
         relay_goes(OFF)
         statuses.wait_for(lambda status: status.node == 'siren' and status.audible)
+        assert 'relay' in statuses.latest.self_test
+        assert client.call(topics.TEST_SIREN, topics.TEST_SIREN.type.Request()).success
+        relay_goes(OFF, after=ON)
         heartbeat = client.node.create_timer(0.1, lambda: alarm.publish(state))
         relay_goes(ON)
         state.sounding = False
@@ -40,4 +45,5 @@ def test_it_sounds_until_acknowledged_and_again_when_the_heartbeat_stops(tmp_pat
         os.close(board)
         unplugged = statuses.wait_for(lambda status: status.notices)
         assert (unplugged.audible, unplugged.notices[0].cause.name) == (False, 'output_failed')
+        assert not client.call(topics.TEST_SIREN, topics.TEST_SIREN.type.Request()).success
     os.close(computer)

@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 
 from rssi_msgs import msg, srv
 
@@ -38,7 +39,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class Service:
-    """Each one needs an operator's credential."""
+    """Each of `SERVICES` is the detector's, and needs an operator's credential."""
 
     name: str
     type: Any
@@ -97,6 +98,8 @@ AUTHORIZE_REMOVAL = Service(
 )
 
 SERVICES = (ARM, DISARM, ACKNOWLEDGE, AUTHORIZE_REMOVAL)
+
+TEST_SIREN = Service('test_siren', Trigger, 'Sound the siren for a moment. It needs no credential.')
 
 
 def external_alarm(name: str) -> Topic:

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from rssi_guard.siren.decision import ALARM, NO_HEARTBEAT, Decision
-from rssi_guard.siren.outputs import Command, Relay
+from rssi_guard.siren.outputs import RETEST_S, Command, Relay
 from rssi_guard.siren.settings import SirenSettings
 
 
@@ -94,6 +94,64 @@ def test_silence_ends_a_command_and_what_it_started(tmp_path):
             return True
 
     update_until(command, '', 1, ended)
+
+
+def lines_in(log):
+    return log.read_text().split() if log.exists() else []
+
+
+def test_a_command_works_only_once_its_self_test_has_passed(tmp_path):
+    note = 'echo $RSSI_GUARD_REASON >> log; exec sleep 600'
+    settings = SirenSettings(
+        command=('sh', '-c', note), off_command=('sh', '-c', 'echo off >> log')
+    )
+    command, log = Command(settings, tmp_path), tmp_path / 'log'
+    update_until(command, '', 0, lambda: lines_in(log))
+    command.update('', settings.test_s - 0.1)
+    assert (command.works, command.problem) == (False, '')
+    update_until(command, '', settings.test_s, lambda: lines_in(log) == ['test', 'off'])
+    assert command.works
+    command.update('', 100_000)
+    command.close()
+    assert lines_in(log) == ['test', 'off']
+
+
+def test_a_command_without_its_device_fails_before_any_alarm_and_is_tested_again(tmp_path):
+    command = Command(SirenSettings(command=('test', '-e', 'device')), tmp_path)
+    update_until(command, '', 0, lambda: command.problem)
+    assert not command.works
+    (tmp_path / 'device').touch()
+    update_until(command, '', RETEST_S, lambda: command.works)
+
+
+def test_an_alarm_does_not_wait_for_the_self_test(tmp_path):
+    note = 'echo $0 >> log; exec sleep 600'
+    settings = SirenSettings(
+        command=('sh', '-c', note, 'loud'), test_command=('sh', '-c', note, 'quiet')
+    )
+    command, log = Command(settings, tmp_path), tmp_path / 'log'
+    update_until(command, '', 0, lambda: lines_in(log))
+    update_until(command, ALARM, 0, lambda: lines_in(log) == ['quiet', 'loud'])
+    command.close()
+
+
+def test_a_quiet_test_does_not_hide_that_the_real_command_fails(tmp_path):
+    settings = SirenSettings(command=('false',), test_command=('sh', '-c', 'echo x >> log'))
+    command = Command(settings, tmp_path)
+    update_until(command, ALARM, 0, lambda: command.problem)
+    update_until(command, '', RETEST_S, (tmp_path / 'log').exists)
+    command.update('', RETEST_S + settings.test_s)
+    assert not command.works
+
+
+def test_a_failing_off_command_is_repeated_without_a_sound(tmp_path):
+    settings = SirenSettings(
+        command=('sh', '-c', 'echo on >> log'), off_command=('sh', '-c', 'echo off >> log; exit 1')
+    )
+    command, log = Command(settings, tmp_path), tmp_path / 'log'
+    update_until(command, '', 0, lambda: command.problem)
+    update_until(command, '', RETEST_S, lambda: len(lines_in(log)) == 3)
+    assert (lines_in(log), command.works) == (['on', 'off', 'off'], False)
 
 
 def test_a_missing_or_failing_command_is_a_problem(tmp_path):

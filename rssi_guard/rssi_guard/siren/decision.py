@@ -4,6 +4,7 @@ from rssi_guard.siren.settings import SirenSettings
 
 ALARM = 'alarm'
 NO_HEARTBEAT = 'no_heartbeat'
+TEST = 'test'
 
 
 class Decision:

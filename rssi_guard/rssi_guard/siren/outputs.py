@@ -13,11 +13,14 @@ import serial
 
 from rssi_common.errors import explain
 from rssi_common.watchdog import end_with_parent
+from rssi_guard.siren.decision import ALARM, NO_HEARTBEAT, TEST
 from rssi_guard.siren.settings import SirenSettings
 
 REASON_VARIABLE = 'RSSI_GUARD_REASON'
 REFRESH_S = 1.0
 STOP_S = 1.0
+RETEST_S = 30.0
+_SELF_TEST = 'self_test'
 
 
 class Relay:
@@ -29,6 +32,11 @@ class Relay:
         self._settings = settings
         self._sounding = False
         self._sent_s = -math.inf
+
+    @property
+    def works(self) -> bool:
+        """Whether the port took the latest state. A relay cannot say that it has switched."""
+        return self.port is not None
 
     def update(self, reason: str, now_s: float) -> None:
         """Sound if there is a reason."""
@@ -68,50 +76,99 @@ class Relay:
 
 
 class Command:
-    """Runs the command while the siren sounds, in the vehicle file's folder."""
+    """Runs the command while the siren sounds, in the vehicle file's folder.
+
+    It tests itself at the start, and again `RETEST_S` after a failure.
+    """
 
     def __init__(self, settings: SirenSettings, folder: Path) -> None:
+        self._passed = False
         self._settings = settings
         self._folder = folder
         self._child: subprocess.Popen[bytes] | None = None
-        self._sounding: bool | None = None
+        self._running: Sequence[str] = ()
+        self._judged = True
+        self._reason = ''
         self._started_s = -math.inf
-        self._failures: dict[object, str] = {}  # of each command's latest run
+        self._test_due_s = -math.inf
+        self._off_due_s = math.inf
+        self._failures: dict[Sequence[str], str] = {}  # of each command's latest run
 
     @property
     def problem(self) -> str:
-        """A missing program is known before an alarm needs it."""
-        for program, *_ in filter(None, (self._settings.command, self._settings.off_command)):
+        """A missing program is known before anything runs."""
+        settings = self._settings
+        for command in filter(
+            None, (settings.command, settings.off_command, settings.test_command)
+        ):
+            program = command[0]
             if not shutil.which(self._folder / program if '/' in program else program):
                 return f'{program} is not a program that can be run'
         return next(filter(None, self._failures.values()), '')
 
+    @property
+    def works(self) -> bool:
+        """Whether it has been seen to work, and has not failed since."""
+        return self._passed and not self.problem
+
     def update(self, reason: str, now_s: float) -> None:
-        """Sound if there is a reason."""
-        if self._child and (code := self._child.poll()) is not None:
-            command = self._settings.command if self._sounding else self._settings.off_command
-            self._failures[command] = f'{command[0]} ended with code {code}' if code else ''
-            self._child = None
-        if bool(reason) != self._sounding:
-            if self._child and self._sounding:  # it has run until now, so it works
-                self._failures[self._settings.command] = ''
-            self._sounding, self._started_s = bool(reason), -math.inf
+        """Sound if there is a reason, or if a self-test is due."""
+        self._watch(now_s)
+        if not reason and now_s >= self._test_due_s:
+            reason = _SELF_TEST
+        if reason != self._reason and {reason, self._reason} != {ALARM, NO_HEARTBEAT}:
             self._stop()
-            if not reason and self._settings.off_command:
-                self._start(self._settings.off_command, '')
-        if reason and not self._child and now_s - self._started_s >= self._settings.repeat_s:
+            self._started_s = -math.inf
+            self._off_due_s = -math.inf if self._settings.off_command else math.inf
+        self._reason = reason
+        if not reason and now_s >= self._off_due_s:
+            self._off_due_s = math.inf
+            self._start(self._settings.off_command, '', now_s)
+        if reason and not self._child and self._is_due(now_s):
             self._started_s = now_s
-            self._start(self._settings.command, reason)
+            if reason == _SELF_TEST:
+                self._start(self._settings.test_command or self._settings.command, TEST, now_s)
+            else:
+                self._start(self._settings.command, reason, now_s)
 
     def close(self) -> None:
         """Fall silent."""
-        self.update('', 0)
+        if self._reason:
+            self._stop()
+            if self._settings.off_command:
+                self._start(self._settings.off_command, '', 0)
         if self._child:
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(STOP_S)
         self._stop()
 
-    def _start(self, command: Sequence[str], reason: str) -> None:
+    def _is_due(self, now_s: float) -> bool:
+        repeat_s = self._settings.repeat_s if self._reason in (ALARM, NO_HEARTBEAT) else math.inf
+        return now_s - self._started_s >= repeat_s
+
+    def _watch(self, now_s: float) -> None:
+        """Judge the running command when it ends, or has sounded for as long as a test does."""
+        if not self._child:
+            return
+        if code := self._child.poll():
+            self._judge(f'{self._running[0]} ended with code {code}', now_s)
+        elif not self._judged and (
+            code == 0 or (self._reason and now_s - self._started_s >= self._settings.test_s)
+        ):
+            self._judge('', now_s)
+        if code is not None:
+            self._child = None
+
+    def _judge(self, failure: str, now_s: float) -> None:
+        self._judged, self._failures[self._running] = True, failure
+        again_s = now_s + RETEST_S if failure else math.inf
+        if self._reason:
+            self._test_due_s, self._passed = again_s, self._passed or not failure
+        else:
+            self._off_due_s = again_s
+
+    def _start(self, command: Sequence[str], reason: str, now_s: float) -> None:
+        self._running, self._judged = command, False
         try:
             self._child = subprocess.Popen(
                 command,
@@ -123,7 +180,7 @@ class Command:
                 preexec_fn=end_with_parent,
             )
         except OSError as error:
-            self._failures[command] = explain(error)
+            self._judge(explain(error), now_s)
 
     def _stop(self) -> None:
         """End the command, and whatever it has started."""

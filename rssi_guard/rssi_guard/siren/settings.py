@@ -28,7 +28,16 @@ class SirenSettings(NodeSettings):
         (), 'A program and its arguments, run without a shell. It is ended when the siren stops.'
     )
     off_command: tuple[str, ...] = setting(
-        (), 'Run when the siren stops and when this node starts, to undo what `command` switched.'
+        (), 'Run when the siren stops and after each test, to undo what `command` switched.'
+    )
+    test_command: tuple[str, ...] = setting(
+        (),
+        'Run in place of `command` by the self-test at each start, if `command` must not run then.',
+    )
+    test_s: float = setting(
+        1.5,
+        'How long a test sounds. A command passes if it ends with 0, or still runs after this.',
+        limits=(0.2, 10),
     )
     repeat_s: float = setting(
         2.0,
@@ -45,8 +54,8 @@ class SirenSettings(NodeSettings):
     def __post_init__(self) -> None:
         if bool(self.on_hex) != bool(self.off_hex):
             raise ValueError('on_hex and off_hex go together')
-        if self.off_command and not self.command:
-            raise ValueError('off_command needs a command')
+        if (self.off_command or self.test_command) and not self.command:
+            raise ValueError('off_command and test_command need a command')
         try:
             bytes.fromhex(self.on_hex), bytes.fromhex(self.off_hex)
         except ValueError:
