@@ -1,9 +1,13 @@
 """One declaration of each setting, which serves the vehicle file, ROS parameters and the docs."""
 
 import math
-from collections.abc import Sequence
+import pkgutil
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+
+from rssi_common.errors import UserError
 
 MAX_TEXT_CHARACTERS = 500
 REQUIRED: Any = MISSING
@@ -59,8 +63,9 @@ class Setting:
         return str(value).lower() in ('true', 'yes', 'on')
 
     def _check_text(self, value: object) -> str:
-        if not isinstance(value, str) or not value.isprintable():
+        if not isinstance(value, str) or '\n' in value:
             raise ValueError(f'must be one line of text, not {_shown(value)}')
+        check_printable(value)
         if len(value) > MAX_TEXT_CHARACTERS:
             raise ValueError(f'must have at most {MAX_TEXT_CHARACTERS} characters')
         if self.choices and value.lower() not in self.choices:
@@ -77,6 +82,14 @@ class Setting:
         if not (low <= number <= high and math.isfinite(number)):
             raise ValueError(f'must be from {low:g} to {high:g}, not {_shown(value)}')
         return number
+
+
+def check_printable(text: str) -> None:
+    """Raise ValueError with the first character that a person could not see or type."""
+    for place, character in enumerate(text, 1):
+        if not character.isprintable():
+            name = f'U+{ord(character):04X} {unicodedata.name(character, "")}'.strip()
+            raise ValueError(f'has the invisible character {name} at place {place}: type it again')
 
 
 def _shown(value: object) -> str:
@@ -115,3 +128,15 @@ class NodeSettings:
     def wanted(self) -> bool:
         """Whether the node is to be started at all."""
         return True
+
+
+def import_settings(names: Iterable[str]) -> dict[str, type[NodeSettings]]:
+    """Return the classes that are named as `module:Class`, by their nodes."""
+    classes = {}
+    for name in names:
+        try:
+            settings = pkgutil.resolve_name(name)
+            classes[settings.NODE] = settings
+        except (ImportError, AttributeError, ValueError):
+            raise UserError(f'"{name}" is not the settings class of a node') from None
+    return classes

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ from ruamel.yaml.nodes import MappingNode
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.errors import UserError
 from rssi_common.readings import MAX_ANCHORS
-from rssi_common.settings import REQUIRED, NodeSettings, setting
+from rssi_common.settings import REQUIRED, NodeSettings, check_printable, setting
 from rssi_common.storage import locked_file, write_atomic
 from rssi_common.yaml_file import Entry, Record, check_size, parse_yaml, read_bounded, suggest
 
@@ -56,6 +56,7 @@ class Vehicle:
     """A vehicle file that has been checked. Paths in it count from its own folder."""
 
     source: Entry = field(repr=False, compare=False)
+    content: bytes = field(repr=False, compare=False)
     box: Box
     network: Network
     anchors: Mapping[str, Anchor]
@@ -110,6 +111,7 @@ def parse_vehicle(path: Path, content: bytes) -> Vehicle:
         Vehicle,
         others=('version', 'box', 'network', 'anchors', 'tags', 'packages', *NODES),
         source=top,
+        content=content,
         box=top['box'].read(Box),
         network=top['network'].read(Network),
         anchors=_named(top['anchors'], Anchor, MAX_ANCHORS),
@@ -178,13 +180,22 @@ def _with_headings(after: str, before: str) -> str:
     return after
 
 
+def check_name(name: str) -> None:
+    """Raise ValueError with what is wrong with the name of a board or a package."""
+    if not 0 < len(name) <= MAX_NAME_CHARACTERS:
+        raise ValueError(f'must have 1 to {MAX_NAME_CHARACTERS} characters, not {len(name)}')
+    check_printable(name)
+
+
 def _named(group: Entry, record: type[Record], limit: int) -> dict[str, Record]:
     entries = list(group)
     if len(entries) > limit:
         raise group.error(f'has {len(entries)} entries; the limit is {limit}')
     for entry in entries:
-        if not (0 < len(entry.key) <= MAX_NAME_CHARACTERS and entry.key.isprintable()):
-            raise group.error(f'needs names of 1 to {MAX_NAME_CHARACTERS} printable characters')
+        try:
+            check_name(entry.key)
+        except ValueError as problem:
+            raise replace(group, line=entry.line).error(f'has a name that {problem}') from None
     return {entry.key: entry.read(record, name=entry.key) for entry in entries}
 
 

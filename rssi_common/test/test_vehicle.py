@@ -104,3 +104,11 @@ def test_any_typing_slip_gives_a_vehicle_or_a_message(at, cut, typed):
     except UserError as error:
         outcome = str(error)
     assert outcome.startswith('truck.yaml')
+
+
+@pytest.mark.parametrize('line', ['shipment: "Van\xa0 12"', 'anchors:\n  "Van\xa0 12":'])
+def test_an_invisible_character_is_named_with_its_line(line):
+    text = f'version: 1\nname: truck\n{line}'
+    place = f'line {len(text.splitlines())}: .* U.00A0 NO-BREAK SPACE at place 4'
+    with pytest.raises(UserError, match=place):
+        parse_vehicle(Path('truck.yaml'), text.encode())

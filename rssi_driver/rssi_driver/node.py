@@ -13,7 +13,7 @@ from rssi_common.clock import boot_id, steady_time
 from rssi_common.entry import spin
 from rssi_common.errors import UserError, explain
 from rssi_common.health import OK, WARN, Status
-from rssi_common.keys import load_keys
+from rssi_common.keys import Keys, keys_in_force
 from rssi_common.node import VehicleNode, notice
 from rssi_driver.anchor_memory import restore_clocks, save_clocks
 from rssi_driver.diagnostics import board_status, links_status
@@ -37,7 +37,7 @@ class DriverNode(VehicleNode[DriverSettings]):
         self._sequence = itertools.count()
         self._scans = self.advertise(topics.SCANS)
         self._file_problems: dict[str, str] = {}
-        self._keys = load_keys(self.vehicle.keys_path)
+        self._keys = self._first_keys()
         self._hub = Hub(make_roster(self.vehicle, self._keys))
         self._attempt('anchor clocks', self._restore_clocks)
         self._writer = BackgroundWriter('anchor clocks')
@@ -72,8 +72,16 @@ class DriverNode(VehicleNode[DriverSettings]):
         message.header.frame_id = 'base_link'
         self._scans.publish(message)
 
+    def _first_keys(self) -> Keys:
+        try:
+            return keys_in_force(self.vehicle)
+        except (UserError, OSError):
+            if self.vehicle.last_good:  # the copy is damaged too, but silence must still alarm
+                return Keys()
+            raise
+
     def _follow_keys(self) -> None:
-        keys = load_keys(self.vehicle.keys_path)
+        keys = keys_in_force(self.vehicle)
         if keys != self._keys:
             self._keys = keys
             self._enrol()

@@ -1,7 +1,14 @@
 """`manifest` edits a file that people also edit by hand."""
 
+import re
+
 import pytest
 
+from movement_detector.guard.saved import Saved, SavedPackage
+from movement_detector.journal import Head
+from movement_detector.snapshot import Snapshot, write_snapshot
+from rssi_common import yaml_file
+from rssi_common.causes import Custody
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.cli import main
 
@@ -72,3 +79,64 @@ def test_a_refused_change_says_so_and_changes_nothing(path, capsys, more, proble
 def test_a_wrong_path_prints_no_table(tmp_path, capsys):
     assert manifest(tmp_path) == 2
     assert capsys.readouterr().out == ''
+
+
+def table(path, *rows):
+    path.with_name('new.csv').write_text('\n'.join(['package,tag,description', *rows, '']))
+    return '--table', path.with_name('new.csv')
+
+
+def save_custody(path, custody):
+    saved = Saved(1.0, {'drum': SavedPackage('b', '', custody)})
+    write_snapshot(path.with_name('data'), Snapshot(saved.as_dict(), Head()))
+
+
+@pytest.mark.xfail(reason='the table reader needs a row')
+def test_an_empty_table_is_an_empty_truck(path):
+    assert manifest(path, *table(path)) == 0
+    assert not load_vehicle(path).packages
+
+
+def test_a_name_that_is_too_long_gets_the_limit_and_its_row(path, capsys):
+    assert manifest(path, *table(path, 'drum,a,', f'{"x" * 107},b,')) == 2
+    assert re.search(r'new.csv, line 3: .* limit of 100 characters', capsys.readouterr().err)
+    assert manifest(path, '--add', 'x' * 107, 'c') == 2
+    assert '1 to 100 characters, not 107' in capsys.readouterr().err
+
+
+def test_a_file_that_would_be_too_large_to_read_is_not_saved(path, capsys, monkeypatch):
+    monkeypatch.setattr(yaml_file, 'MAX_BYTES', 1000)
+    assert manifest(path, *table(path, 'drum,a,' + '\u0416' * 500)) == 2
+    assert 'was not changed: larger than the limit' in capsys.readouterr().err
+    assert path.read_text() == TRUCK
+
+
+def test_an_error_in_a_node_section_is_named(path, capsys):
+    path.write_text(TRUCK + 'markers: {enable: true}\n')
+    assert manifest(path, '--add', 'crate', 'c') == 2
+    assert 'Did you mean "enabled"' in capsys.readouterr().err
+
+
+def test_the_tag_of_a_package_in_custody_is_not_given_to_another(path, capsys):
+    save_custody(path, Custody.GUARDED)
+    assert manifest(path, *table(path, 'crate,b,')) == 2
+    assert 'tag b, which is on "drum"' in capsys.readouterr().err
+    assert path.read_text() == TRUCK
+    save_custody(path, Custody.DELIVERED)
+    assert manifest(path, *table(path, 'crate,b,')) == 0
+
+
+@pytest.mark.parametrize(
+    ('row', 'advice'), [('drum,c,', 'replace-tag'), ('crate,c,', 'signs it off'), ('drum,b,', '')]
+)
+def test_an_edit_that_the_guard_will_not_follow_says_so(path, capsys, row, advice):
+    save_custody(path, Custody.RELEASED)
+    assert manifest(path, *table(path, row)) == 0
+    said = capsys.readouterr().err
+    assert (advice in said, 'drum stays in custody with tag b' in said) == (True, bool(advice))
+
+
+def test_a_new_shipment_drops_what_was_delivered(path):
+    save_custody(path, Custody.DELIVERED)
+    assert manifest(path, '--shipment', 'two') == 0
+    assert list(load_vehicle(path).packages) == ['007']

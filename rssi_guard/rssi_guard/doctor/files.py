@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from movement_detector.model import PAPER, load_model
 from movement_detector.operators import Operators
 from rssi_common.keys import load_keys
+from rssi_common.last_good import load_in_force
 from rssi_common.vehicle import Vehicle
 from rssi_common.words import counted
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
@@ -18,6 +19,11 @@ def check_vehicle(vehicle: Vehicle) -> Iterator[Finding]:
     parts = {'anchor': vehicle.anchors, 'tag': vehicle.tags, 'package': vehicle.packages}
     contents = ', '.join(counted(len(items), noun) for noun, items in parts.items())
     yield ok(f'{vehicle.name}: {contents}; it starts {", ".join(wanted_nodes(vehicle))}')
+    if (in_force := load_in_force(vehicle.path)).last_good and in_force.content != vehicle.content:
+        yield warning(
+            'packages are in custody, and the file has edits that are not in use yet',
+            'With the nodes running, `rssi-guard status` lists those that wait for an operator.',
+        )
     if not (vehicle.anchors and vehicle.tags):
         yield problem('it needs anchors and tags', 'Add each board with `rssi-guard provision`.')
     elif not vehicle.packages:

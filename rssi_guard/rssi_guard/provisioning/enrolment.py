@@ -1,6 +1,6 @@
 """Enter a board in the vehicle file and the keys, or take it out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from ipaddress import IPv4Address
@@ -9,7 +9,8 @@ from typing import Any
 
 from rssi_common.boards import Tag
 from rssi_common.errors import UserError
-from rssi_common.keys import Keys, load_keys, new_key, save_keys
+from rssi_common.keys import FILE_NAME, Keys, load_keys, new_key, save_keys
+from rssi_common.last_good import copy_of, load_in_force
 from rssi_common.secret_file import changing_secrets
 from rssi_common.vehicle import TAG_NAME, Vehicle, editing, load_vehicle
 from rssi_common.yaml_file import suggest
@@ -58,7 +59,7 @@ def provision(path: Path, order: Order, board: Board) -> str:
 def revoke(path: Path, board: BoardName) -> None:
     """Forget a board's key. It stays listed, so a package that it guards raises an alarm."""
     role, name = board
-    with _locked(path) as (vehicle, keys):
+    with _locked(path, load_in_force) as (vehicle, keys):  # a typo must not keep a key valid
         held = _keys_of(keys, role)
         if name not in held:
             raise UserError(f'no {role.name.lower()} "{name}" has a key. {suggest(name, held)}')
@@ -78,10 +79,16 @@ def fit_seal(path: Path, tag: str, number: int) -> None:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[tuple[Vehicle, Keys]]:
+def _locked(
+    path: Path, load: Callable[[Path], Vehicle] = load_vehicle
+) -> Iterator[tuple[Vehicle, Keys]]:
     """Keep two commands from each saving keys that lack the other's."""
-    with changing_secrets(load_vehicle(path).keys_path):
-        vehicle = load_vehicle(path)
+    with changing_secrets(load(path).keys_path):
+        vehicle = load(path)
+        keys = vehicle.keys_path / FILE_NAME
+        if not keys.exists() and load_in_force(path).last_good and copy_of(keys).exists():
+            # Saving one new key would revoke all the others.
+            raise UserError(f'{keys} is missing. Restore it first, from {copy_of(keys)}')
         yield vehicle, load_keys(vehicle.keys_path)
 
 

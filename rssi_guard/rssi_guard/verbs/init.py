@@ -55,6 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from movement_detector.model import load_model
     from rssi_common import keys
+    from rssi_common.last_good import copy_of, custody_marker, load_copy
+    from rssi_common.secret_file import changing_secrets
     from rssi_common.storage import write_atomic
     from rssi_guard.provisioning.template import vehicle_text
     from rssi_sim import DEMO_MODEL
@@ -75,9 +77,12 @@ def run(args: argparse.Namespace) -> None:
 
     copies_model = args.simulated and not args.model
     owned = [path, vehicle.keys_path / keys.FILE_NAME, *[vehicle.model_path] * copies_model]
-    for taken in filter(Path.exists, owned):
-        raise UserError(f'{taken} exists. Give each vehicle a folder of its own')
-    write_atomic(path, text.encode())
+    with changing_secrets(vehicle.keys_path):  # or two commands could both find the folder free
+        for taken in filter(Path.exists, owned):
+            raise UserError(f'{taken} exists. Give each vehicle a folder of its own')
+        if (copy := load_copy(path)) and custody_marker(copy).exists():
+            raise UserError(f'{path} has packages in custody. Restore it from {copy_of(path)}')
+        write_atomic(path, text.encode())
     keys.create_wifi_password(vehicle.keys_path)
     if copies_model:
         write_atomic(vehicle.model_path, Path(DEMO_MODEL).read_bytes())

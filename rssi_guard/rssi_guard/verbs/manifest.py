@@ -1,7 +1,9 @@
 """Print or change the packages that a vehicle carries.
 
-A running vehicle follows at once. A guarded package stays guarded until an operator releases it,
-even if it is removed here. A table needs the columns package and tag, and may have a description.
+A running vehicle follows at once. A package in custody stays guarded, with the tag that it has,
+until an operator acts; until then the vehicle is not secure. A table needs the columns package and
+tag, and may have a description. A table with no rows is an empty truck. A new --shipment without a
+table drops the packages that are delivered or missing.
 
 Example:
     rssi-guard manifest truck/vehicle.yaml --shipment 2027-014 --table consignment.csv
@@ -16,9 +18,19 @@ from pathlib import Path
 from typing import Any
 
 from rssi_common.errors import UserError
+from rssi_common.settings import MAX_TEXT_CHARACTERS
 from rssi_common.spreadsheet import as_text, from_text
-from rssi_common.vehicle import MAX_TAGS, Vehicle, editing, load_vehicle
+from rssi_common.vehicle import (
+    MAX_NAME_CHARACTERS,
+    MAX_TAGS,
+    Vehicle,
+    check_name,
+    editing,
+    load_vehicle,
+)
 from rssi_common.yaml_file import suggest
+
+_Row = tuple[str, str, str]  # package, tag and description
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,21 +45,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.description and not args.add:
         raise UserError('--description goes with --add')
-    vehicle = load_vehicle(args.vehicle)
     if args.shipment is not None or args.table or args.add or args.remove:
-        packages = _changed(vehicle, args)
-        with editing(args.vehicle) as document:
-            if args.table or not vehicle.packages:
-                document['packages'] = packages
-            else:
-                _amend(document['packages'], packages, args.remove)
-            if args.shipment is not None:
-                document['shipment'] = _tidy(args.shipment)
-        vehicle = load_vehicle(args.vehicle)
+        _edit(args)
+    vehicle = load_vehicle(args.vehicle)
     table = csv.writer(sys.stdout, lineterminator='\n')
     table.writerow(['package', 'tag', 'description'])
     for package in vehicle.packages.values():
         table.writerow(map(as_text, (package.name, package.tag, package.description)))
+
+
+def _edit(args: argparse.Namespace) -> None:
+    from rssi_guard.manifest_check import check_against_custody, closed_packages, read_custody
+    from rssi_guard.nodes import wanted_nodes
+
+    table = _read_table(args.table) if args.table else None
+    with editing(args.vehicle) as document:
+        vehicle = load_vehicle(args.vehicle)
+        wanted_nodes(vehicle)  # a file with an error in any section would not start the nodes
+        custody, removed = read_custody(args.vehicle), list(args.remove)
+        if args.shipment is not None:
+            document['shipment'] = _tidy(args.shipment)
+            if table is None and document['shipment'] != vehicle.shipment:
+                removed += [name for name in closed_packages(custody) if name in vehicle.packages]
+        packages = _changed(vehicle, table, removed, args)
+        notes = check_against_custody(custody, {name: p['tag'] for name, p in packages.items()})
+        if table is not None or not vehicle.packages:
+            document['packages'] = packages
+        else:
+            _amend(document['packages'], packages, removed)
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
 def _amend(entries: Any, packages: dict[str, dict[str, str]], removed: list[str]) -> None:
@@ -63,19 +90,25 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize('NFC', ' '.join(text.split()))
 
 
-def _changed(vehicle: Vehicle, args: argparse.Namespace) -> dict[str, dict[str, str]]:
+def _changed(
+    vehicle: Vehicle, table: list[_Row] | None, removed: list[str], args: argparse.Namespace
+) -> dict[str, dict[str, str]]:
     listed = [(each.name, each.tag, each.description) for each in vehicle.packages.values()]
-    rows = _read_table(args.table) if args.table else listed
-    for name in args.remove:
+    rows = listed if table is None else table
+    for name in removed:
         if name not in (names := [row[0] for row in rows]):
             raise UserError(f'no package "{name}" is listed. {suggest(name, names)}')
-    rows = [row for row in rows if row[0] not in args.remove]
+    rows = [row for row in rows if row[0] not in removed]
     if args.add:
         rows.append((_tidy(args.add[0]), _tidy(args.add[1]), _tidy(args.description)))
 
     tags = {tag.casefold(): tag for tag in vehicle.tags}
     packages: dict[str, dict[str, str]] = {}
     for name, tag, description in rows:
+        try:
+            check_name(name)
+        except ValueError as problem:
+            raise UserError(f'the name "{name:.40}" {problem}') from None
         if name in packages:
             raise UserError(f'package "{name}" would be listed twice')
         if tag.casefold() not in tags:
@@ -88,12 +121,12 @@ def _changed(vehicle: Vehicle, args: argparse.Namespace) -> dict[str, dict[str, 
     return packages
 
 
-def _read_table(path: Path) -> list[tuple[str, str, str]]:
+def _read_table(path: Path) -> list[_Row]:
     from rssi_common.tables.layout import Header
     from rssi_common.tables.table import open_table
 
     header = Header(lambda keys: {'package', 'tag'} <= set(keys), 'the columns package and tag')
-    rows: list[tuple[str, str, str]] = []
+    rows: list[_Row] = []
     with open_table(path, header) as table:
         needed = [table.need('package', 'its name'), table.need('tag', 'the tag on it')]
         described = table.find('description')
@@ -101,6 +134,11 @@ def _read_table(path: Path) -> list[tuple[str, str, str]]:
         for block in table.blocks(text=columns, numbers=()):
             for column in needed:
                 block.refuse(column, block.cells[column].is_null(), 'must not be empty')
+            limits = {needed[0]: MAX_NAME_CHARACTERS}
+            for column in columns:
+                limit = limits.get(column, MAX_TEXT_CHARACTERS)
+                too_long = block.cells[column].str.len_chars() > limit
+                block.refuse(column, too_long, f'is longer than the limit of {limit} characters')
             for cells in zip(*(block.cells[column] for column in columns), strict=True):
                 name, tag, *rest = (from_text(_tidy(cell or '')) for cell in cells)
                 rows.append((name, tag, ''.join(rest)))

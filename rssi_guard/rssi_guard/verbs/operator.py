@@ -1,6 +1,7 @@
 """List a vehicle's operators, add one, change a secret or remove one.
 
-A secret is asked for, or read from standard input. A running vehicle follows at once.
+A secret is asked for, or read from standard input. A running vehicle follows at once, and
+journals the change if packages are in custody.
 
 Example:
     rssi-guard operator truck/vehicle.yaml --add driver
@@ -23,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from movement_detector.operators import Operators
-    from rssi_common.vehicle import load_vehicle
+    from rssi_common.last_good import load_in_force
 
-    operators = Operators(load_vehicle(args.vehicle).keys_path)
+    operators = Operators.in_force(load_in_force(args.vehicle))
     if args.add is not None:
         secret = read_secret(f'New secret of {args.add}: ')
         if sys.stdin.isatty() and read_secret('Again: ') != secret:

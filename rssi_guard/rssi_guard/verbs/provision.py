@@ -1,6 +1,8 @@
 """Put the firmware and a new key on a board and enter it in the vehicle file, or revoke it.
 
-A running driver follows within two seconds. With only --seal, no board needs to be plugged in.
+A running driver follows within two seconds. While packages are in custody, a new key or seal for
+their tags, and a new key for an anchor, wait for `rssi-guard approve-edits`. A key that is revoked
+or replaced is void at once. With only --seal, no board needs to be plugged in.
 
 Example:
     rssi-guard provision vehicle.yaml --anchor ap1
@@ -54,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.seal is not None:
         enrolment.fit_seal(args.vehicle, args.tag, args.seal)
         print(f'{args.tag} has seal {args.seal}.' if args.seal else f'{args.tag} has no seal.')
+        _say_if_approval_is_due(args.vehicle)
     else:
         entry = {'mode': args.mode, 'serial': args.wired and args.port}
         order = enrolment.Order(
@@ -65,6 +68,7 @@ def run(args: argparse.Namespace) -> None:
         print(f'Provisioning {board[1]} on port {args.port}...', file=sys.stderr)
         firmware = enrolment.provision(args.vehicle, order, Board(args.port))
         print(f'{board[1]} runs firmware {firmware}. Write its name on it.')
+        _say_if_approval_is_due(args.vehicle)
         _say_what_is_next(args.vehicle, firmware)
 
 
@@ -76,6 +80,17 @@ def _check(args: argparse.Namespace) -> None:
         raise UserError('--mode, --wired and --no-battery go with neither --revoke nor --seal')
     if args.wired and not Path(args.port).is_absolute():
         raise UserError('--wired needs --port, best a lasting name from /dev/serial/by-id')
+
+
+def _say_if_approval_is_due(path: Path) -> None:
+    from rssi_common.last_good import load_in_force
+
+    if load_in_force(path).last_good:
+        print(
+            'Packages are in custody. If this could weaken their guarding, it waits for an '
+            'operator:\n  rssi-guard approve-edits --operator NAME',
+            file=sys.stderr,
+        )
 
 
 def _say_what_is_next(path: Path, firmware: str) -> None:
