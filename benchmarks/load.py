@@ -26,6 +26,7 @@ from movement_detector.journal import FILE_NAME, read_journal
 from movement_detector.operators import Operators
 from rssi_common import dds, topics
 from rssi_common.causes import Cause, Level
+from rssi_common.clock import steady_time
 from rssi_common.readings import read_readings
 from rssi_driver.settings import DriverSettings
 from rssi_guard.client import Client
@@ -75,7 +76,7 @@ def drive(world: World, fleet: Fleet, client: Client, trial: Trial, seconds: flo
             part = np.full_like(rssi, np.nan)
             part[group::GROUPS] = rssi[group::GROUPS]
             time.sleep(max(0, start + (count + phase) * ROUND_S - time.monotonic()))
-            trial.sent_at[group].append(time.monotonic())
+            trial.sent_at[group].append(steady_time())
             fleet.send(part)
     if time.monotonic() - start > seconds + 1:
         raise RuntimeError('the tags fell behind five rounds a second')
@@ -123,7 +124,7 @@ def measure(folder: Path, tags: int, seconds: float, way: str, batch_hz: float) 
         client.node.create_subscription(
             msg.AlarmState,
             topics.ALARM.name,
-            lambda raw: trial.states.append((time.monotonic(), raw)),
+            lambda raw: trial.states.append((steady_time(), raw)),
             topics.STREAM,
             raw=True,
         )
