@@ -187,7 +187,10 @@ def slow_nodes(trip: Trip, supervisor: psutil.Popen, nodes: list[str]) -> None:
         freed_at = time.monotonic()
         trip.alarm.skip()
         state = trip.alarm.wait_for(
-            lambda state: state.steady_s > steady_time() - 1 and not state.warnings
+            lambda state: (
+                state.steady_s > steady_time() - 1
+                and not any(each.level.value == Level.WARNING for each in state.conditions)
+            )
         )
         caught_up_s = time.monotonic() - freed_at
         rows.append(

@@ -25,7 +25,7 @@ def test_an_alarm_passes_a_stalled_disk_and_a_slow_filter_is_not_secure(
     trip = start_trip(filter={'watchdog_s': 0})
     with slowed(trip.system.processes['filter'].pid, 1.5, 0.001):
         late = ('monitoring_lost', 'delay')
-        assert not trip.alarm.wait_for(lambda state: late in causes(state.warnings)).secure
+        assert not trip.alarm.wait_for(lambda state: late in causes(state.conditions)).secure
     trip.alarm.wait_for(lambda state: state.secure)
 
     injection.slow_disk(600)
