@@ -157,7 +157,7 @@ def slow_disk(trip: Trip, supervisor: psutil.Popen, injection: Injection, times:
             trip.make_secure(with_faults=True)
             events.skip()
             sill_at = trip.steal()
-            raised = events.wait_for(lambda event: event.level.value == Level.ALARM)
+            raised = events.wait_for(lambda e: (e.kind, e.cause.name) == ('raised', 'outside'))
             state = trip.wait_for_alarm()
             delays.append((time.monotonic() - sill_at, steady_time() - raised.steady_s))
             faults |= {fault.cause.name for fault in state.faults}
