@@ -5,9 +5,11 @@ import json
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from paho.mqtt import client as mqtt
@@ -16,12 +18,15 @@ from movement_detector import journal
 from movement_detector.events import Event
 from rssi_common import topics
 from rssi_common.causes import Level
+from rssi_common.clock import steady_time
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.client import Inbox
 from rssi_guard.system import System
 from rssi_guard.uplink import link as link_module
 from rssi_guard.uplink.link import Link
+from rssi_guard.uplink.messages import state_from_message
 from rssi_guard.uplink.settings import UplinkSettings
+from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import free_port, write_vehicle
 
@@ -39,9 +44,9 @@ def wait_until(condition):
 class Centre:
     """A broker, and a subscriber whose session outlasts the broker's restarts."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, limits=''):
         self.folder, self.port, self._broker = folder, free_port(), None
-        self.plain_port, self.mutual_port = free_port(), free_port()
+        self.plain_port, self.mutual_port, self.limited_port = (free_port() for _ in range(3))
         for name in 'broker', 'van', 'stranger':
             self._run(
                 'openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 '
@@ -58,6 +63,7 @@ class Centre:
             f'listener {self.mutual_port} 127.0.0.1\ncertfile broker.crt\nkeyfile broker.key\n'
             'cafile van.crt\nrequire_certificate true\nuse_identity_as_username true\n'
             'password_file passwords\nacl_file acl\n'
+            f'listener {self.limited_port} 127.0.0.1\n{limits}\n'
         )
         (folder / 'password').touch(0o600)
         (folder / 'password').write_bytes(b'open sesame\r\n')
@@ -103,9 +109,14 @@ class Centre:
 
 
 @pytest.fixture
-def centre(tmp_path):
+def limits():
+    return ''
+
+
+@pytest.fixture
+def centre(tmp_path, limits):
     with ExitStack() as cleanup:
-        made = Centre(tmp_path)
+        made = Centre(tmp_path, limits)
         made.start()
         cleanup.callback(made.stop)
         subscriber = made.subscriber('centre', made.inbox)
@@ -204,6 +215,79 @@ def test_a_client_certificate_or_a_plain_local_broker_will_do(centre, vehicle, l
         with closing(Link(vehicle, replace(vehicle.settings(UplinkSettings), **change))):
             centre.inbox['events'].wait_for(lambda event: event['sequence'] == log.head.sequence)
     assert centre.numbers() == [1, 2]
+
+
+def mass_alarm(count):
+    alarm = msg.Level(value=msg.Level.ALARM)
+    silent = [msg.Condition(level=alarm, cause=msg.Cause(name='silent'))]
+    packages = [
+        msg.PackageState(name=f'p{n}', level=alarm, conditions=silent) for n in range(count)
+    ]
+    return partial(state_from_message, msg.AlarmState(level=alarm, packages=packages))
+
+
+@pytest.mark.parametrize(
+    'limits',
+    [
+        'max_packet_size 20000',
+        'message_size_limit 70000',  # which the broker does not announce
+        'max_inflight_messages 1',
+        'retain_available false',
+        'max_qos 0',
+        'max_keepalive 10',
+    ],
+)
+def test_a_mass_alarm_and_an_oversized_event_get_through_a_broker_s_limits(
+    centre, vehicle, log, limits
+):
+    log.add([Event('listed', detail='x' * 80_000)])
+    happen(log, 40)
+    limited = {'port': centre.limited_port, 'tls': False, 'keepalive_s': 60}
+    with closing(Link(vehicle, replace(vehicle.settings(UplinkSettings), **limited))) as link:
+        link.bulletin.hear(mass_alarm(600), steady_time())
+        state = centre.inbox['state'].wait_for(lambda state: state['level'] == 'alarm', 20)
+        centre.inbox['heartbeat'].wait_for(lambda beat: beat['level'] == 'alarm')
+        wait_until(lambda: len(centre.numbers()) == 41)
+        assert not link.problem or 'message_size_limit' in limits
+    assert sorted(centre.numbers()) == list(range(1, 42))
+    assert len(state['packages']) + state['omitted']['packages'] == 600
+    assert bool(state['omitted']['packages']) == ('size' in limits)
+    centre.inbox['status'].wait_for(lambda status: status == 'stopped')
+
+
+def test_two_vehicles_of_one_name_both_name_the_cause(centre, vehicle):
+    settings = vehicle.settings(UplinkSettings)
+    with closing(Link(vehicle, settings)) as first, closing(Link(vehicle, settings)) as second:
+        wait_until(lambda: 'same name' in first.problem and 'same name' in second.problem)
+
+
+def test_it_keeps_to_a_strict_broker_and_reports_why_that_disconnects(vehicle, log):
+    """A scripted broker, which confirms nothing and so shows how much is sent unconfirmed."""
+    happen(log, 5)
+    kinds, bodies = [], []
+
+    def serve(listener):
+        with listener.accept()[0] as connection, connection.makefile('rb') as stream:
+            while 'PINGREQ' not in kinds:
+                kind, length, shift = stream.read(1)[0], 0, 0
+                while (byte := stream.read(1)[0]) & 0x80:
+                    length, shift = length | (byte & 0x7F) << shift, shift + 7
+                bodies.append(stream.read(length | byte << shift))
+                kinds.append({0x10: 'CONNECT', 0xC0: 'PINGREQ'}.get(kind, f'QoS {kind >> 1 & 3}'))
+                if kind == 0x10:  # CONNACK: a receive maximum of 3, and a keep-alive of 1 s
+                    connection.sendall(bytes.fromhex('2009 0000 06 210003 130001'))
+            connection.sendall(bytes.fromhex('e001 8e'))  # DISCONNECT: session taken over
+            stream.read()
+
+    with socket.create_server(('127.0.0.1', 0)) as listener:
+        threading.Thread(target=serve, args=[listener], daemon=True).start()
+        plain = {'port': listener.getsockname()[1], 'tls': False, 'keepalive_s': 3600}
+        settings = replace(vehicle.settings(UplinkSettings), client_id='thing-12', **plain)
+        with closing(Link(vehicle, settings)) as link:
+            wait_until(lambda: link.problem)
+            assert 'Session taken over' in link.problem
+    assert kinds.count('QoS 1') == 3
+    assert b'thing-12' in bodies[0]
 
 
 def test_the_node_sends_alarms_that_the_disk_refused_and_leaves_a_will(

@@ -1,16 +1,20 @@
 """The uplink node: `alarm` and `events` in, MQTT out. It takes no commands from the broker."""
 
-import time
+import math
+from functools import partial
 from typing import Any
 
 from movement_detector.messages import event_from_message
 from rssi_common import topics
 from rssi_common.causes import Cause
+from rssi_common.clock import steady_time
 from rssi_common.entry import spin
 from rssi_common.health import ERROR, OK, WARN, Status
 from rssi_common.node import VehicleNode, notice
 from rssi_guard.uplink.link import Link
+from rssi_guard.uplink.messages import state_from_message
 from rssi_guard.uplink.settings import UplinkSettings
+from rssi_msgs import msg
 
 
 class UplinkNode(VehicleNode[UplinkSettings]):
@@ -19,7 +23,8 @@ class UplinkNode(VehicleNode[UplinkSettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__(UplinkSettings, **options)
         link = self._link = Link(self.vehicle, self.settings)
-        self.subscribe(topics.ALARM, lambda state: link.bulletin.hear(state, time.monotonic()))
+        self._has_heard = False
+        self.subscribe(topics.ALARM, self._on_alarm)
         self.subscribe(topics.EVENTS, lambda event: link.outbox.add(event_from_message(event)))
         self.report_status(self._status)
         self.health.add('broker', self._health)
@@ -27,15 +32,25 @@ class UplinkNode(VehicleNode[UplinkSettings]):
     def close(self) -> None:
         self._link.close()
 
-    def _status(self) -> tuple[bool, list[Any]]:
+    def _on_alarm(self, state: msg.AlarmState) -> None:
+        """The first state is a latched one, whose age nobody knows."""
+        heard_s = steady_time() if self._has_heard else -math.inf
+        self._link.bulletin.hear(partial(state_from_message, state), heard_s)
+        self._has_heard = True
+
+    def _status(self) -> tuple[bool, list[msg.Notice]]:
         problem = self._link.problem
         faults = [notice(Cause.OUTPUT_FAILED, problem, subject='uplink')] if problem else []
-        return self._link.connected, faults
+        return self._link.connected and not problem, faults
 
     def _health(self) -> Status:
         if problem := self._link.problem:
             return Status(ERROR, problem)
-        return Status(OK, 'connected') if self._link.connected else Status(WARN, 'connecting')
+        if not self._link.connected:
+            return Status(WARN, 'connecting')
+        if not self._link.limits.qos:
+            return Status(WARN, 'connected, but the broker has only QoS 0, so it may drop events')
+        return Status(OK, 'connected')
 
 
 def main() -> None:

@@ -21,10 +21,16 @@ class UplinkSettings(NodeSettings):
     password_file: str = setting('', 'A file with the password, readable by its owner alone.')
     certificate_file: str = setting('', "The vehicle's certificate, if the broker asks for one.")
     key_file: str = setting('', "That certificate's key, readable by its owner alone.")
+    client_id: str = setting('', "The MQTT client id. Empty for one made from the vehicle's name.")
     prefix: str = setting('rssi-guard', "Topics are <prefix>/<the vehicle's name>/<topic>.")
     heartbeat_s: float = setting(5.0, 'Seconds between heartbeats.', limits=(0.2, 3600))
     keepalive_s: int = setting(
         10, 'The broker sends the last will after 1.5 times this much silence.', limits=(2, 3600)
+    )
+    max_packet_bytes: int = setting(
+        1_000_000,
+        'The largest packet to send. A lower limit that the broker announces applies too.',
+        limits=(1024, 268_435_455),
     )
     outage_s: float = setting(
         60.0, 'A broker that is out of reach for this long is a fault.', limits=(0, 86_400)
