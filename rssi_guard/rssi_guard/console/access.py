@@ -1,4 +1,4 @@
-"""Keep other web sites from reading the console or acting through it."""
+"""Keep other web sites and eavesdroppers from reading the console or acting through it."""
 
 from collections.abc import Collection
 from ipaddress import ip_address
@@ -59,6 +59,16 @@ def own_site_only(names: str) -> Any:
         return await handler(request)
 
     return check
+
+
+@web.middleware
+async def https_only(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Send a browser from http:// to https://, and read no request that came in clear."""
+    if request.secure:
+        return await handler(request)
+    if request.method in ('GET', 'HEAD'):
+        raise web.HTTPTemporaryRedirect(f'https://{request.host}/')
+    raise web.HTTPForbidden(text='This console takes only https://. Load the page again.')
 
 
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:

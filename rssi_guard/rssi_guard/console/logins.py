@@ -1,10 +1,20 @@
 """Who is logged in. Time is an argument."""
 
+import hashlib
+import json
 import secrets
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from rssi_common.versioned import MALFORMED
+
+VERSION = 1
+FILE_NAME = 'console-sessions.json'  # in the data folder
 MAX_SESSIONS = 64
 UNUSED_S = 12 * 3600  # an open page uses its session each second
+JOURNALLED_A_DAY = 500  # wrong logins
 
 
 @dataclass
@@ -12,40 +22,78 @@ class Session:
     """The services need the secret with each request, so it is kept for a while, in memory."""
 
     operator: str
+    salt: str  # of the operator's secret at the login, which shows when that has been changed
     secret: str | None = field(repr=False)
     used_s: float
     acted_s: float
 
 
 class Sessions:
-    """A session reads for as long as it is used, but acts only for `login_s` after its last act."""
+    """A session reads for as long as it is used, but acts only for `login_s` after its last act.
 
-    def __init__(self, login_s: float) -> None:
+    `save` gets what `restore` needs after a restart. It holds no secret, and only hashes of tokens.
+    """
+
+    def __init__(self, login_s: float, save: Callable[[bytes], None]) -> None:
         self._login_s = login_s
-        self._by_token: dict[str, Session] = {}
+        self._save = save
+        self._by_hash: dict[str, Session] = {}
 
-    def open(self, operator: str, secret: str, now_s: float) -> str:
+    def restore(self, saved: bytes, now_s: float) -> None:
+        """Let the sessions of an earlier run read again. Damage costs only a new login."""
+        with suppress(*MALFORMED):
+            stored = json.loads(saved)
+            if stored['version'] == VERSION:
+                for key, (operator, salt) in stored['sessions'].items():
+                    self._by_hash[key] = Session(str(operator), str(salt), None, now_s, now_s)
+
+    def open(self, operator: str, salt: str, secret: str, now_s: float) -> str:
         """Return the token of a new session."""
-        if len(self._by_token) >= MAX_SESSIONS:
-            self.close(min(self._by_token, key=lambda token: self._by_token[token].used_s))
+        if len(self._by_hash) >= MAX_SESSIONS:
+            del self._by_hash[min(self._by_hash, key=lambda key: self._by_hash[key].used_s)]
         token = secrets.token_urlsafe(32)
-        self._by_token[token] = Session(operator, secret, now_s, now_s)
+        self._by_hash[_hash(token)] = Session(operator, salt, secret, now_s, now_s)
+        self._changed()
         return token
 
     def close(self, token: str) -> None:
-        self._by_token.pop(token, None)
+        if self._by_hash.pop(_hash(token), None):
+            self._changed()
 
     def find(self, token: str, now_s: float) -> Session | None:
         """Return the session of a token, if it still has one."""
         self.expire(now_s)
-        if session := self._by_token.get(token):
+        if session := self._by_hash.get(_hash(token)):
             session.used_s = now_s
         return session
 
     def expire(self, now_s: float) -> None:
         """Forget the sessions and secrets whose time is up."""
-        for token, session in list(self._by_token.items()):
+        for key, session in list(self._by_hash.items()):
             if now_s - session.acted_s > self._login_s:
                 session.secret = None
             if now_s - session.used_s > UNUSED_S:
-                self.close(token)
+                del self._by_hash[key]
+                self._changed()
+
+    def _changed(self) -> None:
+        sessions = {key: (each.operator, each.salt) for key, each in self._by_hash.items()}
+        self._save(json.dumps({'version': VERSION, 'sessions': sessions}).encode())
+
+
+class DailyQuota:
+    """Bounds the wrong logins that are journalled, so that a stranger cannot fill the disk."""
+
+    def __init__(self) -> None:
+        self._taken_s: deque[float] = deque(maxlen=JOURNALLED_A_DAY)
+
+    def take(self, now_s: float) -> bool:
+        """Return whether there is room for one more."""
+        if len(self._taken_s) == JOURNALLED_A_DAY and now_s - self._taken_s[0] < 86_400:
+            return False
+        self._taken_s.append(now_s)
+        return True
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors='replace')).hexdigest()

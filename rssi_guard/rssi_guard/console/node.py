@@ -1,7 +1,9 @@
 """The console's node: it hands messages to the server's thread, and reports on the page."""
 
+import ssl
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,12 +12,14 @@ from std_msgs.msg import Bool, String
 
 from movement_detector.operators import Attempts
 from rssi_common import topics
+from rssi_common.background_file import BackgroundFile
 from rssi_common.causes import Cause
 from rssi_common.entry import spin
 from rssi_common.errors import UserError
-from rssi_common.health import ERROR, OK, Status
+from rssi_common.health import ERROR, OK, WARN, Status
 from rssi_common.node import VehicleNode, notice
 from rssi_common.vehicle import Vehicle
+from rssi_guard.console import certificate, logins
 from rssi_guard.console.actions import Actions
 from rssi_guard.console.forms import Form
 from rssi_guard.console.history import journalled_alarms
@@ -45,13 +49,18 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         }
         if self.settings.demo:
             performers['demo'] = self._offer_demo()
-        self._site = Site(self.settings, self._picture, self._survey, performers)
-        certificate = self.settings.certificate
+        self._sessions_file = BackgroundFile(self.vehicle.data_path / logins.FILE_NAME)
+        sessions = logins.Sessions(self.settings.login_s, self._sessions_file.save)
+        with suppress(OSError):
+            sessions.restore(self._sessions_file.path.read_bytes(), time.monotonic())
+        self._wrong_logins = self.advertise(topics.WRONG_LOGINS)
+        self._site = Site(
+            self.settings, self._picture, self._survey, performers, sessions, self._on_wrong_login
+        )
+        self._certificate: certificate.Certificate | None = None
+        self._certificate_file = BackgroundFile(self.vehicle.keys_path / certificate.FILE_NAME)
         self._server = Server(
-            self._site.application(),
-            self.settings.host,
-            self.settings.port,
-            self.vehicle.resolve(certificate) if certificate else None,
+            self._site.application(), self.settings.host, self.settings.port, self._tls
         )
         self._scans: Any = None
         self._announced: Status | None = None
@@ -67,6 +76,22 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
     def close(self) -> None:
         self._server.close()
         self._survey.close()
+        self._sessions_file.close()
+        self._certificate_file.close()
+
+    def _tls(self) -> ssl.SSLContext | None:
+        if not self.settings.https:
+            return None
+        found = self._certificate or certificate.stored_certificate(self.vehicle, self.settings)
+        if not found:
+            found = certificate.self_signed_certificate(self.vehicle, self.settings)
+            self._certificate_file.save(found.pem)
+        self._certificate = found
+        return found.context
+
+    def _on_wrong_login(self, operator: str, address: str) -> None:
+        detail = f'console login from {address}'
+        self._wrong_logins.publish(notice(Cause.AUTHENTICATION_FAILED, detail, subject=operator))
 
     def _recall_alarms(self) -> None:
         alarms = journalled_alarms(self.vehicle.data_path)
@@ -109,7 +134,13 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         if not self._server.port:
             return Status(ERROR, f'the page is not served: {self._server.problem or "starting"}')
         url = self.settings.url(self._server.port)
-        return Status(OK, f'serving {url}', {'url': url})
+        message, values = f'serving {url}', {'url': url}
+        if self._certificate:
+            values['fingerprint'] = self._certificate.fingerprint
+            message += f' with the certificate of SHA-256 fingerprint {values["fingerprint"]}'
+        if self._certificate_file.problem:
+            return Status(WARN, f'{message}, which cannot be saved for the next start', values)
+        return Status(OK, message, values)
 
     def _offer_demo(self) -> Performer:
         plays = {name: self.advertise(topic) for name, topic in controls.PLAYS.items()}

@@ -2,32 +2,46 @@
 
 import asyncio
 import logging
+import socket
 import ssl
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from rssi_common.errors import UserError
+
 RETRY_S = 2.0
+HANDSHAKE_S = 10.0
+MAX_HANDSHAKES = 256  # past this, the oldest connection that has not got going is dropped
+_TLS_HANDSHAKE = b'\x16'  # the first byte of a TLS connection
 
 
 class Server:
-    """Keeps trying to listen, because a port in use must not end a process that also guards."""
+    """Keeps trying to listen, because a port in use must not end a process that also guards.
+
+    `tls` gives the context for HTTPS, or None. With one, the port still answers plain HTTP, so
+    that the application can redirect it.
+    """
 
     def __init__(
-        self, application: web.Application, host: str, port: int, certificate: Path | None
+        self,
+        application: web.Application,
+        host: str,
+        port: int,
+        tls: Callable[[], ssl.SSLContext | None],
     ) -> None:
         self.port = 0  # until it listens
         self.problem = ''
         self._application = application
         self._address = host, port
-        self._certificate = certificate
+        self._tls = tls
+        self._handshakes: dict[asyncio.Task[None], None] = {}
         self._loop = asyncio.new_event_loop()
-        self._closing = asyncio.Event()
+        self._serving = self._loop.create_task(self._serve())
         self._thread = threading.Thread(target=self._run, name='console', daemon=True)
         self._thread.start()
 
@@ -37,11 +51,12 @@ class Server:
             self._loop.call_soon_threadsafe(function, *arguments)
 
     def close(self) -> None:
-        self.submit(self._closing.set)
+        self.submit(self._serving.cancel)
         self._thread.join()
 
     def _run(self) -> None:
-        self._loop.run_until_complete(self._serve())
+        with suppress(asyncio.CancelledError):
+            self._loop.run_until_complete(self._serving)
         self._loop.close()
 
     async def _serve(self) -> None:
@@ -50,37 +65,56 @@ class Server:
         logger.addFilter(_is_our_fault)
         runner = web.AppRunner(self._application, access_log=None, logger=logger)
         await runner.setup()
-        listening = asyncio.create_task(self._listen(runner))
-        await self._closing.wait()
-        listening.cancel()
-        await runner.cleanup()
+        try:
+            while True:
+                try:
+                    await self._listen(runner)
+                except (OSError, UserError) as error:
+                    self.port, self.problem = 0, str(error)
+                    await asyncio.sleep(RETRY_S)
+        finally:
+            for task in self._handshakes:
+                task.cancel()
+            await runner.cleanup()
 
     async def _listen(self, runner: web.AppRunner) -> None:
-        while not self.port:
-            try:
-                await self._open(runner)
-            except OSError as error:
-                self.problem = error.strerror or str(error)
-                await asyncio.sleep(RETRY_S)
+        context = self._tls()
+        family = socket.AF_INET6 if ':' in self._address[0] else socket.AF_INET
+        with socket.create_server(self._address, family=family) as listener:
+            listener.setblocking(False)
+            self.port, self.problem = listener.getsockname()[1], ''
+            while True:
+                await self._readable(listener)
+                with suppress(BlockingIOError, ConnectionError):
+                    connection = listener.accept()[0]
+                    task = asyncio.create_task(self._hand_over(connection, runner, context))
+                    task.add_done_callback(self._handshakes.pop)
+                    self._handshakes[task] = None
+                if len(self._handshakes) > MAX_HANDSHAKES:
+                    next(iter(self._handshakes)).cancel()
 
-    async def _open(self, runner: web.AppRunner) -> None:
-        site = web.TCPSite(runner, *self._address, ssl_context=self._tls())
+    async def _hand_over(
+        self, connection: socket.socket, runner: web.AppRunner, context: ssl.SSLContext | None
+    ) -> None:
+        """Give a connection to aiohttp, with TLS if that is what the client speaks."""
+        assert runner.server
         try:
-            await site.start()
-        except OSError:
-            await site.stop()
-            raise
-        self.port, self.problem = runner.addresses[0][1], ''
+            connection.setblocking(False)
+            await asyncio.wait_for(self._readable(connection), HANDSHAKE_S)
+            secure = connection.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE
+            await self._loop.connect_accepted_socket(
+                runner.server, connection, ssl=context if secure else None
+            )
+        except (OSError, asyncio.TimeoutError, asyncio.CancelledError):
+            connection.close()
 
-    def _tls(self) -> ssl.SSLContext | None:
-        if not self._certificate:
-            return None
-        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    async def _readable(self, connection: socket.socket) -> None:
+        ready = asyncio.Event()
+        self._loop.add_reader(connection, ready.set)
         try:
-            context.load_cert_chain(self._certificate, password='')
-        except OSError as error:
-            raise OSError(f'{self._certificate} holds no certificate with its key') from error
-        return context
+            await ready.wait()
+        finally:
+            self._loop.remove_reader(connection)
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:

@@ -22,7 +22,11 @@ class ConsoleSettings(NodeSettings):
         'Host names by which browsers reach the console, with spaces between them. IP addresses '
         'and localhost always work. With any name here, reading needs a login.',
     )
-    certificate: str = setting('', 'A PEM file with a certificate and its key, to serve HTTPS.')
+    certificate: str = setting(
+        '',
+        'A PEM file with a certificate and its key, to serve HTTPS. Without one, a console that '
+        'listens beyond loopback makes its own.',
+    )
     login_s: float = setting(
         900.0,
         'After this long without an action, the next one asks for the secret again.',
@@ -47,9 +51,14 @@ class ConsoleSettings(NodeSettings):
         """Whether only this computer can reach the console. A name implies a proxy."""
         return ip_address(self.host).is_loopback and not self.names
 
+    @property
+    def https(self) -> bool:
+        """Whether the console serves HTTPS, and nothing in clear."""
+        return bool(self.certificate) or not ip_address(self.host).is_loopback
+
     def url(self, port: int) -> str:
         """Return the page's address on this computer."""
         address = ip_address(self.host)
         host = f'[{address}]' if address.version == 6 else str(address)
-        scheme = 'https' if self.certificate else 'http'
+        scheme = 'https' if self.https else 'http'
         return f'{scheme}://{"localhost" if address.is_unspecified else host}:{port}/'

@@ -4,6 +4,8 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from movement_detector.operators import Attempts, Operators
 from rssi_common.errors import UserError, explain
 from rssi_guard.console import access
 from rssi_guard.console.forms import Form
-from rssi_guard.console.logins import Session, Sessions
+from rssi_guard.console.logins import DailyQuota, Session, Sessions
 from rssi_guard.console.picture import Picture
 from rssi_guard.console.settings import ConsoleSettings
 from rssi_guard.console.survey_desk import SurveyDesk
@@ -28,7 +30,10 @@ Performer = Callable[[str, Form, Session], Awaitable[dict[str, Any]]]
 
 
 class Site:
-    """The times that end in `_s` are on the monotonic clock, for the node to read."""
+    """The times that end in `_s` are on the monotonic clock, for the node to read.
+
+    `journal_wrong_login` gets the operator's name, if there is such a one, and the address.
+    """
 
     def __init__(
         self,
@@ -36,21 +41,26 @@ class Site:
         picture: Picture,
         survey: SurveyDesk,
         performers: Mapping[str, Performer],
+        sessions: Sessions,
+        journal_wrong_login: Callable[[str, str], None],
     ) -> None:
         self.watched_s = self.audible_s = self.guessing_s = -math.inf
-        self.sessions = Sessions(settings.login_s)
+        self.sessions = sessions
         self._settings = settings
         self._picture = picture
         self._survey = survey
         self._performers = performers
-        self._attempts = Attempts()
+        self._journal_wrong_login = journal_wrong_login
+        self._journal_quota = DailyQuota()
+        # Apart, so that guesses from the network never lock out the screen in the cab.
+        self._local_attempts, self._remote_attempts = Attempts(), Attempts()
         self._verifying = asyncio.Lock()  # so that parallel guesses gain nothing
 
     def application(self) -> web.Application:
-        app = web.Application(
-            middlewares=[access.own_site_only(self._settings.names), _explain_errors],
-            client_max_size=MAX_REQUEST_BYTES,
-        )
+        middlewares = [access.own_site_only(self._settings.names), _explain_errors]
+        if self._settings.https:
+            middlewares.append(access.https_only)
+        app = web.Application(middlewares=middlewares, client_max_size=MAX_REQUEST_BYTES)
         app.on_response_prepare.append(access.add_headers)
         for file in STATIC.iterdir():
             app.router.add_get('/' + file.name.removesuffix('index.html'), _serving(file))
@@ -63,17 +73,25 @@ class Site:
     async def _login(self, request: web.Request) -> web.Response:
         form, address = await Form.of(request), request.remote or ''
         name, secret = form.text('name').strip(), form.text('secret')
+        local = address and ip_address(address).is_loopback
+        attempts = self._local_attempts if local else self._remote_attempts
         async with self._verifying:
-            now_s = time.monotonic()
+            now_s, operators = time.monotonic(), self._operators()
+            salt = operators.salt(name).hex()
             # By address: counting by name would let a stranger lock the driver out.
-            if not self._attempts.allowed(address, now_s):
+            if not attempts.allowed(address, now_s):
                 self.guessing_s = now_s
                 raise web.HTTPTooManyRequests(text='Too many attempts. Try again in a minute.')
-            if not await asyncio.to_thread(self._operators().verify, name, secret):
-                self._attempts.failed(address, now_s)
+            if not await asyncio.to_thread(operators.verify, name, secret):
+                attempts.failed(address, now_s)
+                if self._journal_quota.take(now_s):
+                    self._journal_wrong_login(name if salt else '', address)  # it may be a secret
+                else:
+                    self.guessing_s = now_s
                 raise web.HTTPForbidden(text='Wrong name or secret.')
         self.sessions.close(_token(request))
-        return web.json_response({'token': self.sessions.open(name, secret, time.monotonic())})
+        token = self.sessions.open(name, salt, secret, time.monotonic())
+        return web.json_response({'token': token})
 
     async def _logout(self, request: web.Request) -> web.Response:
         self.sessions.close(_token(request))
@@ -108,11 +126,15 @@ class Site:
         return web.json_response(answer)
 
     def _session(self, request: web.Request) -> Session | None:
+        """Return the request's session, unless its operator was removed or has a new secret."""
         session = self.sessions.find(_token(request), time.monotonic())
-        return session if session and session.operator in self._operators().names() else None
+        with suppress(UserError, OSError):  # a damaged file must not hide an alarm
+            if session and session.salt != self._operators().salt(session.operator).hex():
+                return None
+        return session
 
     def _operators(self) -> Operators:
-        return Operators(self._picture.vehicle.keys_path)
+        return Operators.in_force(self._picture.vehicle)
 
 
 def _token(request: web.Request) -> str:
