@@ -6,8 +6,10 @@ import socket
 from collections.abc import Iterator
 
 from rssi_common.dds import live_domain
+from rssi_common.errors import UserError, explain
 from rssi_common.vehicle import Vehicle
 from rssi_driver.settings import DriverSettings
+from rssi_guard.console.certificate import stored_certificate
 from rssi_guard.console.settings import ConsoleSettings
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
 from rssi_guard.doctor.running import is_running
@@ -21,11 +23,8 @@ def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[Finding]:
     yield _port('driver', driver.host or vehicle.network.address, driver.port, namespace)
     if console.enabled:
         yield _port('console', console.host, console.port, namespace)
-    if console.enabled and not console.local_only and not console.certificate:
-        yield warning(
-            "the console is reached from the network, and operators' secrets cross it in clear",
-            'Set console.certificate, unless a proxy adds HTTPS.',
-        )
+    if console.enabled and console.https:
+        yield _certificate(vehicle, console)
     for name, tag in vehicle.tags.items():
         if tag.serial:
             yield _serial(f'tag {name}', tag.serial)
@@ -33,13 +32,11 @@ def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[Finding]:
 
 def check_outputs(vehicle: Vehicle) -> Iterator[Finding]:
     siren, uplink = vehicle.settings(SirenSettings), vehicle.settings(UplinkSettings)
-    console = vehicle.settings(ConsoleSettings)
     if siren.serial:
         yield _serial('the siren', siren.serial)
     if missing := Command(siren, vehicle.resolve('.')).problem:
         yield problem(missing, 'Correct siren.command or siren.off_command.')
     files = {
-        'console.certificate': console.certificate,
         'uplink.ca_file': uplink.ca_file,
         'uplink.password_file': uplink.password_file,
         'uplink.certificate_file': uplink.certificate_file,
@@ -55,6 +52,16 @@ def check_outputs(vehicle: Vehicle) -> Iterator[Finding]:
             'with the crew away, nobody would hear an alarm',
             'Add a siren or an uplink to the vehicle file.',
         )
+
+
+def _certificate(vehicle: Vehicle, console: ConsoleSettings) -> Finding:
+    try:
+        certificate = stored_certificate(vehicle, console)
+    except (UserError, OSError) as error:
+        return problem(explain(error), 'Put a good one there, or change console.certificate.')
+    if not certificate:
+        return ok('the console will make its certificate when it starts')
+    return ok(f"the console's certificate has the SHA-256 fingerprint {certificate.fingerprint}")
 
 
 def _port(node: str, host: str, port: int, namespace: str) -> Finding:
