@@ -17,13 +17,13 @@ from rssi_filter.gaussian import WINDOW
 from rssi_guard.evaluation.alarm_report import alarm_report
 from rssi_guard.evaluation.recordings import score_labelled
 from rssi_guard.evaluation.survey_report import errors
-from rssi_guard.evaluation.surveys import OURS, PAPER, Outcome, Plan, compare
+from rssi_guard.evaluation.surveys import OURS, PAPER, EvaluationPlan, SplitResult, compare
 
 DATA = Path(__file__).parents[2] / 'shared' / 'real'
 SURVEYS = [('tetam-ble', WINDOW), ('uci-wifi', WINDOW), ('uci-wifi', 1)]  # with rounds in a window
 
 
-def shortfalls(outcomes: dict[str, list[Outcome]]) -> list[str]:
+def shortfalls(outcomes: dict[str, list[SplitResult]]) -> list[str]:
     """Hold ours to the paper's error within its spread, and to half of it with an anchor dead."""
     ours, theirs = (
         np.array([(found.error, found.error_with_a_dead_anchor) for found in outcomes[method]]).T
@@ -41,7 +41,7 @@ def points(data: Path, splits: int) -> bool:
     rows, passed = [], True
     for name, window in SURVEYS:
         survey = read_readings(data / name / 'survey.csv', labelled=True)
-        outcomes = compare(survey, Plan(splits=splits, window=window))
+        outcomes = compare(survey, EvaluationPlan(splits=splits, window=window))
         short = shortfalls(outcomes)
         passed &= not short
         verdicts = {PAPER: '', OURS: f'FAILS: {", ".join(short)}' if short else 'passes'}

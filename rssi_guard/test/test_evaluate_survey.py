@@ -25,7 +25,9 @@ def survey():
 
 
 def papers_error(survey, splits, **plan):
-    found = [surveys.Split(survey, surveys.Plan(**plan), number) for number in range(splits)]
+    found = [
+        surveys.Split(survey, surveys.EvaluationPlan(**plan), number) for number in range(splits)
+    ]
     return np.mean([split.outcome(surveys.PAPER).error for split in found])
 
 
@@ -56,11 +58,11 @@ def test_the_figures_agree_with_scikit_learn(pairs):
 
 
 def test_a_split_keeps_each_point_whole_and_each_region_in_proportion(survey):
-    first, second = (surveys.Split(survey, surveys.Plan(), number) for number in range(2))
+    first, second = (surveys.Split(survey, surveys.EvaluationPlan(), number) for number in range(2))
     assert sorted(first.training.points + first.test.points) == sorted(survey.points)
     assert np.bincount([int(point) % 4 for point in first.test.points]).tolist() == [6] * 4
     assert first.test.points != second.test.points
-    assert first.test.points == surveys.Split(survey, surveys.Plan(), 0).test.points
+    assert first.test.points == surveys.Split(survey, surveys.EvaluationPlan(), 0).test.points
 
 
 def test_the_command_prints_the_figures_and_writes_the_plots(survey, tmp_path, capsys):

@@ -21,7 +21,7 @@ LABEL_SLACK_S = 2.0  # how late a label may mark an exit
 
 @dataclass(frozen=True)
 class AlarmFigures:
-    """An alarm latches, so a shipment can raise a false one only until its first."""
+    """A model's score. An alarm latches, so a shipment is at risk only until its first one."""
 
     score: Score
     hours_at_risk: float  # guarded, inside, and not yet in alarm
@@ -38,7 +38,7 @@ class _Stay:
 
 
 class _Stays:
-    """Cuts each point of a recording wherever its package comes back in, to be armed afresh."""
+    """The stays of a recording. A new one begins, armed afresh, when a package comes back in."""
 
     def __init__(self) -> None:
         self.all: list[_Stay] = []

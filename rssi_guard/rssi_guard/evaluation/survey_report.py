@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rssi_guard.evaluation.confusion import Confusion
-from rssi_guard.evaluation.surveys import OURS, Epoch, Outcome, Split
+from rssi_guard.evaluation.surveys import OURS, Epoch, Split, SplitResult
 from rssi_guard.markdown import markdown_table
 
 Curves = Mapping[str, Sequence[Epoch]]
-Outcomes = Mapping[str, Sequence[Outcome]]
+SplitResults = Mapping[str, Sequence[SplitResult]]
 
 STOPS = 6  # epochs that the table shows
 
 
-def final_confusions(curves: Curves, outcomes: Outcomes) -> dict[str, Confusion]:
+def final_confusions(curves: Curves, outcomes: SplitResults) -> dict[str, Confusion]:
     """Return the two networks that the paper compares, and ours, all on the first split."""
     return {
         "the paper's, SGD": curves['SGD'][-1].confusion,
@@ -23,7 +23,7 @@ def final_confusions(curves: Curves, outcomes: Outcomes) -> dict[str, Confusion]
     }
 
 
-def survey_report(split: Split, curves: Curves, outcomes: Outcomes) -> str:
+def survey_report(split: Split, curves: Curves, outcomes: SplitResults) -> str:
     """Return the report. `split` is the first one, which the curves come from."""
     confusions = final_confusions(curves, outcomes)
     parts = [
@@ -46,7 +46,7 @@ def survey_report(split: Split, curves: Curves, outcomes: Outcomes) -> str:
     return '\n'.join(parts)
 
 
-def errors(outcomes: Sequence[Outcome]) -> list[str]:
+def errors(outcomes: Sequence[SplitResult]) -> list[str]:
     """Return the error with all anchors and with one dead, each with its standard deviation."""
     shares = np.array([(found.error, found.error_with_a_dead_anchor) for found in outcomes])
     if len(outcomes) == 1:

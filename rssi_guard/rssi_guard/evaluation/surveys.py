@@ -27,8 +27,8 @@ METHODS = (PAPER, OURS)
 
 
 @dataclass(frozen=True)
-class Plan:
-    """How to evaluate."""
+class EvaluationPlan:
+    """The settings of an evaluation."""
 
     splits: int = 5
     seed: int = 0
@@ -38,14 +38,14 @@ class Plan:
 
 
 class Epoch(NamedTuple):
-    """After one step of training."""
+    """The figures after one epoch of training."""
 
     loss: float  # on the training points
     confusion: Confusion  # of the held-out ones
 
 
-class Outcome(NamedTuple):
-    """One method on one split."""
+class SplitResult(NamedTuple):
+    """The result of one method on one split."""
 
     confusion: Confusion
     error_with_a_dead_anchor: float  # inside/outside; the mean over the anchors
@@ -59,7 +59,7 @@ class Outcome(NamedTuple):
 class Split:
     """A survey in two parts, each with about its share of every region's points."""
 
-    def __init__(self, survey: Readings, plan: Plan, number: int) -> None:
+    def __init__(self, survey: Readings, plan: EvaluationPlan, number: int) -> None:
         rows = usable_rows(survey)
         survey = survey.take(rows[survey.region[rows] >= 0])
         self._plan, self._seed = plan, plan.seed + number
@@ -71,14 +71,14 @@ class Split:
         self._filtered = gaussian_mean(windows, plan.sigmas)
         self._true = self._indices(test.regions)[test.region[point]]
 
-    def outcome(self, method: str) -> Outcome:
+    def outcome(self, method: str) -> SplitResult:
         """Train one of `METHODS` and test it, also with each anchor silent in turn."""
         plan = self._plan
         train = partial(train_paper, epochs=plan.epochs) if method == PAPER else train_regions
         model = train(self.training, seed=self._seed, window=plan.window, sigmas=plan.sigmas)
         dead = (self._confusion(model, anchor) for anchor in range(len(model.anchors)))
         accuracy = np.mean([confusion.sides().accuracy for confusion in dead])
-        return Outcome(self._confusion(model), 1 - float(accuracy))
+        return SplitResult(self._confusion(model), 1 - float(accuracy))
 
     def epochs(self, optimiser: str) -> list[Epoch]:
         """Train the paper's network with this optimiser, and test it after every epoch."""
@@ -122,9 +122,9 @@ def _hold_out(survey: Readings, rng: np.random.Generator) -> NDArray[np.bool_]:
     return held_out
 
 
-def compare(survey: Readings, plan: Plan) -> dict[str, list[Outcome]]:
+def compare(survey: Readings, plan: EvaluationPlan) -> dict[str, list[SplitResult]]:
     """Return each method's outcome on every split."""
-    outcomes: dict[str, list[Outcome]] = {method: [] for method in METHODS}
+    outcomes: dict[str, list[SplitResult]] = {method: [] for method in METHODS}
     for number in tqdm(range(plan.splits), 'splits', delay=2, leave=False):
         split = Split(survey, plan, number)
         for method, found in outcomes.items():

@@ -64,7 +64,7 @@ def _survey(args: argparse.Namespace) -> str:
     survey = read_readings(args.readings, labelled=True)
     with needs_extra('train'):
         from rssi_guard.evaluation import plots, survey_report, surveys
-    plan = surveys.Plan(args.splits, args.seed, args.epochs, args.window, args.sigmas)
+    plan = surveys.EvaluationPlan(args.splits, args.seed, args.epochs, args.window, args.sigmas)
     try:
         first = surveys.Split(survey, plan, 0)
         curves, outcomes = surveys.learning_curves(first), surveys.compare(survey, plan)
