@@ -6,6 +6,7 @@
   <maintainer email="maintainers@rssi-guard.invalid">The rssi-guard maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <!-- Reading tables also needs polars and webencodings, from pip: see docs/install.md. -->
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>diagnostic_updater</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -3,25 +3,33 @@
 Nodes import this module, so polars is loaded only when a file is read or written.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rssi_common.spreadsheet import as_text
 
+if TYPE_CHECKING:
+    from rssi_common.tables.cells import Column
+    from rssi_common.tables.table import Table
+
 INTERIOR = 'interior'
 NOT_HEARD_DBM = -200
 WEAKEST_DBM = -127
 MAX_ANCHORS = 64
+VERSION = '1'
+NOT_AN_ANCHOR = '; if this column is no anchor, start its name with #'
+_VERSION_LINE = re.compile(r'\W*rssi-guard readings,? version (\w+)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Readings:
-    """Rows in file order. Points may interleave."""
+    """The rows of a readings file, in its order. Points may interleave."""
 
     anchors: tuple[str, ...]
     points: tuple[str, ...]  # by first appearance; when streaming, all seen so far
@@ -78,11 +86,68 @@ def stream_readings(
     of a file's columns never changes a result. With `timed`, every row needs a time that does not
     fall within its point. The region column is needed with `labelled`, and else never looked at.
     """
-    from rssi_common.tables.columns import ReadingsColumns
+    from rssi_common.tables.layout import Header
     from rssi_common.tables.table import open_table
 
-    with open_table(path, ReadingsColumns.HEADER) as table:
-        yield from ReadingsColumns(table, anchors, timed=timed, labelled=labelled).stream()
+    header = Header(
+        lambda keys: 'point' in keys or {'time_s', 'region'} <= set(keys),
+        "a 'point' column and a column per anchor; `rssi-guard import` converts other tables",
+    )
+    with open_table(path, header) as table:
+        yield from _read_blocks(table, anchors, timed, labelled)
+
+
+def _read_blocks(
+    table: 'Table', anchors: Sequence[str] | None, timed: bool, labelled: bool
+) -> Iterator[Readings]:
+    from rssi_common.tables.cells import NameIndex
+    from rssi_common.tables.columns import FIXED, find_anchors, region_spelling
+    from rssi_common.tables.times import TimeOrder, TimeParser
+
+    for stated in map(_VERSION_LINE.match, table.title):
+        if stated and stated[1] != VERSION:
+            cause = f'this is version {stated[1]} of the readings format'
+            raise table.error(f'{cause}, and this release reads version {VERSION}')
+    point_column = table.need('point', 'the spot or shipment that a row belongs to')
+    time_column = table.need('time_s', 'in seconds') if timed else table.find('time_s')
+    region_column = table.need('region', 'where each point is') if labelled else None
+    advice = NOT_AN_ANCHOR if anchors is None else ''
+    if anchors is None:
+        anchors = [table.names[c] for c in find_anchors(table, [table.find(key) for key in FIXED])]
+        if not 0 < len(anchors) <= MAX_ANCHORS:
+            cause = f'found {len(anchors)} anchor columns with RSSI in dBm'
+            raise table.error(f'{cause}; 1 to {MAX_ANCHORS} are needed')
+    columns = [table.need(name, 'an anchor') for name in anchors]
+    points, regions, order = NameIndex(), NameIndex(region_spelling), TimeOrder()
+    times = TimeParser(decimal_comma=table.separator == ';')
+    for block in table.blocks():
+        rssi = read_dbm([block[column] for column in columns], advice)
+        point = points.read(block[point_column])
+        block[point_column].refuse(point < 0, 'needs the name of a spot or shipment')
+        time_s, region = np.full(len(point), np.nan), np.full(len(point), -1, np.int32)
+        if time_column is not None:
+            time_s = times.read(block[time_column])
+            if timed:
+                order.check(block[time_column], point, time_s)
+        if region_column is not None:
+            region = regions.read(block[region_column])
+        yield Readings(tuple(anchors), points.seen, regions.seen, point, time_s, region, rssi)
+
+
+def read_dbm(
+    columns: Sequence['Column'], advice: str = '', unheard: float = NOT_HEARD_DBM
+) -> NDArray[np.float32]:
+    """Return signal strengths [rows, columns], with NaN where nothing was heard."""
+    if_unheard = f'if nothing was heard, leave it empty or write {NOT_HEARD_DBM}{advice}'
+    result = np.empty((len(columns[0].lines), len(columns)), np.float32)
+    for index, column in enumerate(columns):
+        dbm = column.numbers('dbm', f'is not a number{advice}').clip(-1e9, 1e9).astype(np.float32)
+        dbm[(dbm == NOT_HEARD_DBM) | (dbm == unheard)] = np.nan
+        column.refuse(dbm > 0, f'is positive, but RSSI in dBm is negative{advice}')
+        column.refuse(dbm == 0, f'is no RSSI; {if_unheard}')
+        column.refuse(dbm < WEAKEST_DBM, f'is below {WEAKEST_DBM} dBm; {if_unheard}')
+        result[:, index] = dbm
+    return result
 
 
 def read_readings(

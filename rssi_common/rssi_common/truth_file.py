@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from rssi_common.scoring import Truth
-from rssi_common.tables.cells import Names
+from rssi_common.tables.cells import NameIndex
 from rssi_common.tables.layout import Header
 from rssi_common.tables.table import open_table
-from rssi_common.tables.times import Times
+from rssi_common.tables.times import TimeParser
 
 _COLUMNS = [column.name for column in fields(Truth)]
 _HEADER = Header(lambda keys: {'point', 'kind'} <= set(keys), f'the columns {", ".join(_COLUMNS)}')
@@ -27,21 +27,26 @@ def write_truths(file: IO[bytes], truths: Sequence[Truth]) -> None:
 
 def read_truths(path: str | Path) -> list[Truth]:
     """Return what scoring needs of each row."""
-    truths = []
+    truths: dict[str, Truth] = {}
     with open_table(path, _HEADER) as table:
         texts = [table.need(name, 'a name') for name in ('point', 'kind')]
         times = [table.need(name, 'in seconds') for name in _SCORED_TIMES]
-        names = Names()
-        for block in table.blocks([*texts, *times], ()):
-            indices = np.stack([names.read(block, column) for column in texts])
-            seconds = np.stack([Times().read(block, column) for column in times])
-            for column, index in zip(texts, indices, strict=True):
-                block.refuse(column, index < 0, 'needs a name')
-            block.refuse(times[0], ~(seconds[0] > 0), 'needs the length of the shipment')
+        names = NameIndex()
+        for block in table.blocks():
+            points, kinds = (names.read(block[column]) for column in texts)
+            for column, index in zip(texts, (points, kinds), strict=True):
+                block[column].refuse(index < 0, 'needs a name')
+            for column in times:
+                block[column].refuse(block[column].cells.str.contains(':'), 'must be in seconds')
+            comma = table.separator == ';'
+            seconds = np.stack([TimeParser(decimal_comma=comma).read(block[c]) for c in times])
+            block[times[0]].refuse(~(seconds[0] > 0), 'needs the length of the shipment')
             seen = names.seen
-            for (point, kind), (length, *moments) in zip(
-                indices.T, seconds.T.tolist(), strict=True
+            for point, kind, (length, *moments) in zip(
+                points, kinds, seconds.T.tolist(), strict=True
             ):
+                if seen[point] in truths:
+                    block[texts[0]].refuse(points == point, 'is listed twice')
                 given = [None if np.isnan(moment) else moment for moment in moments]
-                truths.append(Truth(seen[point], seen[kind], length, *given))
-    return truths
+                truths[seen[point]] = Truth(seen[point], seen[kind], length, *given)
+    return list(truths.values())

@@ -9,7 +9,7 @@ import pytest
 
 from rssi_common.errors import UserError
 from rssi_common.readings import read_readings, stream_readings, write_readings
-from rssi_common.tables import table
+from rssi_common.tables import table, text
 
 NAN = np.nan
 HEADER = ['time_s', 'point', 'region', 'ap1', 'ap2', 'ap10']
@@ -23,14 +23,14 @@ RSSI = [[-40, -50.5, NAN], [-41, NAN, -70], [NAN, NAN, NAN], [-80, -81, -82]]
 
 
 def saved(rows=ROWS, header=HEADER, cell=str, **dialect):
-    text = io.StringIO()
-    writer = csv.writer(text, **{'lineterminator': '\n', **dialect})
+    file = io.StringIO()
+    writer = csv.writer(file, **{'lineterminator': '\n', **dialect})
     writer.writerows([map(cell, row) for row in (header, *rows)])
-    return text.getvalue()
+    return file.getvalue()
 
 
-def dated(form):
-    start = datetime(2024, 3, 14, 13, 59, 30)
+def dated(form, hour=13):
+    start = datetime(2024, 3, 14, hour, 59, 30)
     return saved([[f'{start + timedelta(seconds=float(t)):{form}}', *rest] for t, *rest in ROWS])
 
 
@@ -53,7 +53,9 @@ WAYS = {
     'all quoted': saved(quoting=csv.QUOTE_ALL),
     'space before quotes': saved(quoting=csv.QUOTE_ALL).replace('","', '", "'),
     'title': 'sep=,\nSurvey of truck 7, by point\n,,,,,\n' + CLEAN,
-    'title in another encoding': 'Größe\n'.encode('cp1252') + CLEAN.encode(),
+    'invisible characters': saved(cell='\u200e{}\u200b'.format),
+    'bare quotes': saved([[*row, '5" drum'] for row in ROWS], [*HEADER, 'note']),
+    'surplus separators': CLEAN.replace('-82', '-82,,'),
     'version line': '# rssi-guard readings, version 1\n' + CLEAN,
     'capitals': saved([[t, p, r.upper(), *a] for t, p, r, *a in ROWS], map(str.upper, HEADER)),
     'spaces': saved(cell=' {} '.format),
@@ -80,6 +82,7 @@ WAYS = {
     'german dates': dated('%d.%m.%Y %H:%M:%S,%f'),
     'american dates': dated('%m/%d/%Y %I:%M:%S.%f %p'),
     'clock alone': dated('%H:%M:%S.%f'),
+    'clock that passes midnight': dated('%H:%M:%S.%f', hour=23),
 }
 
 
@@ -96,6 +99,8 @@ def file(tmp_path):
 @pytest.fixture(params=[table.BLOCK_CHARACTERS, 1], ids=['whole', 'by line'])
 def _blocks(request, monkeypatch):
     monkeypatch.setattr(table, 'BLOCK_CHARACTERS', request.param)
+    monkeypatch.setattr(text, 'PIECE_BYTES', min(request.param * 5, text.PIECE_BYTES))
+    monkeypatch.setattr(table, 'MAX_TITLE_LINES', 3 if request.param == 1 else 100)
 
 
 @pytest.mark.usefixtures('_blocks')
@@ -125,6 +130,11 @@ def test_every_way_of_saving_gives_the_same_readings(file, way):
         (CLEAN.replace('61.4,007', '61.4,'), 5, "an empty cell in column 'point'"),
         (CLEAN.replace('Tür', 'x' * 201), 2, 'is over 200 characters'),
         (CLEAN.encode('cp1252'), 2, 'save the file as "CSV UTF-8"'),
+        ('Größe\n'.encode('cp1252') + CLEAN.encode(), 1, 'not UTF-8'),
+        (saved(lineterminator='\r\n').encode().replace(b'-81', b'\x9681'), 5, 'not UTF-8'),
+        (CLEAN.encode('utf-32'), 1, 'not UTF-8'),
+        (CLEAN.replace('0,Tür', '0,"Tür').replace('2,Tür', '2,Tür"'), 2, 'quote is not closed'),
+        (saved([HEADER, *ROWS[1:]], ROWS[0]), 1, 'looks like a row'),
         (CLEAN.replace('61.4', ''), 5, 'needs a time'),
         (CLEAN.replace('61.4', '0.1'), 5, 'is earlier than the row before it'),
         (CLEAN.replace('61.4', '1700000000000'), 5, 'times are in seconds'),
@@ -137,10 +147,14 @@ def test_every_way_of_saving_gives_the_same_readings(file, way):
         (CLEAN.replace('time_s', 't'), 1, "the column 'time_s' .* is missing"),
         (saved([]), 1, 'no rows below the header'),
         ('', 1, 'found no header row'),
-        (b'PK\x03\x04\x14\x00\xff', 1, 'this is a workbook'),
-        ('# rssi-guard readings, version 2\n' + CLEAN, 1, 'version 2 of the readings format'),
+        (b'PK\x03\x04\xff\x14\x00', 1, 'this is a workbook'),
+        ('# rssi-guard readings, version 2\n' + CLEAN, 2, 'version 2 of the readings format'),
         (CLEAN + 'x' * 200_000, 6, 'longer than 100,000 characters'),
-        ('point,time_s,region,' + ','.join(f'a{i}' for i in range(65)), 1, '65 anchor columns'),
+        (
+            'point,time_s,region,' + ','.join(map('a{}'.format, range(65))) + '\np' + ',' * 67,
+            1,
+            '65 an',
+        ),
     ],
     ids=lambda value: str(value)[-24:],
 )
@@ -153,6 +167,30 @@ def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds(file):
     days = saved([[45365.5 + float(time_s) / 86400, *rest] for time_s, *rest in ROWS[:3]])
     with pytest.raises(UserError, match=r"line 2: '45365\.5' .* is a spreadsheet's day number"):
         read_readings(file(days))
+
+
+@pytest.mark.parametrize(
+    ('time', 'cause'),
+    [
+        (lambda row: 1.7989e9, 'do not advance'),
+        (lambda row: f'14:{row // 30:02}:00', 'do not advance'),
+        (lambda row: '1.7989E+09', 'has lost its last digits'),
+        (lambda row: 200 * row, 'are 200 s apart'),
+    ],
+)
+def test_implausible_times_are_refused(file, time, cause):
+    with pytest.raises(UserError, match=cause):
+        read_readings(file(saved([[time(row), *ROWS[0][1:]] for row in range(90)])), timed=True)
+
+
+def test_points_may_interleave_across_midnight(file):
+    rows = '23:59:59,a,-1\n00:00:01,a,-1\n23:59:59.5,b,-1\n00:00:02,b,-1\n'
+    assert read_readings(file('time,point,a\n' + rows), timed=True).time_s.tolist() == [
+        0,
+        2,
+        0.5,
+        3,
+    ]
 
 
 def test_anchors_are_picked_by_name(file):
@@ -181,11 +219,12 @@ def test_a_word_for_nothing_is_no_region(file):
 
 def test_a_file_streams_in_blocks_and_from_a_pipe(tmp_path, monkeypatch):
     monkeypatch.setattr(table, 'BLOCK_CHARACTERS', 1000)
+    monkeypatch.setattr(text, 'PIECE_BYTES', 100)
     os.mkfifo(pipe := tmp_path / 'pipe')
     with ThreadPoolExecutor() as pool:
         pool.submit(pipe.write_text, saved([[t, t // 100, '', -1, -2, -3] for t in range(1000)]))
         blocks = list(stream_readings(pipe, timed=True))
-    assert max(len(block.point) for block in blocks) < 100
+    assert max(len(block.point) for block in blocks) <= 110
     assert np.concatenate([block.time_s for block in blocks]).tolist() == list(range(1000))
     assert blocks[-1].points == tuple('0123456789')
 

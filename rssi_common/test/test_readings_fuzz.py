@@ -1,5 +1,5 @@
+import csv
 import io
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from rssi_common.errors import UserError
 from rssi_common.readings import Readings, read_readings, write_readings
 from rssi_common.spreadsheet import as_text, from_text
-from rssi_common.tables.regular import RegularRows
+from rssi_common.tables.layout import Header
+from rssi_common.tables.table import open_table
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 
@@ -57,11 +58,28 @@ def outcome(path):
 
 @quick
 @given(damaged())
-def test_the_quick_parser_and_the_careful_one_agree_on_damaged_files(path, data):
+def test_a_damaged_file_gives_readings_or_a_message(path, data):
     path.write_bytes(data)
-    found = outcome(path)
-    with mock.patch.object(RegularRows, 'parse', return_value=None):
-        assert outcome(path) == found
+    assert outcome(path)
+
+
+@quick
+@given(
+    st.lists(st.tuples(*[st.text('x",; \né', max_size=4)] * 2), min_size=1, max_size=4),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(',;'),
+)
+def test_cells_and_lines_are_those_that_python_wrote(path, rows, quoting, separator):
+    lines = []
+    writer = csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting)
+    for row in [('a', 'b'), *rows]:
+        lines.append(text.getvalue().count('\n') + 1)
+        writer.writerow([*row, *'123456789'] if lines[1:] else [*row, *'cdefghijk'])
+    path.write_bytes(text.getvalue().encode())
+    with open_table(path, Header(lambda keys: 'a' in keys, '')) as table:
+        ((first, second, *_),) = table.blocks()
+    assert list(zip(first.cells.fill_null(''), second.cells.fill_null(''), strict=True)) == rows
+    assert first.lines.tolist() == lines[1:]
 
 
 @quick

@@ -5,7 +5,7 @@ from movement_detector.inference.classifier import RegionClassifier, Scaling
 from movement_detector.inference.mlp import Mlp
 from movement_detector.model import PAPER, Model, save_model
 from rssi_common.errors import UserError
-from rssi_common.tables import table
+from rssi_common.tables import table, text
 from rssi_guard.cli import main
 from rssi_guard.evaluation.recordings import score_labelled
 from rssi_sim import DEMO_MODEL
@@ -48,6 +48,7 @@ def outside(seconds, dbm=WEAK):
 @pytest.mark.parametrize('block', [table.BLOCK_CHARACTERS, 300])
 def test_each_exit_of_a_walk_is_scored_afresh(model, recording, monkeypatch, block):
     monkeypatch.setattr(table, 'BLOCK_CHARACTERS', block)
+    monkeypatch.setattr(text, 'PIECE_BYTES', 300)
     path = recording(
         walk=[
             outside(5),

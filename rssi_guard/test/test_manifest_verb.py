@@ -91,10 +91,21 @@ def save_custody(path, custody):
     write_snapshot(path.with_name('data'), Snapshot(saved.as_dict(), Head()))
 
 
-@pytest.mark.xfail(reason='the table reader needs a row')
 def test_an_empty_table_is_an_empty_truck(path):
     assert manifest(path, *table(path)) == 0
     assert not load_vehicle(path).packages
+
+
+def test_a_table_is_read_exactly_or_refused(path, capsys):
+    before, file = path.read_text(), path.with_name('new.csv')
+    for row, cause in ((b'Ca\xedra', 'not UTF-8'), (b'drum\x7f', 'invisible character U+007F')):
+        file.write_bytes(b'package,tag\r\n' + row + b',a\r\n')
+        assert manifest(path, '--table', file) == 2
+        assert re.search(f'line 2: .*{re.escape(cause)}', capsys.readouterr().err)
+        assert path.read_text() == before
+    file.write_bytes('package,tag\n\u200edrum-7,a\u200b\n'.encode())
+    assert manifest(path, '--table', file) == 0
+    assert load_vehicle(path).packages['drum-7'].tag == 'a'
 
 
 def test_a_name_that_is_too_long_gets_the_limit_and_its_row(path, capsys):

@@ -1,154 +1,159 @@
-"""Stream a delimited text file as blocks of rows that know their line numbers."""
+"""A delimited text file, streamed as blocks of rows that know their line numbers."""
 
-import csv
-import io
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from rssi_common.tables.layout import Header, Layout, column_key, find_layout
-from rssi_common.tables.regular import RegularRows
-from rssi_common.tables.text import TextFile, open_text
+from rssi_common.errors import UserError
+from rssi_common.tables.cells import Column
+from rssi_common.tables.layout import MAX_TITLE_LINES, Header, TableLayout, column_key, find_layout
+from rssi_common.tables.text import MAX_LINE_CHARACTERS, TextFile, line_error, open_text
 
 BLOCK_CHARACTERS = 4_000_000
-SAMPLE_ROWS = 2000
-SHOWN_CHARACTERS = 40
-_UNITS_ROW = re.compile(rb'(?:[^\w\n]*\b(?:dbm|s|ms)\b)+[^\w\n]*(?=\n)', re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Block:
-    """Some rows of a table. Empty cells are null."""
-
-    table: 'Table'
-    cells: dict[int, pl.Series]  # by column
-    lines: NDArray[np.int64]
-
-    def refuse(self, column: int, bad: NDArray[np.bool_] | pl.Series, cause: str) -> None:
-        """Raise an error about the first bad row, if there is one."""
-        if not bad.any():
-            return
-        row = int(np.argmax(bad.fill_null(False) if isinstance(bad, pl.Series) else bad))
-        cell = self.cells[column][row]
-        text = '' if cell is None else str(cell).strip()
-        shown = repr(text[:SHOWN_CHARACTERS]) if text else 'an empty cell'
-        name = self.table.names[column]
-        raise self.table.file.error(int(self.lines[row]), f'{shown} in column {name!r} {cause}')
+MAX_COLUMNS = 1000
+_MAX_SURPLUS_CELLS = 32  # empty ones, beyond the header's
+_UNITS_ROW = re.compile(r'(?:\W*\b(?:dbm|s|ms)\b)+\W*', re.IGNORECASE)
+_NEGATIVE = re.compile(r'\W*-\d+([.,]\d+)?\W*')
+_QUOTED = '[^"]*(?:""[^"]*)*"'  # what follows a cell's opening quote
 
 
 class Table:
-    """An open table, positioned after its header."""
+    """An open table. Empty rows, comments and repeats of the header are left out of its rows."""
 
-    def __init__(self, file: TextFile, layout: Layout) -> None:
-        self.file = file
-        self.separator, self.names, self.header_line = layout.separator, layout.names, layout.line
+    def __init__(self, file: TextFile, layout: TableLayout) -> None:
+        self._file, self._layout = file, layout
+        self.path, self.separator, self.names = file.path, layout.separator, layout.names
         self.keys = [column_key(name) for name in self.names]
-        self._header = layout.cells
-        self._data = file.block(BLOCK_CHARACTERS)
-        if units := _UNITS_ROW.match(self._data):
-            self._data = self._data[units.end() :]
-        self.sample = self._first_rows()  # of every column, as text
+        self.title = file.peek(layout.line)  # the lines down to the header
+        if len(self.names) > MAX_COLUMNS:
+            raise self.error(f'there are more than {MAX_COLUMNS} columns')
+        for number, line in enumerate(self.title, start=1):
+            cells = list(filter(None, line.split(self.separator)))
+            if len(cells) > len(self.names) / 2 + 0.5 and any(map(_NEGATIVE.fullmatch, cells)):
+                cause = f'{line[:80]!r} looks like a row, but the table begins below it'
+                raise line_error(self.path, number, f'{cause}; correct, move or remove this line')
+        file.skip(layout.line)
+        file.skip(any(map(_UNITS_ROW.fullmatch, file.peek(1))))
+        self._blocks = self._read()
 
-    def find(self, key: str) -> int | None:
-        """Return the column with this key, if there is one."""
+    def error(self, cause: str) -> UserError:
+        """Return the error to raise about the header."""
+        return line_error(self.path, max(self._layout.line, 1), cause)
+
+    def find(self, *keys: str) -> int | None:
+        """Return the column with the first of these keys that the table has, if it has any."""
+        key = next((key for key in keys if key in self.keys), None)
         found = [index for index, other in enumerate(self.keys) if other == key]
         if len(found) > 1:
-            first, second = found[:2]
-            raise self.file.error(
-                self.header_line,
-                f'columns {first + 1} ({self.names[first]!r}) and {second + 1} '
-                f'({self.names[second]!r}) are duplicates; rename or remove one',
-            )
+            both = ' and '.join(f'{index + 1} ({self.names[index]!r})' for index in found[:2])
+            raise self.error(f'columns {both} are duplicates; rename or remove one')
         return found[0] if found else None
 
     def need(self, name: str, purpose: str) -> int:
         """Return the column with this name."""
-        column = self.find(column_key(name))
-        if column is None:
+        if (column := self.find(column_key(name))) is None:
             present = ', '.join(repr(name) for name in self.names if name)
-            raise self.file.error(
-                self.header_line, f'the column {name!r} ({purpose}) is missing; found {present}'
-            )
+            raise self.error(f'the column {name!r} ({purpose}) is missing; found {present}')
         return column
 
-    def blocks(self, text: Collection[int], numbers: Collection[int]) -> Iterator[Block]:
-        """Yield these columns. Those in `numbers` come as text too, unless they are plain."""
-        regular = RegularRows(self.separator, self._header, self.sample, numbers)
-        columns, first, found = [*text, *numbers], self.header_line + 1, False
-        while self._data:
-            count = self.file.lines_read + 1 - first
-            if quick := regular.parse(self._data, count):
-                frame, lines = quick
-                block = Block(self, {c: frame.to_series(c) for c in columns}, first + lines)
-            else:
-                block = self._irregular(columns, first, count)
-            if len(block.lines):
-                found = True
+    @cached_property
+    def _first_block(self) -> list[Column]:
+        return next(self._blocks, [])
+
+    def blocks(self, *, may_be_empty: bool = False) -> Iterator[list[Column]]:
+        """Yield the columns of each block of rows. Only the first block can be read twice."""
+        if self._first_block:
+            yield self._first_block
+            yield from self._blocks
+        elif not may_be_empty:
+            raise self.error('there are no rows below the header')
+
+    def _read(self) -> Iterator[list[Column]]:
+        while True:
+            first_line, text = self._file.lines_read + 1, self._file.read(BLOCK_CHARACTERS)
+            if not text:
+                return
+            limit = len(text) + MAX_LINE_CHARACTERS  # a quoted cell may go on in the next lines
+            while '"' in text and text.count('"') % 2 and len(text) < limit:
+                if not (more := self._file.read(1)):
+                    break
+                text += more
+            block = self._parse(self._standardise(text, first_line).encode(), first_line)
+            if len(block[0].lines):
                 yield block
-            first = self.file.lines_read + 1
-            self._data = self.file.block(BLOCK_CHARACTERS)
-        if not found:
-            raise self.file.error(self.header_line, 'there are no rows below the header')
 
-    def _lines(self) -> Iterator[str]:
-        return map(bytes.decode, io.BytesIO(self._data))
+    def _standardise(self, text: str, first_line: int) -> str:
+        """Return RFC 4180, which polars needs: no padding around quotes, and no bare quote."""
+        if self.separator == ' ':
+            text = re.sub(r'(?m)^ +| +$| (?= )', '', text)
+        ends = re.escape(self.separator) + '\n'
+        if '"' not in re.sub(f'"(?<![^{ends}]"){_QUOTED}(?=[{ends}])', '', text):
+            return text
 
-    def _first_rows(self) -> list[pl.Series]:
-        reader = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=True)
-        rows = []
-        with suppress(csv.Error):  # `blocks` reports it, with its line
-            for row in islice(reader, SAMPLE_ROWS):
-                if not self._is_filler(row):
-                    rows.append(row + [''] * (len(self.names) - len(row)))
-        return [_text_column(rows, column) for column in range(len(self.names))]
+        def quote(cell: re.Match[str]) -> str:
+            if not cell[1] and cell[0].lstrip().startswith('"') and cell[0].count('"') % 2:
+                line = first_line + text.count('\n', 0, cell.start())
+                raise line_error(self.path, line, 'a quote is not closed')
+            return cell[1] or '"{}"'.format(cell[0].replace('"', '""'))
 
-    def _is_filler(self, row: list[str]) -> bool:
-        """Whether this is an empty row, a comment, or the header again as in joined files."""
-        if not ''.join(row).strip() or (row[0].startswith('#') and not any(row[1:])):
-            return True
-        return row[1:] == self._header[1:] and row[0].endswith(self._header[0])
+        padded, bare = f' *("{_QUOTED}) *(?=[{ends}])', f'[^"{ends}]*"[^{ends}]*'
+        return re.sub(f'(?<![^{ends}])(?:{padded}|{bare})', quote, text)
 
-    def _irregular(self, columns: Collection[int], first: int, count: int) -> Block:
-        """Parse row by row. A quoted cell may run on past the end of the block."""
-        source = chain(self._lines(), self.file.lines())
-        reader = csv.reader(source, delimiter=self.separator, skipinitialspace=True)
-        named = max(index for index, name in enumerate(self.names) if name) + 1
-        rows, lines = [], []
-        while reader.line_num < count:
-            line = first + reader.line_num
-            try:
-                row = next(reader)
-            except csv.Error as error:
-                raise self.file.error(line, f'a quote is not closed ({error})') from error
-            if self._is_filler(row):
-                continue
-            if any('\n' in cell and cell.count(self.separator) >= named - 1 for cell in row):
-                raise self.file.error(line, 'a quote is not closed, and swallows the next rows')
-            if len(row) < named or ''.join(row[len(self.names) :]).strip():
-                shown = self.separator.join(row)[: 2 * SHOWN_CHARACTERS]
-                raise self.file.error(
-                    line, f'{shown!r} has {len(row)} cells, but the header has {named}'
-                )
-            rows.append(row)
-            lines.append(line)
-        cells = {column: _text_column(rows, column) for column in columns}
-        return Block(self, cells, np.array(lines, np.int64))
+    def _parse(self, data: bytes, first_line: int) -> list[Column]:
+        """Split rows into cells. polars pads short rows and gives no lines, so we count both."""
+        codes = np.frombuffer(data, np.uint8)
+        newlines, separators = np.flatnonzero(codes == ord('\n')), codes == ord(self.separator)
+        last = np.arange(len(newlines))  # line of each row
+        if b'"' in data:
+            unquoted = ~np.logical_xor.accumulate(codes == ord('"'))
+            last, separators = last[unquoted[newlines]], separators & unquoted
+        lines = first_line + np.append(0, last[:-1] + 1)
+        edges = np.append(0, newlines[last] + 1)
+        counts = np.add.reduceat(separators, edges[:-1], dtype=np.int32) + 1
+        width, named = len(self.names), max(i for i, name in enumerate(self.names) if name) + 1
 
+        def refuse(bad: np.ndarray) -> None:
+            for row in np.flatnonzero(bad):
+                shown = data[edges[row] : edges[row + 1] - 1].decode()[:80]
+                cause = f'{shown!r} has {counts[row]} cells, but the header has {named}'
+                raise line_error(self.path, lines[row], cause)
 
-def _text_column(rows: list[list[str]], column: int) -> pl.Series:
-    cells = pl.Series([row[column] for row in rows], dtype=pl.String)
-    return cells.str.strip_chars().replace('', None)
+        for row in np.flatnonzero((spanned := first_line + last + 1 - lines) > 1):
+            marks = data.count(self.separator.encode(), edges[row], edges[row + 1])
+            if marks == spanned[row] * (width - 1):
+                raise line_error(self.path, lines[row], 'a quote is not closed on this line')
+        refuse(counts > width + _MAX_SURPLUS_CELLS)
+        header = self.separator.join(map(str, range(max(width, counts.max())))) + '\n'
+        frame = pl.read_csv(header.encode() + data, separator=self.separator, infer_schema=False)
+        kept, bad = ~self._is_filler(frame), counts < named
+        for surplus in frame.get_columns()[width:]:
+            bad |= (surplus.str.strip_chars() != '').fill_null(False).to_numpy()
+        refuse(bad & kept)
+        columns = zip(self.names, frame.filter(kept), strict=False)
+        lines = lines[kept]
+        return [Column(self.path, name, cells, lines) for name, cells in columns]
+
+    def _is_filler(self, frame: pl.DataFrame) -> np.ndarray:
+        """Return which rows are empty, a comment, or the header again as in joined files."""
+        filler, rows = np.zeros(len(frame), bool), frame.with_row_index()
+        for name, heading in zip(frame.columns, self._layout.cells, strict=False):
+            cell = pl.col(name).str.strip_chars().fill_null('')
+            empty = cell.is_in(['', heading.strip()]) | (cell.str.starts_with('#') & (name == '0'))
+            if (rows := rows.filter(empty)).is_empty():
+                break
+        filler[rows['index'].to_numpy()] = True
+        return filler
 
 
 @contextmanager
 def open_table(path: str | Path, header: Header) -> Iterator[Table]:
     """Open a table for one pass, so that a pipe will do as well as a file."""
     with open_text(path) as file:
-        yield Table(file, find_layout(file, header))
+        if (layout := find_layout(file.peek(MAX_TITLE_LINES + 1), header)) is None:
+            raise line_error(path, 1, f'found no header row with {header.description}')
+        yield Table(file, layout)

@@ -1,85 +1,95 @@
-"""A text file read once, in bounded pieces and with a progress bar."""
+"""A text file that is read once, in bounded pieces and with a progress bar."""
 
 import io
-import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import BinaryIO
 
-import numpy as np
+import webencodings
 from tqdm import tqdm
 
 from rssi_common.errors import UserError
 
 MAX_LINE_CHARACTERS = 100_000
-_PIECE = 65_536  # characters; it stays in the processor's cache while it is decoded
-QUIET_S = 2.0  # a quicker job shows no bar
-# Stands for bytes that are not text. They do no harm in a title, so only names are checked for it.
-UNREADABLE = '\N{REPLACEMENT CHARACTER}'
-SAVE_AS_UTF8 = 'is not UTF-8 text; save the file as "CSV UTF-8"'
+PIECE_BYTES = 65_536
+# Marks of writing direction, zero-width spaces and the like, which come with pasted text.
+INVISIBLE = re.compile('[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]')
+_NOT_UTF8 = 'this is not UTF-8 text; save the file as "CSV UTF-8", or as text in UTF-8'
+_WORKBOOK = 'this is a workbook or an archive; save it as "CSV UTF-8"'
+
+
+def line_error(path: str | Path, line: int, cause: str) -> UserError:
+    """Return the error to raise about one line of a file."""
+    return UserError(f'{path}, line {line}: {cause}')
 
 
 class TextFile:
-    """Whole lines, each ending in a plain newline."""
+    """A source of whole lines, each of which ends in a plain newline."""
 
-    def __init__(self, path: str, file: IO[str], progress: tqdm) -> None:
-        self.path, self._file, self._progress = path, file, progress
-        self.lines_read = 0
+    def __init__(self, path: str, raw: BinaryIO, progress: tqdm) -> None:
+        self.path, self.lines_read = path, 0
+        self._pieces, self._ahead = self._decode(raw, progress), ''
 
-    def error(self, line: int, cause: str) -> UserError:
-        """Return the error to raise about this line."""
-        return UserError(f'{self.path}, line {line}: {cause}')
+    def peek(self, count: int) -> list[str]:
+        """Return up to this many lines without their ends, and leave them unread."""
+        while self._ahead.count('\n') < count and (piece := next(self._pieces, '')):
+            self._ahead += piece
+        return self._ahead.split('\n', count)[:-1]
+
+    def skip(self, count: int) -> None:
+        """Pass over this many lines."""
+        self.lines_read += len(self.peek(count))
+        self._ahead = self._ahead.split('\n', count)[-1]
+
+    def read(self, characters: int) -> str:
+        """Return lines with at least this many characters, or all that is left."""
+        pieces, size, self._ahead = [self._ahead], len(self._ahead), ''
+        while size < characters and (piece := next(self._pieces, '')):
+            pieces.append(piece)
+            size += len(piece)
+        text = ''.join(pieces)
+        self.lines_read += text.count('\n')
+        return text
 
     def lines(self) -> Iterator[str]:
-        """Yield the following lines."""
-        while line := self._read(0):
-            self.lines_read += 1
-            yield line
+        """Yield the remaining lines without their ends."""
+        while text := self.read(1):
+            yield from text.split('\n')[:-1]
 
-    def bare_lines(self) -> Iterator[str]:
-        """Yield all the rest without line ends. This is quicker than `lines`, but reads ahead."""
-        while data := self.block(_PIECE):
-            yield from data.decode().split('\n')[:-1]
-
-    def block(self, characters: int) -> bytes:
-        """Return about this much, in UTF-8; nothing at the end of the file."""
-        pieces = []
-        while characters > 0 and (text := self._read(min(characters, _PIECE))):
-            characters -= len(text)
-            pieces.append(text.encode())
-            newlines = np.frombuffer(pieces[-1], np.uint8) == ord('\n')
-            self.lines_read += int(np.count_nonzero(newlines))
-        return b''.join(pieces)
-
-    def _read(self, characters: int) -> str:
-        text = self._file.read(characters)
-        rest = self._file.readline(MAX_LINE_CHARACTERS + 1)
-        if len(rest) > MAX_LINE_CHARACTERS:
-            line = self.lines_read + text.count('\n') + 1
-            raise self.error(line, f'it is longer than {MAX_LINE_CHARACTERS:,} characters')
-        text += rest
-        self._progress.update(len(text))
-        return text + '\n' if text and not text.endswith('\n') else text
+    def _decode(self, raw: BinaryIO, progress: tqdm) -> Iterator[str]:
+        decoder = webencodings.IncrementalDecoder('utf-8', errors='strict')
+        newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
+        line, rest, ended = 1, '', False
+        while not ended:
+            data = raw.read(PIECE_BYTES)
+            progress.update(len(data))
+            try:
+                text = rest + newlines.decode(data, ended := not data)
+            except UnicodeDecodeError as error:
+                if data.startswith((b'PK\x03\x04', b'\xd0\xcf\x11\xe0')):
+                    raise line_error(self.path, line, _WORKBOOK) from None
+                line += len(re.findall(rb'\r\0*\n|\r|\n', error.object[: error.start]))
+                raise line_error(self.path, line, _NOT_UTF8) from None
+            if line == 1 and text.count('\0') > len(text) / 3:
+                raise line_error(self.path, line, _NOT_UTF8)
+            if len(text.partition('\n')[0]) > MAX_LINE_CHARACTERS:
+                cause = f'it is longer than {MAX_LINE_CHARACTERS:,} characters'
+                raise line_error(self.path, line, cause)
+            whole, end, rest = (text + '\n' if ended and text else text).rpartition('\n')
+            if end:
+                line += whole.count('\n') + 1
+                yield (whole if whole.isascii() else INVISIBLE.sub('', whole)) + end
 
 
 @contextmanager
 def open_text(path: str | Path) -> Iterator[TextFile]:
-    """Open a file or a pipe of Unicode text, with or without a byte-order mark."""
+    """Open a file or a pipe of UTF-8, or of UTF-16 with a byte-order mark."""
     try:
         raw = open(path, 'rb')  # noqa: SIM115
     except OSError as error:
         raise UserError(f'{path}: {error.strerror}') from error
-    with (
-        io.TextIOWrapper(raw, json.detect_encoding(raw.peek()), errors='replace') as file,
-        tqdm(
-            desc=Path(path).name,
-            total=Path(path).stat().st_size or None,
-            unit='B',
-            unit_scale=True,
-            delay=QUIET_S,
-            mininterval=0.5,
-            leave=False,
-        ) as progress,
-    ):
-        yield TextFile(str(path), file, progress)
+    name, size = Path(path).name, Path(path).stat().st_size or None
+    with raw, tqdm(desc=name, total=size, unit='B', unit_scale=True, delay=2, leave=False) as bar:
+        yield TextFile(str(path), raw, bar)

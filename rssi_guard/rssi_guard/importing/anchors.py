@@ -1,5 +1,6 @@
 """The transmitters that were heard, and the columns that they get."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,20 +12,23 @@ from rssi_common.errors import UserError
 from rssi_common.readings import MAX_ANCHORS
 from rssi_common.tables.columns import is_reserved, natural_order
 from rssi_common.tables.layout import column_key, column_name
-from rssi_common.tables.text import UNREADABLE
 
 MAX_TRANSMITTERS = 100_000
 SHOWN = 20
+# Names such as "RSSI" or "signal level" say what was measured, and not from which anchor.
+QUANTITY = 'rssi?|signal|strength|level|dbm?|noise|power|quality|value|reading'
+_QUALIFIER = 'wi-?fi|wlan|ble|[rt]x|avg|average|mean|min|max|raw|last|current|received|filtered'
+_ONLY_A_QUANTITY = re.compile(rf'(?=.*(?:{QUANTITY}))(?:{QUANTITY}|{_QUALIFIER}|[\W_])+', re.I)
 
 
 class Transmitter(NamedTuple):
-    """Either part may be empty."""
+    """A network or beacon that was heard. Either part may be empty."""
 
     name: str
     address: str
 
 
-class Columns(NamedTuple):
+class AnchorColumns(NamedTuple):
     """The anchors of the readings file."""
 
     names: tuple[str, ...]
@@ -32,7 +36,7 @@ class Columns(NamedTuple):
 
 
 class Transmitters:
-    """Numbers transmitters by first appearance."""
+    """A numbering of transmitters by their first appearance."""
 
     def __init__(self) -> None:
         self._indices: dict[tuple[str, str], int] = {}
@@ -47,7 +51,7 @@ class Transmitters:
             self._all.append(Transmitter(_legible(name), _legible(address).lower()))
         return self._indices[name, address]
 
-    def columns(self, wanted: Sequence[tuple[str, str]]) -> Columns:
+    def columns(self, wanted: Sequence[tuple[str, str]]) -> AnchorColumns:
         """Return the columns for these (column, name or address) pairs; without any, for all."""
         groups = self._groups()
         if wanted:
@@ -58,6 +62,11 @@ class Transmitters:
                 raise UserError('--anchors names an anchor twice')
         else:
             chosen = {name: groups[name] for name in sorted(groups, key=natural_order)}
+            for name in filter(_ONLY_A_QUANTITY.fullmatch, chosen):
+                raise UserError(
+                    f'{name!r} names a quantity, so the file does not show which anchor each '
+                    'reading is from; if it is one anchor, list your anchors with --anchors'
+                )
         if not 0 < len(chosen) <= MAX_ANCHORS:
             raise UserError(
                 f'found {len(chosen)} named transmitters ({_some(list(chosen))}); '
@@ -66,10 +75,10 @@ class Transmitters:
         places = np.full(len(self._all), -1, np.intp)
         for place, group in enumerate(chosen.values()):
             places[group] = place
-        return Columns(tuple(chosen), places)
+        return AnchorColumns(tuple(chosen), places)
 
     def _groups(self) -> dict[str, list[int]]:
-        """Go by name, and by address too where that alone tells transmitters apart."""
+        """Group transmitters by name, and by address too where only that tells them apart."""
         addresses = defaultdict(set)
         for name, address in self._all:
             addresses[column_key(name)].update({address} - {''})
@@ -101,8 +110,9 @@ class Transmitters:
 
 
 def _legible(name: str) -> str:
-    """Anyone nearby can choose a network's name."""
-    return column_name(''.join(c if c.isprintable() and c != UNREADABLE else '?' for c in name))
+    """Return a name with control characters spelt out, since anyone nearby can choose it."""
+    spaced = re.sub(r'\s', ' ', name)
+    return column_name(''.join(c if c.isprintable() else ascii(c)[1:-1] for c in spaced))
 
 
 def _heading(name: str) -> str:

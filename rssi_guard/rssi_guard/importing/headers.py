@@ -1,13 +1,17 @@
-"""Know other people's tables by their first lines."""
+"""The rules that recognise other people's tables by their first lines."""
 
 import re
 from collections.abc import Sequence
 
-from rssi_common.tables.layout import MAX_TITLE_LINES, Header, Layout
+import numpy as np
+
+from rssi_common.tables.cells import Column
+from rssi_common.tables.columns import other_columns
+from rssi_common.tables.layout import MAX_TITLE_LINES, Header, TableLayout
 from rssi_common.tables.table import Table
 
 # What people call each column, the surest name first.
-MILLISECONDS = ('time_ms', 'time_(ms)', 'timestamp_ms', 'millis', 'ms')
+MILLISECONDS = ('time_ms', 'time_(ms)', 'time(ms)', 'time_[ms]', 'timestamp_ms', 'millis', 'ms')
 TIME = ('time_s', *MILLISECONDS, 't', 'ts', 'seconds', 'date')
 ROUND = ('round', 'scan', 'scan_id', 'sample')
 POINT = ('point', 'point_id', 'spot', 'shipment')
@@ -24,12 +28,29 @@ ADDRESS = ('bssid', 'mac', 'address')
 RSSI = ('rssi', 'rssi_dbm', 'dbm', 'rss', 'signal', 'signal_strength', 'level', 'value')
 
 _NEGATIVE = re.compile(r'-\d+([.,]\d+)?')
+_CLOCK = r'(?:^|[ t])\d\d?:\d\d?:\d\d?(?:$|[^:\d]|:\d{3}$)'
+_ABOUT_TIME = re.compile(r'time|stamp|epoch|seen|elapsed|clock|tick|utc|date|sec|milli|micro', re.I)
 _LABEL = re.compile(r'\w[\w .]*')
 
 
-def first_column(table: Table, keys: Sequence[str]) -> int | None:
-    """Return the column that has the first of these names, if any has."""
-    return next((table.find(key) for key in keys if key in table.keys), None)
+def time_columns(table: Table, besides: Sequence[int | None]) -> tuple[int | None, int | None]:
+    """Return the column of times, and the column of days if the times have no date."""
+    others = {index: c.values().drop_nulls() for index, c in other_columns(table, besides).items()}
+    clocks = [i for i, text in others.items() if len(text) and text.str.contains(_CLOCK).all()]
+    time, day = table.find(*TIME), table.find('date')
+    if time in (None, day) and len(clocks) == 1:  # whatever its name
+        time = clocks[0]
+    undated = time in clocks and others[time].str.contains(r'^\d+:').all()
+    return time, day if undated and day != time else None
+
+
+def like_times(column: Column) -> bool:
+    """Whether a column may hold times: by its name, or because it rises but is no row number."""
+    steps = np.diff(column.numbers(''))
+    rises = (steps >= 0).all() and (steps != 1).any() and (steps > 0).sum() > 1
+    return bool(
+        rises or _ABOUT_TIME.search(column.name) or column.values().str.contains(_CLOCK).any()
+    )
 
 
 def is_long(keys: Sequence[str]) -> bool:
@@ -51,7 +72,7 @@ def any_header(head: list[str]) -> Header:
     return Header(matches, 'names for its columns')
 
 
-def headerless_layout(head: list[str]) -> Layout | None:
+def headerless_layout(head: list[str]) -> TableLayout | None:
     """Return the layout of rows of readings that have a region last, or its number first."""
     if (bare := _first_bare_row(head)) is None:
         return None
@@ -61,7 +82,7 @@ def headerless_layout(head: list[str]) -> Layout | None:
         return None
     names = [f'ap{number}' for number in range(1, len(cells))]
     names.insert(labels[0], 'region')
-    return Layout(separator, names, tuple(names), line - 1)
+    return TableLayout(separator, names, line - 1)
 
 
 def _first_bare_row(head: list[str]) -> tuple[int, str, list[str]] | None:

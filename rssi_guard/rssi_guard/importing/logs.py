@@ -1,4 +1,4 @@
-"""Read a log of scans, as a terminal program saved it."""
+"""A reader for a log of scans, as a terminal program saved it."""
 
 import logging
 import math
@@ -9,25 +9,26 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rssi_common.readings import NOT_HEARD_DBM, WEAKEST_DBM
-from rssi_common.tables.text import TextFile
+from rssi_common.tables.text import TextFile, line_error
+from rssi_common.words import counted
 from rssi_guard.importing import grammars
-from rssi_guard.importing.grammars import Grammar, Said
-from rssi_guard.importing.intake import Intake, Source
+from rssi_guard.importing.grammars import Grammar, ParsedLine
 from rssi_guard.importing.spool import NO_ANCHOR
-from rssi_guard.importing.terminal import Piece, pieces, understood
+from rssi_guard.importing.state import ImportState, InputFile
+from rssi_guard.importing.terminal import Fragment, TimeStamps, fragments, parse_lines
 
-BATCH_READINGS = 20_000
-_LIKE_A_READING = re.compile(r'\+CWLAP:|[(,;|:\s]-\d\d\b|^-\d\d\b')
+BATCH_READINGS = 50_000
+_LIKE_A_READING = re.compile(r'\+CWLAP:|(?:^|[(,;|:=\s])-\d\d\b|^\s*[BE]?SS(?:ID)?\b')
 
 
 def best_grammar(head: list[str]) -> Grammar | None:
     """Return the grammar that finds the most readings in a file's first lines, if any does."""
-    parts = list(pieces(head))
+    parts = list(fragments(head, TimeStamps('')))
     rows = (grammars.any_row(part.text.strip(' \r')) for part in parts)
-    widths = Counter(len(said.heard) for said in rows if said)
+    widths = Counter(len(line.heard) for line in rows if line)
     usual = sorted(widths, key=lambda width: width * widths[width])[-3:]
     found = {
-        grammar: sum(len(said.heard) for _, said in understood(parts, grammar) if said)
+        grammar: sum(len(line.heard) for _, line in parse_lines(parts, grammar) if line)
         for grammar in (grammars.scans, grammars.pairs, *map(grammars.rows, usual))
     }
     best = max(found, key=found.__getitem__)
@@ -35,12 +36,11 @@ def best_grammar(head: list[str]) -> Grammar | None:
 
 
 @dataclass
-class _Tag:
-    """Where one tag's scans have got to."""
+class _ScanState:
+    """The progress of one tag's scans."""
 
     point: int
     scan: int = -1
-    time_s: float = math.nan
     open: bool = False
     delimited: bool = False  # whether the log marks where its scans begin or end
     place: int = 0
@@ -48,86 +48,116 @@ class _Tag:
 
 
 class LogReader:
-    """One pass over a log. Each sender, or each named tag, becomes a point."""
+    """One pass over a log, which counts every line. Each sender or named tag becomes a point."""
 
-    def __init__(self, source: Source, intake: Intake) -> None:
-        self._source, self._intake = source, intake
-        self._region = intake.regions.index(source.region)
-        self._tags: dict[str, _Tag] = {}
-        self._batch: list[tuple[int, int, float, int, float]] = []
-        self._kept = 0
-        self._skipped: dict[str, tuple[int, int]] = {}  # how often, and the first line, by cause
+    def __init__(self, source: InputFile, state: ImportState) -> None:
+        self._source, self._state = source, state
+        self._region = state.regions.index(source.region)
+        self._unheard = NOT_HEARD_DBM, state.options.unheard
+        self._stamps = TimeStamps(str(source.path))
+        self._tags: dict[str, _ScanState] = {}
+        self._batch: list[tuple[int, int, int, int, float]] = []
+        self._anchors: set[int] = set()
+        self._with_readings = self._markers = 0  # lines
+        self._left_out = Counter[str]()  # lines by cause; '' for those without any reading
+        self._first: dict[str, Fragment] = {}  # likewise
 
     def read(self, file: TextFile, grammar: Grammar) -> None:
-        """Add the log's readings to the intake, and say what had to be left out."""
-        for piece, said in understood(pieces(file.bare_lines()), grammar):
-            if said:
-                self._take(piece, said)
-            elif _LIKE_A_READING.search(piece.text):
-                self._skip(piece, 'the line is damaged, or of another kind than the rest')
+        """Add the log's readings to the import, and say what became of its lines."""
+        for fragment, line in parse_lines(fragments(file.lines(), self._stamps), grammar):
+            if line and (problem := self._out_of_range(line)):
+                self._leave_out(fragment, problem)
+            elif line:
+                self._take(fragment, line)
+            elif fragment.damaged or _LIKE_A_READING.search(fragment.text):
+                self._leave_out(fragment, 'the line is damaged, or of another kind than the rest')
+            elif fragment.text.strip():
+                self._leave_out(fragment, '')
             if len(self._batch) >= BATCH_READINGS:
                 self._flush()
         self._flush()
-        for cause, (count, line) in self._skipped.items():
-            if not self._kept:
-                raise file.error(line, cause)
-            message = '%s, line %d: %s; left out %d like this'
-            logging.getLogger(__name__).warning(message, file.path, line, cause, count)
+        self._account()
+        if grammar is grammars.pairs and len(self._anchors) < 2 and not self._state.options.anchors:
+            cause = 'every reading has the same name; if that is one anchor, give it with --anchors'
+            raise line_error(file.path, 1, cause)
 
-    def _take(self, piece: Piece, said: Said) -> None:
-        name = said.tag or piece.sender
+    def _account(self) -> None:
+        """Report the lines that were left out, and refuse a log that is not mostly understood."""
+        path, other = self._source.path, self._left_out.pop('', 0)
+        left_out = self._left_out.total()
+        for cause, count in self._left_out.most_common():
+            first = self._first[cause]
+            message = f'{cause}: {first.text.strip()[:60]!r}'
+            if left_out >= self._with_readings:
+                share = f'Only {self._with_readings} of {self._with_readings + left_out} lines'
+                raise line_error(path, first.line, f'{message}. {share} with readings are usable')
+            warning = '%s, line %d: %s; left out %d like this'
+            logging.getLogger(__name__).warning(warning, path, first.line, message, count)
+        example = f' (the first is line {self._first[""].line})' if other else ''
+        self._state.accounts.append(
+            f'{path}: {counted(self._with_readings, "line")} with readings, {self._markers} that '
+            f'begin or end a scan, {other} of other text{example}, {left_out} left out.'
+        )
+
+    def _out_of_range(self, line: ParsedLine) -> str:
+        """Return why a number in this line is no RSSI. Then its other numbers are in doubt too."""
+        for name, address, dbm in line.heard:
+            if WEAKEST_DBM <= dbm < 0 or dbm in self._unheard:
+                continue
+            if self._state.options.wants(name, address):
+                problem = 'is positive' if dbm > 0 else f'is not between {WEAKEST_DBM} and -1 dBm'
+                return f'a reading {problem} (see --unheard and --anchors)'
+        return ''
+
+    def _take(self, fragment: Fragment, line: ParsedLine) -> None:
+        self._with_readings += bool(line.heard)
+        self._markers += not line.heard
+        name = line.tag or fragment.sender
         if name not in self._tags:
-            if not (said.heard or said.opens):
+            if not (line.heard or line.opens):
                 return
-            own_name = name if self._tags or said.tag else ''
-            self._tags[name] = _Tag(self._intake.new_point(self._source, own_name))
+            own_name = name if self._tags or line.tag else ''
+            self._tags[name] = _ScanState(self._state.new_point(self._source, own_name))
         tag = self._tags[name]
-        tag.delimited |= said.opens or said.closes
-        if said.opens or 0 < said.place <= tag.place:
-            self._begin(tag, piece)
-        tag.place = said.place
-        for network, address, dbm in said.heard:
-            anchor = self._intake.transmitters.index(network, address)
+        tag.delimited |= line.opens or line.closes
+        if line.opens or 0 < line.place <= tag.place:
+            self._begin(tag, fragment)
+        tag.place = line.place
+        for network, address, dbm in line.heard:
+            anchor = self._state.transmitters.index(network, address)
             # Two networks may share a name, so a name that comes again need not begin a scan.
-            again = anchor in tag.heard and not said.place and (address or not tag.delimited)
+            again = anchor in tag.heard and not line.place and (address or not tag.delimited)
             if again or not tag.open:
-                self._begin(tag, piece)
+                self._begin(tag, fragment)
             if anchor not in tag.heard:
                 tag.heard.add(anchor)
-                self._keep(tag, piece, anchor, dbm)
+                if WEAKEST_DBM <= dbm < 0 and dbm not in self._unheard:
+                    self._batch.append((tag.point, tag.scan, fragment.stamp, anchor, dbm))
             elif network:
-                self._skip(piece, 'a network is listed twice in one scan; the first is kept')
-        if said.closes:
+                message = '%s, line %d: a network is listed twice in one scan; the first is kept'
+                if self._first.setdefault(message, fragment) is fragment:
+                    logging.getLogger(__name__).warning(message, self._source.path, fragment.line)
+        if len(self._anchors) < 2:
+            self._anchors |= tag.heard
+        if line.closes:
             tag.open = False
 
-    def _begin(self, tag: _Tag, piece: Piece) -> None:
-        tag.scan += 1
-        tag.open, tag.heard, tag.time_s = True, set(), piece.time_s
-        if math.isnan(tag.time_s) and self._source.round_s:
-            tag.time_s = round(tag.scan * self._source.round_s, 6)
-        self._batch.append((tag.point, tag.scan, tag.time_s, NO_ANCHOR, math.nan))
+    def _begin(self, tag: _ScanState, fragment: Fragment) -> None:
+        tag.scan, tag.open, tag.heard = tag.scan + 1, True, set()
+        self._batch.append((tag.point, tag.scan, fragment.stamp, NO_ANCHOR, math.nan))
 
-    def _keep(self, tag: _Tag, piece: Piece, anchor: int, dbm: float) -> None:
-        if WEAKEST_DBM <= dbm < 0:
-            time_s = tag.time_s if math.isnan(piece.time_s) else piece.time_s
-            self._batch.append((tag.point, tag.scan, time_s, anchor, dbm))
-            self._kept += 1
-        elif dbm > 0:
-            self._skip(piece, 'a reading is positive, but RSSI in dBm is negative')
-        elif dbm != NOT_HEARD_DBM:
-            self._skip(piece, f'a reading is not between {WEAKEST_DBM} and -1 dBm')
-
-    def _skip(self, piece: Piece, cause: str) -> None:
-        count, line = self._skipped.get(cause, (0, piece.number))
-        self._skipped[cause] = count + 1, line
+    def _leave_out(self, fragment: Fragment, cause: str) -> None:
+        self._left_out[cause] += 1
+        self._first.setdefault(cause, fragment)
 
     def _flush(self) -> None:
-        point, scan, time_s, anchor, dbm = np.array(self._batch).reshape(-1, 5).T
-        self._intake.spool.add(
+        point, scan, stamp, anchor, dbm = np.array(self._batch).reshape(-1, 5).T
+        counted_s = np.round(scan * (self._state.options.round_s or math.nan), 6)
+        self._state.spool.add(
             point=point,
             order=scan,
             span=0,
-            time_s=time_s,
+            time_s=np.where(stamp > 0, self._stamps.seconds(stamp.astype(int)), counted_s),
             region=self._region,
             anchor=anchor,
             dbm=dbm,

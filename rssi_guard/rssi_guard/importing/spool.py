@@ -1,34 +1,34 @@
 """Single readings, kept on disk and handed back as rounds.
 
 Which anchors a file has is known only at its end, and a long table may come in any order. So every
-reading goes to disk first, and is sorted there a part at a time.
+reading goes to disk first.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-PART_READINGS = 200_000
+PART_READINGS = 300_000
 NO_ANCHOR = -1  # stands for a round in which nothing was heard
 
-_READING = np.dtype(
-    [
-        ('point', np.int32),
-        ('order', np.float64),  # within the point: a time, or the number of a scan
-        ('span', np.float32),  # how far `order` may advance within one round
-        ('time_s', np.float64),
-        ('region', np.int32),
-        ('anchor', np.int32),
-        ('dbm', np.float32),
-    ]
-)
-_Records = NDArray[np.void]
+_KEY = ['point', 'order']
+_FIELDS = {
+    'point': np.int32,
+    'order': np.float64,  # within the point: a time, or the number of a scan
+    'span': np.float32,  # how far `order` may advance within one round
+    'time_s': np.float64,
+    'region': np.int32,
+    'anchor': np.int32,
+    'dbm': np.float32,
+}
 
 
-class Rounds(NamedTuple):
+class RoundBlock(NamedTuple):
     """Rows of a readings file, by point and then in order."""
 
     point: NDArray[np.int32]
@@ -38,83 +38,64 @@ class Rounds(NamedTuple):
 
 
 class Spool:
-    """Add every reading, then take the rounds once. It needs an empty folder."""
+    """A store of readings in an empty folder. Add every reading, then take the rounds."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._file = folder, folder / 'all'
-        self._file.touch()
-        self._stride = max(PART_READINGS // 200, 1)
-        self._marks: list[NDArray[np.complex128]] = []  # the keys of every `_stride`th reading
-        self._count = 0
+        self._folder, self._files = folder, list[Path]()
 
     def add(self, **fields: ArrayLike) -> None:
-        """Add readings. The fields are those of `_READING`, and are broadcast together."""
-        records: _Records = np.empty(np.broadcast(*fields.values()).shape, _READING)
-        for name in _READING.names or ():
-            records[name] = fields[name]
-        records = records.ravel()
-        self._marks.append(_key(records[-self._count % self._stride :: self._stride]))
-        self._count += len(records)
-        _append(self._file, records)
+        """Add readings. The fields are those of `_FIELDS`, and are broadcast together."""
+        arrays = np.broadcast_arrays(*(np.asarray(fields[n], kind) for n, kind in _FIELDS.items()))
+        self._files.append(self._folder / f'{len(self._files)}.parquet')
+        frame = pl.DataFrame([array.flatten() for array in arrays], list(_FIELDS), orient='col')
+        frame.write_parquet(self._files[-1], compression='lz4')
 
-    def rounds(self, columns: NDArray[np.intp], width: int) -> Iterator[Rounds]:
+    def rounds(self, columns: NDArray[np.intp], width: int) -> Iterator[RoundBlock]:
         """Yield the rounds. `columns` says where each anchor goes, with -1 for nowhere."""
         columns = np.append(columns, -1)  # for NO_ANCHOR
-        waiting = np.empty(0, _READING)
+        waiting = pl.read_parquet(self._files[0], n_rows=0, glob=False)
         for part in self._sorted_parts():
-            records = np.concatenate([waiting, part])
-            column = columns[records['anchor']]
-            starts = _round_starts(records, column)
-            waiting = records[starts[-1] :]  # the last round may go on in the next part
+            readings = pl.concat([waiting, part])
+            column = columns[readings['anchor'].to_numpy()]
+            starts = np.array(_round_starts(readings, column) or [0])
+            waiting = readings[int(starts[-1]) :]  # the last round may go on in the next part
             if len(starts) > 1:
-                yield _widen(records, column, starts, width)
-        yield _widen(waiting, columns[waiting['anchor']], np.array([0, len(waiting)]), width)
+                yield _widen(readings, column, starts, width)
+        edges = np.array([0, len(waiting)])
+        yield _widen(waiting, columns[waiting['anchor'].to_numpy()], edges, width)
 
-    def _sorted_parts(self) -> Iterator[_Records]:
-        every = PART_READINGS // self._stride
-        bounds = np.sort(np.concatenate(self._marks))[every::every]
-        with open(self._file, 'rb') as file:
-            while len(records := np.fromfile(file, _READING, PART_READINGS)):
-                part = np.searchsorted(bounds, _key(records))
-                order = np.argsort(part, kind='stable')
-                numbers, firsts = np.unique(part[order], return_index=True)
-                for number, some in zip(numbers, np.split(records[order], firsts[1:]), strict=True):
-                    _append(self._folder / f'{number:09}.part', some)
-        self._file.unlink()
-        for path in sorted(self._folder.glob('*.part')):
-            records = np.fromfile(path, _READING)
-            path.unlink()
-            yield records[np.argsort(_key(records), kind='stable')]
+    def _sorted_parts(self) -> Iterator[pl.DataFrame]:
+        """Yield one range of keys at a time. One sort of 6 million readings needs 590 MB."""
+        stored, point, order = pl.scan_parquet(self._files, glob=False), *map(pl.col, _KEY)
+        stride = max(PART_READINGS // 100, 1)
+        sample = stored.select(_KEY).gather_every(stride).collect(engine='streaming').sort(_KEY)
+        bounds = sample.gather_every(PART_READINGS // stride)[1:].rows()
+        beyond = [(point > p) | ((point == p) & (order >= o)) for p, o in bounds]
+        for start, end in pairwise([pl.lit(True), *beyond, pl.lit(False)]):
+            yield stored.filter(start, ~end).collect().sort(_KEY, maintain_order=True)
 
 
-def _key(records: _Records) -> NDArray[np.complex128]:
-    """NumPy orders complex numbers by their real part first, and does so quickly."""
-    return records['point'] + 1j * records['order']
+def _round_starts(readings: pl.DataFrame, column: NDArray[np.intp]) -> list[int]:
+    """Return the first reading of each round.
 
-
-def _append(path: Path, records: _Records) -> None:
-    with open(path, 'ab') as file:
-        file.write(records.tobytes())
-
-
-def _round_starts(records: _Records, column: NDArray[np.intp]) -> NDArray[np.intp]:
-    """A round ends with its point, when its span is over, or when an anchor is heard again."""
+    A round ends with its point, when its span is over, or when an anchor is heard again.
+    """
     starts, heard, current, end = [], set[int](), -1, 0.0
-    fields = (records[name].tolist() for name in ('point', 'order', 'span'))
+    fields = (readings[name].to_numpy().tolist() for name in ('point', 'order', 'span'))
     for index, (point, order, span, place) in enumerate(zip(*fields, column.tolist(), strict=True)):
         if order > end or point != current or (place in heard and place >= 0):
             starts.append(index)
             heard, current, end = set(), point, order + span
         heard.add(place)
-    return np.array(starts)
+    return starts
 
 
 def _widen(
-    records: _Records, column: NDArray[np.intp], edges: NDArray[np.intp], width: int
-) -> Rounds:
+    readings: pl.DataFrame, column: NDArray[np.intp], edges: NDArray[np.intp], width: int
+) -> RoundBlock:
     """Return the rounds between these edges, each with the time of its last reading."""
     rssi = np.full((len(edges) - 1, width + 1), np.nan, np.float32)  # column -1 is dropped
     row = np.repeat(np.arange(len(rssi)), np.diff(edges))
-    rssi[row, column[: edges[-1]]] = records['dbm'][: edges[-1]]
-    last = records[edges[1:] - 1]
-    return Rounds(last['point'], last['time_s'], last['region'], rssi[:, :-1])
+    rssi[row, column[: edges[-1]]] = readings['dbm'].to_numpy()[: edges[-1]]
+    point, time_s, region = (readings[n].to_numpy()[edges[1:] - 1] for n in RoundBlock._fields[:3])
+    return RoundBlock(point, time_s, region, rssi[:, :-1])

@@ -1,27 +1,34 @@
-"""Take away what a terminal program adds to a log: time stamps, notices and packet headers.
+"""The removal of what a terminal program adds to a log: time stamps, notices and packet headers.
 
 NetAssist puts a header before each packet, even in the middle of a line, and does not show whether
-a packet ended with its line. So the pieces are joined where that makes a line that is known.
+a packet ended with its line. So fragments are joined where that makes a line that is known.
 """
 
+import codecs
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import lru_cache
 from itertools import accumulate
 
-from rssi_guard.importing.grammars import Grammar, Said
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-DAY_S = 86_400
-MAX_PIECES = 12  # of one line and the next
+from rssi_common.tables.cells import Column
+from rssi_common.tables.times import TimeParser
+from rssi_guard.importing.grammars import Grammar, ParsedLine
+
+MAX_FRAGMENTS = 12  # of one line and the next
 REMEMBERED_LINES = 2048
 MAX_CHARACTERS = 2000  # a longer line holds no readings
 
-_STAMP = r'(?:(\d{4})[-/](\d\d)[-/](\d\d)[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d{1,9})?)'
-_PREFIX = re.compile(rf'\[?{_STAMP}(?:\]| ?-?>| )')
+_DAY = r'\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d?'
+_CLOCK = r'\d\d?:\d\d?:\d\d?(?:[.,]\d{1,9}|:\d{3})?(?: [AP]M|Z| \d{4}(?=\]))?'
+_STAMP = rf'(?P<stamp>(?:(?:{_DAY})[ T])?{_CLOCK})'
+_PREFIX = re.compile(rf'\[?{_STAMP}(?:\]:?| ?-?>|:?\s)')
 # Without a form it is a notice, or heads what the computer sent.
 _HEADER = re.compile(
     rf'\[{_STAMP}\]# *(?:RECV (?P<form>ASCII|HEX)(?:/\d+)?'
@@ -31,35 +38,37 @@ _HEADER = re.compile(
 
 
 @dataclass(slots=True)
-class Piece:
+class Fragment:
     """All or part of a line that a device sent."""
 
-    number: int  # of the line in the file
-    time_s: float  # since the first stamp; NaN before it
+    line: int  # in the file
+    stamp: int  # the number of the latest time stamp; 0 before the first
     sender: str
     text: str
     ends: bool = False  # surely the end of its line
+    damaged: bool = False
 
 
-class _Clock:
-    """Seconds since the first stamp. A clock without a date may pass midnight."""
+class TimeStamps:
+    """The time stamps of a log, numbered from 1 and parsed many at a time."""
 
-    def __init__(self) -> None:
-        self.time_s = float('nan')
-        self._first: float | None = None
-        self._day, self._clock_s = 0, 0.0
+    def __init__(self, path: str) -> None:
+        self._path, self._parser, self.count = path, TimeParser(), 0
+        self._seconds, self._unparsed = array('d', [np.nan]), dict[int, str]()
 
-    def set(self, stamp: re.Match[str]) -> None:
-        year, month, day, hours, minutes, seconds = stamp.groups()[:6]
-        clock_s = int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(',', '.'))
-        if year:
-            with suppress(ValueError):
-                self._day = date(int(year), int(month), int(day)).toordinal()
-        else:
-            self._day += clock_s < self._clock_s - DAY_S / 2
-        self._clock_s, now = clock_s, self._day * DAY_S + clock_s
-        self._first = now if self._first is None else self._first
-        self.time_s = round(now - self._first, 4)
+    def add(self, line: int, text: str) -> None:
+        """Add the stamp of this line."""
+        self._unparsed[line] = text
+        self.count = len(self._seconds) + len(self._unparsed) - 1
+
+    def seconds(self, numbers: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return the times of these stamps, counted from the first."""
+        if self._unparsed:
+            cells, lines = pl.Series([*self._unparsed.values()]), np.array([*self._unparsed])
+            seconds = self._parser.read(Column(self._path, 'time stamp', cells, lines))
+            self._seconds.frombytes(seconds.round(4).tobytes())
+            self._unparsed.clear()
+        return np.frombuffer(self._seconds)[numbers]
 
 
 def is_netassist(line: str) -> bool:
@@ -67,27 +76,28 @@ def is_netassist(line: str) -> bool:
     return bool(_HEADER.search(line))
 
 
-def pieces(lines: Iterable[str]) -> Iterator[Piece]:
-    """Yield what the devices sent. The lines come without their ends."""
-    clock, sender, form = _Clock(), '', 'PLAIN'
-    held: Piece | None = None  # until it is known whether its packet goes on
+def fragments(lines: Iterable[str], stamps: TimeStamps) -> Iterator[Fragment]:
+    """Yield what the devices sent, and add the time stamps to `stamps`."""
+    sender, form = '', 'PLAIN'
+    held: Fragment | None = None  # until it is known whether its packet goes on
+    decoders = defaultdict[str, codecs.IncrementalDecoder](codecs.getincrementaldecoder('utf-8'))
     for number, text, header in _without_headers(lines):
         if header:
             if held:
                 yield held
             held, sender, form = None, header['sender'] or '', (header['form'] or '').upper()
             if form:
-                clock.set(header)
+                stamps.add(number, header['stamp'])
         elif form and (text or not held):
-            if form == 'PLAIN' and (stamp := _PREFIX.match(text)):
-                clock.set(stamp)
-                text = text[stamp.end() :]
+            if form == 'PLAIN' and (prefix := _PREFIX.match(text)):
+                stamps.add(number, prefix['stamp'])
+                text = text[prefix.end() :]
             if held:
                 held.ends = form != 'HEX'
                 yield held
-            held = Piece(number, clock.time_s, sender, text)
+            held = Fragment(number, stamps.count, sender, text)
             if form == 'HEX':
-                *whole, held = _from_hex(held)
+                *whole, held = _from_hex(held, decoders[sender])
                 yield from whole
     if held:
         yield held
@@ -106,45 +116,48 @@ def _without_headers(lines: Iterable[str]) -> Iterator[tuple[int, str, re.Match[
             yield number, text, None
 
 
-def _from_hex(piece: Piece) -> list[Piece]:
+def _from_hex(packet: Fragment, decoder: codecs.IncrementalDecoder) -> list[Fragment]:
     try:
-        *whole, rest = bytes.fromhex(piece.text).decode(errors='replace').split('\n')
-    except ValueError:
-        return [piece]
-    return [*(replace(piece, text=text, ends=True) for text in whole), replace(piece, text=rest)]
+        *whole, rest = decoder.decode(bytes.fromhex(packet.text)).split('\n')
+    except ValueError:  # not hex, or not UTF-8
+        decoder.reset()
+        return [replace(packet, damaged=True)]
+    return [*(replace(packet, text=text, ends=True) for text in whole), replace(packet, text=rest)]
 
 
-def understood(stream: Iterable[Piece], grammar: Grammar) -> Iterator[tuple[Piece, Said | None]]:
-    """Yield each line's first piece and what the line says, in each sender's order."""
+def parse_lines(
+    stream: Iterable[Fragment], grammar: Grammar
+) -> Iterator[tuple[Fragment, ParsedLine | None]]:
+    """Yield each line's first fragment and what the line says, in each sender's order."""
 
     @lru_cache(REMEMBERED_LINES)  # the same few networks come again and again
-    def say(text: str) -> Said | None:
+    def parse(text: str) -> ParsedLine | None:
         line = text.replace('\N{NO-BREAK SPACE}', ' ').strip(' \t\r\0')
         return grammar(line) if 0 < len(line) <= MAX_CHARACTERS else None
 
-    waiting: dict[str, list[Piece]] = defaultdict(list)
-    for piece in stream:
-        queue = waiting[piece.sender]
-        if piece.ends and not queue:
-            yield piece, say(piece.text)
+    waiting: dict[str, list[Fragment]] = defaultdict(list)
+    for fragment in stream:
+        queue = waiting[fragment.sender]
+        if fragment.ends and not queue:
+            yield fragment, parse(fragment.text)
             continue
-        if piece.text:
-            queue.append(piece)
-        while len(queue) > (0 if piece.ends else MAX_PIECES):
-            yield _take_line(queue, say)
+        if fragment.text:
+            queue.append(fragment)
+        while len(queue) > (0 if fragment.ends else MAX_FRAGMENTS):
+            yield _take_line(queue, parse)
     for queue in waiting.values():
         while queue:
-            yield _take_line(queue, say)
+            yield _take_line(queue, parse)
 
 
-def _take_line(queue: list[Piece], say: Grammar) -> tuple[Piece, Said | None]:
+def _take_line(queue: list[Fragment], parse: Grammar) -> tuple[Fragment, ParsedLine | None]:
     """Take the first known line that another one follows, or else the longest."""
-    first, count, said = queue[0], 1, None
-    texts = [piece.text for piece in queue]
+    first, count, parsed = queue[0], 1, None
+    texts = [fragment.text for fragment in queue]
     for size, line in enumerate(accumulate(texts), start=1):
-        if found := say(line):
-            count, said = size, found
-            if any(map(say, accumulate(texts[size:]))):
+        if found := parse(line):
+            count, parsed = size, found
+            if any(map(parse, accumulate(texts[size:]))):
                 break
     del queue[:count]
-    return first, said
+    return first, parsed

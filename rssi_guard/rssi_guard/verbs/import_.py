@@ -47,6 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='the anchors to keep, by name or address (default: everything that was heard)',
     )
     add(
+        '--unheard',
+        type=number(float, -1e6, 1e6),
+        default=-200,
+        metavar='NUMBER',
+        help='what the files have for an anchor that was not heard, such as 100 or 0',
+    )
+    add(
         '--split',
         type=number(int, 1, 10**9),
         metavar='ROUNDS',
@@ -61,14 +68,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rssi_guard.importing.convert import Choices, convert
+    from rssi_guard.importing.convert import convert
+    from rssi_guard.importing.state import ImportOptions
 
     files = _files_and_regions(args)
     if args.out:
         check_new(args.out, args.force, inputs=[path for path, _ in files])
-    choices = Choices(args.anchors, dict(args.regions), args.split, args.round_s)
+    options = ImportOptions(
+        args.anchors, dict(args.regions), args.split, args.round_s, args.unheard
+    )
     with replacing(args.out) if args.out else nullcontext(sys.stdout.buffer) as out:
-        summary = convert(files, out, choices)
+        summary = convert(files, out, options)
+    print(*summary.accounts, sep='\n', file=sys.stderr)
     shares = (f'{name} {count / summary.rounds:.0%}' for name, count in summary.heard.items())
     print(f'Rounds: {summary.rounds:,}. Points: {summary.points:,}.', file=sys.stderr)
     print(f'Heard: {", ".join(shares)}.', file=sys.stderr)

@@ -19,7 +19,7 @@ from typing import Any
 
 from rssi_common.errors import UserError
 from rssi_common.settings import MAX_TEXT_CHARACTERS
-from rssi_common.spreadsheet import as_text, from_text
+from rssi_common.spreadsheet import as_text
 from rssi_common.vehicle import (
     MAX_NAME_CHARACTERS,
     MAX_TAGS,
@@ -128,20 +128,15 @@ def _read_table(path: Path) -> list[_Row]:
     header = Header(lambda keys: {'package', 'tag'} <= set(keys), 'the columns package and tag')
     rows: list[_Row] = []
     with open_table(path, header) as table:
-        needed = [table.need('package', 'its name'), table.need('tag', 'the tag on it')]
+        name, tag = table.need('package', 'its name'), table.need('tag', 'the tag on it')
         described = table.find('description')
-        columns = needed if described is None else [*needed, described]
-        for block in table.blocks(text=columns, numbers=()):
-            for column in needed:
-                block.refuse(column, block.cells[column].is_null(), 'must not be empty')
-            limits = {needed[0]: MAX_NAME_CHARACTERS}
-            for column in columns:
-                limit = limits.get(column, MAX_TEXT_CHARACTERS)
-                too_long = block.cells[column].str.len_chars() > limit
-                block.refuse(column, too_long, f'is longer than the limit of {limit} characters')
-            for cells in zip(*(block.cells[column] for column in columns), strict=True):
-                name, tag, *rest = (from_text(_tidy(cell or '')) for cell in cells)
-                rows.append((name, tag, ''.join(rest)))
+        for block in table.blocks(may_be_empty=True):
+            names = block[name].texts(MAX_NAME_CHARACTERS, required=True)
+            tags = block[tag].texts(MAX_TEXT_CHARACTERS, required=True)
+            notes = [''] * len(names)
+            if described is not None:
+                notes = block[described].texts(MAX_TEXT_CHARACTERS)
+            rows += zip(names, tags, notes, strict=True)
             if len(rows) > MAX_TAGS:
                 raise UserError(f'{path}: more than the limit of {MAX_TAGS} packages')
     return rows
