@@ -28,6 +28,7 @@ from rssi_common.versioned import MALFORMED
 WAIT_S = 0.25  # the most that `record` waits for the disk in any one second
 SLOW_S = 0.8  # a write that takes longer is a failure
 SLOW_HOLD_S = 10.0  # and stays one until no write has been slow for this long
+RESERVE_S = 60.0  # how often the reserve is renewed while nothing happens
 CLOSE_S = 2.0
 MAX_KEPT_LINES = 2_000  # unwritten records that go with a snapshot
 
@@ -86,7 +87,8 @@ class Store:
         self._errors: dict[str, str] = {}
         self._write_began, self._slow_until = math.inf, -math.inf
         self._saved: Snapshot | None = None
-        self._reserved_at: Head | None = None
+        self._reserved: Head | None = None
+        self._reserved_at = -math.inf
         self._writer = BackgroundWriter('store')
 
     @property
@@ -134,7 +136,8 @@ class Store:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = _lock(self._folder)
         for draft in drafts_in(self._folder, snapshot.FILE_NAME):
-            draft.unlink()
+            with suppress(OSError):
+                draft.unlink()
 
     def _with_unwritten(self, newest: Snapshot) -> Snapshot:
         lines = self._journal.unwritten(MAX_KEPT_LINES)
@@ -161,10 +164,11 @@ class Store:
                 snapshot.FILE_NAME, partial(snapshot.write_snapshot, self._folder, newest)
             )
             self._saved = newest
-        if self._errors or newest.head != self._reserved_at:
+        due = time.monotonic() - self._reserved_at > RESERVE_S
+        if self._errors or due or newest.head != self._reserved:
             kept = newest if written else self._with_unwritten(newest)
             self._attempt(snapshot.RESERVE_NAME, partial(self._reserve.write, kept))
-            self._reserved_at = newest.head
+            self._reserved, self._reserved_at = newest.head, time.monotonic()
 
     def _attempt(self, name: str, write: Callable[[], None]) -> bool:
         errors = {other: error for other, error in self._errors.items() if other != name}
