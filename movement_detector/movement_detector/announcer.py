@@ -98,6 +98,7 @@ class Announcer:
             steady_s=guard.now - guard.clock.offset,
             level=msg.Level(value=level.value),
             secure=level is Level.NORMAL,
+            why_not_secure=[] if level is Level.NORMAL else guard.why_not_secure or ['stopped'],
             sounding=level is Level.ALARM and guard.sounding,
             packages=[self._packages[name] for name in guard.manifest.packages],
             journal_sequence=self._store.head.sequence,

@@ -5,7 +5,7 @@ from functools import partial
 
 from movement_detector.guard.conditions import Conditions
 from movement_detector.guard.vehicle import VehicleGuard
-from rssi_common.causes import Level, in_words
+from rssi_common.causes import Custody, Level, in_words
 from rssi_common.health import ERROR, OK, WARN, Health, Status
 
 
@@ -29,15 +29,25 @@ class DetectorHealth:
         guard = self._guard()
         if guard.clock.run is None:
             return Status(ERROR, 'nothing from the filter yet')
-        return _status(guard.conditions, True, 'monitoring', {'guarded': len(guard.guarded)})
+        values: dict[str, object] = {'guarded': len(guard.guarded)}
+        if guard.level is Level.ALARM:
+            holders = [guard.conditions, *(package.conditions for package in guard.manifest)]
+            causes = (alarm.raised.cause for held in holders for alarm in held.of(Level.ALARM))
+            return Status(
+                ERROR, 'alarm: ' + '; '.join(map(in_words, dict.fromkeys(causes))), values
+            )
+        if guard.level is Level.WARNING and guard.conditions.level is Level.NORMAL:
+            return Status(WARN, 'a package has a warning', values)
+        return _status(guard.conditions, True, 'monitoring', values)
 
     def _of_package(self, name: str) -> Status:
         package = self._guard().manifest.packages.get(name)
         if not package:
             return Status(WARN, 'no longer listed')
         values = {'tag': package.tag, 'region': package.region, 'battery_v': package.battery_v}
-        is_normal = package.level is Level.NORMAL
-        return _status(package.conditions, is_normal, package.custody.name.lower(), values)
+        is_normal = package.level is Level.NORMAL or package.custody is Custody.DELIVERED
+        custody = package.custody.name.lower().replace('_', ' ')
+        return _status(package.conditions, is_normal, custody, values)
 
 
 def _status(

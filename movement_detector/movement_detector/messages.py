@@ -1,5 +1,6 @@
 """Convert between the guard's values and ROS messages."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -67,6 +68,7 @@ def package_message(package: PackageGuard, now: float) -> Any:
         custody=msg.Custody(value=package.custody.value),
         level=msg.Level(value=package.level.value),
         cause=fields['conditions'][0].cause if fields['conditions'] else msg.Cause(),
+        tag_removed=package.tag_removed,
         **fields,
     )
     refresh_package_message(message, package, now)
@@ -76,8 +78,9 @@ def package_message(package: PackageGuard, now: float) -> Any:
 def refresh_package_message(message: Any, package: PackageGuard, now: float) -> None:
     """Set the fields that change with every round, and so count as no change."""
     message.release_remaining_s = package.release_remaining_s(now)
-    message.region = package.region if package.is_reporting(now) else ''
-    message.battery_v = package.battery_v
+    delivered = package.custody is Custody.DELIVERED  # then its tag says nothing about it
+    message.region = package.region if package.is_reporting(now) and not delivered else ''
+    message.battery_v = math.nan if delivered else package.battery_v
     for name, value in _sighting_fields(package.last_inside).items():
         setattr(message, name, value)
 
@@ -92,6 +95,7 @@ def saved_from_message(state: Any) -> Saved:
             Custody(package.custody.value),
             package.release_remaining_s,
             last_inside=sighting_from_message(package),
+            tag_removed=package.tag_removed,
         )
     for name, holder in [('', state), *((package.name, package) for package in state.packages)]:
         for each in holder.conditions:
@@ -113,12 +117,24 @@ def action_message(action: Action, stamp: float, steady_s: float) -> Any:
         duration_s=action.duration_s,
         delivered=action.delivered,
         reason=action.reason,
+        tag_removed=action.tag_removed,
+        tag=action.tag,
     )
 
 
 def action_from_message(m: Any) -> Action:
     """Only what succeeded was published, so it is forced."""
-    return Action(m.kind, m.operator_name, m.packages, m.duration_s, m.delivered, m.reason, True)
+    return Action(
+        m.kind,
+        m.operator_name,
+        m.packages,
+        m.duration_s,
+        m.delivered,
+        m.reason,
+        force=True,
+        tag_removed=m.tag_removed,
+        tag=m.tag,
+    )
 
 
 def notice_from_message(notice: Any) -> Notice:
@@ -126,9 +142,11 @@ def notice_from_message(notice: Any) -> Notice:
 
 
 def position_from_fix(fix: Any) -> Position | None:
-    """Return None if the receiver has no fix. NaN fails the comparisons."""
+    """Return None if the receiver has no fix. Some say so with 0, 0. NaN fails the comparisons."""
     valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
-    return Position(fix.latitude, fix.longitude) if valid else None
+    return (
+        Position(fix.latitude, fix.longitude) if valid and (fix.latitude or fix.longitude) else None
+    )
 
 
 def _condition_message(condition: Condition) -> Any:

@@ -85,6 +85,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         def on_status(status: Any) -> None:
             notices = map(messages.notice_from_message, status.notices)
             self.guard.hear_node(status.node, status.audible, notices)
+            self.guard.hear_self_test(status.node, status.self_test)
 
         inputs = [
             (topics.DOOR_OPEN, lambda message: self.guard.hear_door(message.data)),

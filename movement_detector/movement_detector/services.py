@@ -1,4 +1,4 @@
-"""The four services: check an operator's credential, and turn the request into an action."""
+"""The operators' services: check an operator's credential, and turn the request into an action."""
 
 import time
 from collections.abc import Callable
@@ -55,6 +55,6 @@ class Services:
 def _action(kind: str, request: Any) -> Action:
     fields = request.get_fields_and_field_types()
     options = {name: getattr(request, name) for name in fields if name != 'credential'}
-    if 'package' in options:
-        options['packages'] = [options.pop('package')]
+    if package := options.pop('package', ''):
+        options['packages'] = [package, *options.get('packages', ())]
     return Action(kind, request.credential.operator_name, **options)

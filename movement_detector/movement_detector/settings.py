@@ -51,6 +51,17 @@ class DetectorSettings(NodeSettings):
     removal_s: float = setting(
         300.0, 'How long `authorize_removal` lasts, unless it says.', limits=(1, MAX_RELEASE_S)
     )
+    sign_off_s: float = setting(
+        900.0,
+        'A package that is signed off has this long to leave, unless `disarm` says.',
+        limits=(1, MAX_RELEASE_S),
+    )
+    release_warning_s: float = setting(
+        60.0,
+        'A release or sign-off that is about to end wrongly is a warning for this long, or for its '
+        'second half if that is shorter.',
+        limits=(1, 3600),
+    )
     low_battery_v: float = setting(3.5, "A tag's battery below this is a fault.", limits=(0, 5))
     battery_life_h: float = setting(
         13.0, 'How long a full battery lasts in the mode that the tags use.', limits=(1, 10_000)

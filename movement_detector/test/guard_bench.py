@@ -84,7 +84,8 @@ class Bench:
         return outcome
 
     def restarted(self, off_s=30.0):
-        return Bench(Saved.from_dict(self.guard.save().as_dict()), self.stamp + off_s)
+        saved = Saved.from_dict(self.guard.save().as_dict())
+        return Bench(saved, self.stamp + off_s, self.guard.vehicle)
 
     def __getitem__(self, package):
         return self.guard.manifest.packages[package]

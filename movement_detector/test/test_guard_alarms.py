@@ -32,7 +32,8 @@ def test_an_alarm_latches_until_it_is_acknowledged_and_its_cause_has_gone():
     assert bench.run(5).guard.level is ALARM
     bench.signs['a'] = Sign.INSIDE
     assert bench.run(1).guard.level is Level.NORMAL
-    assert bench.kinds() == ['raised', 'acknowledged', 'cleared']
+    kinds = [event.kind for event in bench.events if event.level is ALARM]
+    assert kinds == ['raised', 'raised', 'acknowledged', 'cleared']
 
 
 @pytest.mark.parametrize(('gap_s', 'warnings', 'alarms'), [(1.6, 0, 0), (9.6, 1, 0), (10.2, 1, 1)])
@@ -189,13 +190,13 @@ def test_a_clock_that_steps_neither_raises_nor_hides_an_alarm(step_s, rounds, si
     assert bench['crate'].custody is Custody.RELEASED
 
 
-@given(st.lists(st.tuples(st.sampled_from([None, *Sign]), st.integers(1, 60)), max_size=8))
+@given(st.lists(st.tuples(st.sampled_from([None, Sign(0), *Sign]), st.integers(1, 60)), max_size=8))
 def test_secure_needs_a_fresh_round_with_no_bad_sign_and_no_alarm_so_far(script):
     bench = Bench().armed()
     for signs, rounds in script:
         bench.signs = {'b': Sign.INSIDE} | ({} if signs is None else {'a': signs})
         bench.run(rounds / 5)
-        unsafe = bench.raised(ALARM) or (rounds > 10 if signs is None else signs != Sign.INSIDE)
+        unsafe = bench.raised(ALARM) or (rounds > 10 if not signs else signs != Sign.INSIDE)
         if unsafe:
             assert bench.guard.level > Level.NORMAL
 
@@ -212,5 +213,5 @@ def test_rounds_that_come_late_end_a_silence_no_earlier_than_it_began():
 def test_a_delivered_package_raises_no_battery_fault():
     bench = Bench().armed()
     bench.extras['a'] = {'battery_v': 3.3}
-    bench.run(1).act('disarm', 'drum', delivered=True)
+    bench.run(1).act('disarm', 'drum', delivered=True, tag_removed=True)
     assert bench.run(1)['drum'].conditions.of(FAULT) == []

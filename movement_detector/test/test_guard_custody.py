@@ -54,10 +54,7 @@ def test_a_removal_covers_one_package_for_a_limited_time():
     assert bench.act('authorize_removal', 'drum', duration_s=20).success
     bench.signs = dict.fromkeys('ab', Sign.OUTSIDE)
     assert bench.run(19).raised(ALARM) == [('crate', 'outside')]
-    assert bench.run(2)['drum'].custody is Custody.WAITING
-    assert bench.run(60).raised(FAULT) == [('drum', 'not_armed')]
-    bench.signs['a'] = Sign.INSIDE
-    assert bench.run(3)['drum'].custody is Custody.GUARDED
+    assert bench.run(2).raised(ALARM) == [('crate', 'outside'), ('drum', 'overdue')]
 
 
 def test_releasing_does_not_silence_an_alarm():
@@ -76,7 +73,12 @@ def test_releasing_does_not_silence_an_alarm():
         ('disarm', [], {'duration_s': float('nan')}, 'at most 24 hours'),
         ('disarm', [], {'duration_s': -1.0}, 'at most 24 hours'),
         ('disarm', [], {'reason': 'x' * 501}, 'at most 500'),
-        ('authorize_removal', [], {}, 'exactly one'),
+        ('authorize_removal', [], {}, 'name the package'),
+        ('declare_missing', [], {}, 'name the package'),
+        ('recover', ['drum'], {}, 'not missing'),
+        ('replace_tag', ['drum'], {}, 'Name the new tag'),
+        ('replace_tag', ['drum'], {'tag': 'spar'}, 'Did you mean "spare"'),
+        ('disarm', ['drum'], {'tag_removed': True}, 'only a package that is delivered'),
         ('authorize_removal', [''], {}, 'no package'),
     ],
 )
@@ -94,9 +96,9 @@ def test_editing_the_manifest_releases_nothing(packages):
     assert bench.run(1).raised(ALARM) == [('drum', 'outside')]
 
 
-def test_a_delivered_package_stays_signed_off_until_the_next_shipment():
+def test_a_delivered_package_that_the_next_shipment_lists_is_waiting():
     bench = Bench().armed()
-    bench.act('disarm', 'drum', delivered=True)
+    bench.act('disarm', 'drum', delivered=True, tag_removed=True)
     bench = bench.restarted().run(5)
     assert bench['drum'].custody is Custody.DELIVERED
     assert bench.guard.level is Level.NORMAL

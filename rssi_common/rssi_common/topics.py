@@ -94,10 +94,13 @@ ARM = Service('arm', srv.Arm, 'Check readiness, and guard packages now.')
 DISARM = Service('disarm', srv.Disarm, 'Release packages for a limited time, or sign them off.')
 ACKNOWLEDGE = Service('acknowledge', srv.Acknowledge, 'Silence alarms.')
 AUTHORIZE_REMOVAL = Service(
-    'authorize_removal', srv.AuthorizeRemoval, 'Release one package for a limited time.'
+    'authorize_removal', srv.AuthorizeRemoval, 'Release the named packages for a limited time.'
 )
+DECLARE_MISSING = Service('declare_missing', srv.DeclareMissing, 'Declare packages missing.')
+RECOVER = Service('recover', srv.Recover, 'Declare missing packages found.')
+REPLACE_TAG = Service('replace_tag', srv.ReplaceTag, 'Guard a package by another tag.')
 
-SERVICES = (ARM, DISARM, ACKNOWLEDGE, AUTHORIZE_REMOVAL)
+SERVICES = (ARM, DISARM, ACKNOWLEDGE, AUTHORIZE_REMOVAL, DECLARE_MISSING, RECOVER, REPLACE_TAG)
 
 TEST_SIREN = Service('test_siren', Trigger, 'Sound the siren for a moment. It needs no credential.')
 

@@ -23,16 +23,20 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     add_namespace(parser)
 
 
+def add_packages(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('packages', nargs='+', metavar='PACKAGE', help='as the manifest names them')
+
+
 def add_reason(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--reason', default='', help='for the journal')
 
 
-def add_minutes(parser: argparse._ActionsContainer) -> None:
+def add_minutes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--minutes',
         type=number(float, 0.01, MAX_RELEASE_S // 60),
         default=0.0,
-        help="how long the release lasts (default: the vehicle file's setting)",
+        help="how long it lasts (default: the vehicle file's setting)",
     )
 
 

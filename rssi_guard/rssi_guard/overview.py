@@ -41,8 +41,11 @@ class PackageLine:
     name: str
     tag: str
     standing: Standing
+    custody: str  # the name of its Custody, in lower case
     guarded: bool
+    in_custody: bool  # it is guarded, or will be when its time runs out
     text: str
+    advice: str  # how the manifest differs, and what to do
     region: str
     battery_v: float | None
     last_inside_s: float | None
@@ -70,7 +73,7 @@ def overview_of(state: Any) -> Overview:
     """Word an AlarmState message."""
     lines = [_line(number, package) for number, package in enumerate(state.packages, 1)]
     newest = {p.name: min(map(_urgency, p.conditions), default=math.inf) for p in state.packages}
-    lines.sort(key=lambda x: (list(Standing).index(x.standing), newest[x.name], not x.faults))
+    lines.sort(key=lambda line: (_rank(line), newest[line.name], not line.faults))
     standing = _standing(state.level.value, state.secure)
     headline = {
         Standing.ALARM: 'Alarm' if state.sounding else 'Alarm, acknowledged',
@@ -78,6 +81,8 @@ def overview_of(state: Any) -> Overview:
         Standing.UNGUARDED: 'Not guarded',
         Standing.SECURE: 'All aboard',
     }[standing]
+    if standing in (Standing.UNGUARDED, Standing.SECURE) and (missing := _count(lines, 'missing')):
+        headline = f'{counted(missing, "package")} missing'
     return Overview(
         vehicle=state.vehicle,
         shipment=state.shipment,
@@ -109,21 +114,40 @@ def _standing(level: int, secure: bool) -> Standing:
     return urgent.get(level, Standing.SECURE if secure else Standing.UNGUARDED)
 
 
+def _count(lines: list[PackageLine], custody: str) -> int:
+    return sum(line.custody == custody for line in lines)
+
+
+def _rank(line: PackageLine) -> int:
+    """Sort key: alarms, then missing packages, then the other standings, and deliveries last."""
+    if line.standing is Standing.ALARM:
+        return 0
+    if line.custody == 'missing':
+        return 1
+    if line.custody == 'delivered' and line.standing is Standing.UNGUARDED:
+        return len(Standing) + 1
+    return list(Standing).index(line.standing) + 1
+
+
 def _line(number: int, package: Any) -> PackageLine:
     guarded = package.custody.value == Custody.GUARDED
     standing = _standing(package.level.value, guarded and package.level.value == Level.NORMAL)
+    differences = (c.detail for c in package.conditions if c.cause.name == Cause.MANIFEST_MISMATCH)
     first = min(package.conditions, key=_urgency, default=None)
     return PackageLine(
         number=number,
         name=package.name,
         tag=package.tag,
         standing=standing,
+        custody=Custody(package.custody.value).name.lower(),
         guarded=guarded,
-        text=_condition(first) if first else _custody(package),
+        in_custody=guarded or package.custody.value in (Custody.RELEASED, Custody.SIGNED_OFF),
+        advice=next(differences, ''),
+        text=_package_condition(package, first) if first else _custody(package),
         region=package.region,
         battery_v=round(package.battery_v, 2) if math.isfinite(package.battery_v) else None,
         last_inside_s=seconds_of(package.last_inside) or None,
-        faults=_problems(package.faults),
+        faults=_problems(f for f in package.faults if f.cause.name != Cause.MISSING),
         sounding_alarms=_sounding_alarms(package.name, package.conditions),
     )
 
@@ -143,13 +167,25 @@ def _sounding_alarms(package: str, conditions: Iterable[msg.Condition]) -> list[
 
 
 def _custody(package: Any) -> str:
+    minutes = math.ceil(package.release_remaining_s / 60)
     if package.custody.value == Custody.RELEASED:
-        return f'released for {math.ceil(package.release_remaining_s / 60)} min more'
+        return f'released for {minutes} min more'
+    if package.custody.value == Custody.SIGNED_OFF:
+        return f'signed off, with {minutes} min to leave'
+    if package.custody.value == Custody.DELIVERED and package.tag_removed:
+        return 'delivered without its tag'
     if package.custody.value == Custody.GUARDED and package.level.value != Level.NORMAL:
         return 'waiting for its tag'
     if package.custody.value == Custody.WAITING:
         return 'waiting to be armed'
     return Custody(package.custody.value).name.lower()
+
+
+def _package_condition(package: msg.PackageState, condition: msg.Condition) -> str:
+    """An alarm's cause ends when its package is released, though the package may be gone."""
+    if condition.present or package.custody.value == Custody.GUARDED:
+        return _condition(condition)
+    return f'{in_words(condition.cause.name, condition.cause.subject)}; now {_custody(package)}'
 
 
 def _condition(condition: Any) -> str:
@@ -178,11 +214,20 @@ def _summary(
     urgency: dict[str, float],
 ) -> list[str]:
     if standing is Standing.SECURE:
-        return [f'{counted(len(lines), "package")} guarded']
+        guarded, delivered = _count(lines, 'guarded'), _count(lines, 'delivered')
+        return [
+            f'{counted(guarded, "package")} guarded' + f', {delivered} delivered' * bool(delivered)
+        ]
+    if standing is Standing.UNGUARDED and lines and _count(lines, 'delivered') == len(lines):
+        return ['Every package is delivered']
+    if standing is Standing.UNGUARDED:
+        lines = [line for line in lines if line.custody != 'delivered']
     ranked = [(_urgency(condition), _condition(condition).capitalize()) for condition in conditions]
     ranked += [(urgency[x.name], f'{x.name}: {x.text}') for x in lines if x.standing is standing]
     reasons = [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
     if len(reasons) > _NAMED_IN_SUMMARY:
         more = len(reasons) - _NAMED_IN_SUMMARY + 1
         return [*reasons[: _NAMED_IN_SUMMARY - 1], f'and {more} more']
-    return reasons or ['Monitoring is not ready' if lines else 'No package is listed']
+    return reasons or [
+        'Not every package aboard is guarded yet' if lines else 'No package is listed'
+    ]

@@ -101,3 +101,30 @@ def test_the_newest_sounding_alarm_comes_first():
     overview = overview_of(whole)
     assert overview.summary == ['drum4: seal broken', 'drum3: outside the cargo box', 'and 4 more']
     assert [len(line.sounding_alarms) for line in overview.packages] == [1, 1, 0, 0, 0]
+
+
+def test_only_guarded_packages_are_counted_and_deliveries_come_last():
+    gone = package('drum', Level.UNKNOWN, Custody.DELIVERED)
+    overview = overview_of(state([gone, package('gauge')], secure=True))
+    assert overview.summary == ['1 package guarded, 1 delivered']
+    assert [line.name for line in overview.packages] == ['gauge', 'drum']
+
+
+def test_deliveries_do_not_hide_a_release():
+    gone = [package(f'p{n}', Level.UNKNOWN, Custody.DELIVERED) for n in range(20)]
+    out = package('drum', Level.UNKNOWN, Custody.RELEASED)
+    assert overview_of(state([*gone, out], Level.UNKNOWN)).summary[0].startswith('drum: released')
+    assert overview_of(state(gone, Level.UNKNOWN)).summary == ['Every package is delivered']
+
+
+def test_a_missing_package_stays_on_top_when_the_rest_is_secure():
+    lost = package('drum', Level.UNKNOWN, Custody.MISSING)
+    overview = overview_of(state([package('gauge'), lost], secure=True))
+    assert (overview.headline, overview.packages[0].text) == ('1 package missing', 'missing')
+
+
+def test_releasing_a_stolen_package_does_not_say_that_it_is_back():
+    gone = package('drum', Level.ALARM, Custody.DELIVERED, cause='outside', present=False)
+    assert overview_of(state([gone], Level.ALARM)).summary == [
+        'drum: outside the cargo box; now delivered'
+    ]

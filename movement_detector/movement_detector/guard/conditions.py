@@ -4,7 +4,7 @@
 |---|---|---|
 | none | `begin` | standing |
 | standing warning or fault | `end` | none |
-| sounding alarm | `end`, `begin` | still sounding; only `present` changes |
+| sounding alarm | `end`, `begin` | still sounding; `present` changes; a removal is raised anew |
 | sounding alarm | `acknowledge` | silenced if its cause is present, else none |
 | silenced alarm | `end` | none |
 """
@@ -16,6 +16,12 @@ from typing import Any, Protocol
 
 from movement_detector.events import Event, Kind
 from rssi_common.causes import Cause, Level
+
+# Each return of these causes may be the real theft, so it is an event with its own time and place.
+REMOVALS = frozenset(
+    cause.value
+    for cause in (Cause.OUTSIDE, Cause.SHIELDED, Cause.OVERDUE, Cause.SILENT, Cause.NOT_RETURNED)
+)
 
 
 @dataclass
@@ -61,6 +67,14 @@ class Conditions:
         """Return those of these levels, in that order, and oldest first within each."""
         return [c for level in levels for key, c in self._standing.items() if key[0] is level]
 
+    def find(self, level: Level, cause: Cause, subject: str = '') -> Condition | None:
+        return self._standing.get((level, cause.value, subject))
+
+    def is_present(self, level: Level, cause: Cause) -> bool:
+        """Return whether this stands, and its cause has not gone."""
+        condition = self.find(level, cause)
+        return bool(condition and condition.present)
+
     @property
     def level(self) -> Level:
         """The highest level that is no fault."""
@@ -79,21 +93,30 @@ class Conditions:
         self, level: Level, cause: Cause, at: float, subject: str = '', detail: str = ''
     ) -> None:
         key = level, cause.value, subject
-        if key not in self._standing:
+        standing = self._standing.get(key)
+        if not standing or (not standing.present and cause.value in REMOVALS):
             raised = self._emit(Kind.RAISED, key, at, detail=detail)
             self._standing[key] = Condition(raised, since=at)
-        elif not self._standing[key].present:
-            self._standing[key].present = True
+        elif not standing.present:
+            standing.present = True
             self._owner.touch()
 
     def end(self, level: Level, cause: Cause, at: float, subject: str = '') -> None:
-        if condition := self._standing.get((level, cause.value, subject)):
+        if condition := self.find(level, cause, subject):
             self._end(condition, at)
 
-    def end_all(self, at: float, *levels: Level) -> None:
+    def end_all(self, at: float, *levels: Level, but: Cause | None = None) -> None:
         """End the cause of everything at these levels."""
         for condition in self.of(*levels):
-            self._end(condition, at)
+            if condition.raised.cause != but:
+                self._end(condition, at)
+
+    def show(self, level: Level, cause: Cause, at: float, detail: str, subject: str = '') -> None:
+        """Have this stand if there is a detail to tell, and end it if there is none."""
+        if detail:
+            self.begin(level, cause, at, subject, detail)
+        else:
+            self.end(level, cause, at, subject)
 
     def keep(self, level: Level, cause: Cause, at: float, details: Mapping[str, str]) -> None:
         """Have this cause stand for exactly these subjects."""

@@ -22,6 +22,7 @@ class Reports:
         self._until: dict[tuple[Conditions, Cause, str], float] = {}
         self._due = dict.fromkeys(expected_nodes, NODE_START_S)
         self._audible: dict[str, bool] = {}
+        self._self_tests: dict[str, str] = {}
 
     def hold(self, where: Conditions, notice: Notice, now: float, hold_s: float) -> None:
         key = where, _CAUSES.get(notice.cause, Cause.BAD_DATA), notice.subject
@@ -31,6 +32,11 @@ class Reports:
 
     def hear_node(self, node: str, audible: bool, now: float) -> None:
         self._due[node], self._audible[node] = now + NODE_LOST_S, audible
+
+    def is_new_self_test(self, node: str, result: str) -> bool:
+        """Note a node's newest self-test, and return whether it was not known."""
+        known, self._self_tests[node] = self._self_tests.get(node), result
+        return bool(result) and result != known
 
     def excuse(self, gap_s: float) -> None:
         """Statuses that came while time stood still are newer than they seem."""

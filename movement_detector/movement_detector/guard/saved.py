@@ -5,20 +5,26 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from movement_detector.events import Event, Kind, Sighting, sighting_from_dict
-from movement_detector.guard.conditions import Condition
+from movement_detector.guard.conditions import REMOVALS, Condition
 from rssi_common.causes import Custody, Level
+
+# An event from a tag's backlog is dated back by less than this. More means a clock set back.
+_BACKDATED_S = 900.0
 
 CUSTODY_AFTER: dict[str, Custody] = {
     Kind.ARMED: Custody.GUARDED,
     Kind.RELEASED: Custody.RELEASED,
     Kind.RELEASE_ENDED: Custody.WAITING,
+    Kind.SIGNED_OFF: Custody.SIGNED_OFF,
     Kind.DELIVERED: Custody.DELIVERED,
+    Kind.MISSING: Custody.MISSING,
+    Kind.RECOVERED: Custody.WAITING,
 }
 
 
 @dataclass
 class SavedPackage:
-    """Times are what was left when it was saved."""
+    """The custody of one package. Times are what was left when it was saved."""
 
     tag: str
     shipment: str
@@ -26,6 +32,23 @@ class SavedPackage:
     release_s: float = 0.0
     return_s: float | None = None  # of the time that its tag had to come back
     last_inside: Sighting | None = None
+    never_guarded: bool = False  # where the past is unknown, it may have been guarded
+    tag_removed: bool = False
+
+    def apply(self, event: Event) -> None:
+        """Take one later event of this package."""
+        self.tag, self.shipment, self.last_inside = event.tag, event.shipment, event.last_inside
+        if event.kind in CUSTODY_AFTER:
+            self.custody, self.release_s = CUSTODY_AFTER[event.kind], event.duration_s
+        # In a journal of version 1, no ARMED follows the end of a release.
+        if event.kind == Kind.RELEASE_ENDED and not self.never_guarded:
+            self.custody = Custody.GUARDED
+        elif event.kind == Kind.ARMED:
+            self.never_guarded = self.tag_removed = False
+        elif event.kind == Kind.RECOVERED:
+            self.never_guarded = True
+        elif event.kind == Kind.TAG_REMOVED:
+            self.tag_removed = True
 
 
 @dataclass
@@ -39,18 +62,17 @@ class Saved:
 
     def apply(self, event: Event) -> None:
         """Take one later event."""
+        passed_s = 0.0 if self.stamp is None else event.stamp - self.stamp
+        passed_s = math.inf if passed_s < -_BACKDATED_S else max(0.0, passed_s)
         for package in self.packages.values():
-            if package.release_s and self.stamp is not None:
-                package.release_s = max(0, package.release_s - max(0, event.stamp - self.stamp))
+            if package.release_s:
+                package.release_s = max(0.0, package.release_s - passed_s)
         self.stamp = event.stamp
         if event.kind == Kind.UNLISTED:
             self.packages.pop(event.package, None)
         elif event.package:
-            package = self.packages.setdefault(event.package, SavedPackage(event.tag, ''))
-            package.shipment, package.last_inside = event.shipment, event.last_inside
-            package.custody = CUSTODY_AFTER.get(event.kind, package.custody)
-            if event.kind in CUSTODY_AFTER:
-                package.release_s = event.duration_s
+            new = SavedPackage(event.tag, '', never_guarded=event.kind == Kind.LISTED)
+            self.packages.setdefault(event.package, new).apply(event)
         if event.level is Level.ALARM:
             self._apply_alarm(event)
 
@@ -78,14 +100,19 @@ class Saved:
                 for name, package in self.packages.items()
             },
             'alarms': [
-                {'raised': alarm.raised.as_dict(), 'acknowledged_by': alarm.acknowledged_by}
+                {
+                    'raised': alarm.raised.as_dict(),
+                    'acknowledged_by': alarm.acknowledged_by,
+                    # Only a removal's return is sure to be in the journal after this snapshot.
+                    'present': alarm.present or alarm.raised.cause not in REMOVALS,
+                }
                 for alarm in self.alarms
             ],
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> 'Saved':
-        """Undo `as_dict`. Anything else raises one of `MALFORMED`."""
+        """Undo `as_dict`, also that of version 1. Anything else raises one of `MALFORMED`."""
         packages = {
             name: SavedPackage(
                 str(package['tag']),
@@ -94,11 +121,17 @@ class Saved:
                 _finite(package['release_s']),
                 None if package['return_s'] is None else _finite(package['return_s']),
                 sighting_from_dict(package['last_inside']),
+                bool(package.get('never_guarded', package['custody'] == 'waiting')),
+                bool(package.get('tag_removed')),
             )
             for name, package in stored['packages'].items()
         }
         alarms = [
-            Condition(Event.from_dict(alarm['raised']), True, str(alarm['acknowledged_by']))
+            Condition(
+                Event.from_dict(alarm['raised']),
+                bool(alarm.get('present', True)),
+                str(alarm['acknowledged_by']),
+            )
             for alarm in stored['alarms']
         ]
         return cls(_finite(stored['stamp']), packages, alarms)

@@ -7,9 +7,10 @@ from typing import Any
 from movement_detector.events import Event, Kind, Sighting
 from movement_detector.guard.anchors import AnchorWatch, named_bits
 from movement_detector.guard.batch import Batch, Notice, Round, StreamClock
+from movement_detector.guard.clock_check import ClockCheck
 from movement_detector.guard.conditions import Conditions, Outbox
 from movement_detector.guard.manifest import Manifest
-from movement_detector.guard.package import PackageGuard
+from movement_detector.guard.package import CLOSED, PackageGuard, silence_limits
 from movement_detector.guard.reports import LINK_HOLD_S, NODE_HOLD_S, Reports
 from movement_detector.guard.saved import Saved
 from movement_detector.guard.sensors import Sensors
@@ -24,6 +25,16 @@ REVIEW_S = 0.19
 SABOTAGE_S = 120.0
 # What a spare tag can raise: someone posing as it is an attack on the vehicle.
 _ATTACKS = (Cause.AUTHENTICATION_FAILED, Cause.ANCHOR_FORGED, Cause.BAD_DATA)
+# These events change what the vehicle file may do to a package.
+_RECONCILE_AFTER = (Kind.ARMED, Kind.DELIVERED, Kind.CLEARED)
+_NOT_SECURE = {
+    Custody.MISSING: 'missing',
+    Custody.WAITING: 'waiting',
+    Custody.DELIVERED: 'waiting',  # it is back aboard
+    Custody.RELEASED: 'released',
+    Custody.SIGNED_OFF: 'signed_off',
+    Custody.GUARDED: 'unconfirmed',
+}
 
 
 class VehicleGuard:
@@ -32,13 +43,15 @@ class VehicleGuard:
     def __init__(self, vehicle: Vehicle, settings: DetectorSettings, saved: Saved, stamp: float):
         self.vehicle, self.settings = vehicle, settings
         self.clock = StreamClock()
-        self.stamp = stamp  # the wall time at `now`; it labels events and decides nothing
+        self.stamp = stamp  # the wall time at `now`
         self.conditions = Conditions(self)
         self.sensors = Sensors(settings)
         self.reports = Reports(settings.expected_nodes)
         self._outbox = Outbox()
         self.manifest = Manifest(settings, self._outbox)
         self._anchors = AnchorWatch(settings.return_s)
+        self._clock_check = ClockCheck(saved.stamp)
+        self._heard_at: dict[str, float] = {}  # by tag, spares too
         self._outage_s = 0.0
         self._reviewed_at = -REVIEW_S
         self.emit(Kind.STARTED, 0.0)
@@ -59,12 +72,16 @@ class VehicleGuard:
         return [package for package in self.manifest if package.custody is Custody.GUARDED]
 
     @property
+    def tags_in_custody(self) -> set[str]:
+        return {package.tag for package in self.manifest if package.in_custody}
+
+    @property
     def level(self) -> Level:
         """The highest warning or alarm. Without one, it is unknown unless all is secure."""
         levels = [
             package.level
             for package in self.manifest
-            if package.custody is not Custody.DELIVERED or package.level > Level.NORMAL
+            if package.is_expected_aboard(self.now) or package.level > Level.NORMAL
         ]
         highest = max([self.conditions.level, *levels])
         return highest if highest > Level.NORMAL else min(levels, default=Level.UNKNOWN)
@@ -72,6 +89,22 @@ class VehicleGuard:
     @property
     def sounding(self) -> bool:
         return self.conditions.sounding or any(p.conditions.sounding for p in self.manifest)
+
+    @property
+    def why_not_secure(self) -> list[str]:
+        """The reasons, as AlarmState.msg lists them. There are none if the level is normal."""
+        holders = [self.conditions, *(package.conditions for package in self.manifest)]
+        standing = [each.raised for held in holders for each in held.of(Level.ALARM, Level.WARNING)]
+        reasons = [raised.cause for raised in sorted(standing, key=lambda raised: -raised.level)]
+        expected = [package for package in self.manifest if package.is_expected_aboard(self.now)]
+        unknown = {package.custody for package in expected if package.level is Level.UNKNOWN}
+        reasons += [reason for custody, reason in _NOT_SECURE.items() if custody in unknown]
+        return list(dict.fromkeys(reasons + ['empty'] * (not expected)))
+
+    def hears(self, tag: str) -> bool:
+        """Return whether a tag of the vehicle file, listed or spare, has reported lately."""
+        _, limit_s = silence_limits(self.settings, self.vehicle.tags[tag].round_s)
+        return self.now - self._heard_at.get(tag, -math.inf) < limit_s
 
     def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
         event = Event(kind.value, at, shipment=self.vehicle.shipment, **fields)
@@ -119,6 +152,9 @@ class VehicleGuard:
         if self.now - self._reviewed_at >= REVIEW_S:
             self._reviewed_at = self.now
             self._review(batch)
+        events = (e for e in self._outbox.events if e.package and e.level is not Level.WARNING)
+        if any(event.kind in _RECONCILE_AFTER for event in events):
+            self.follow(self.vehicle)
 
     def starve(self, outage_s: float) -> None:
         """Learn that no batch has come for this long. Packages' timeouts stand still meanwhile."""
@@ -131,6 +167,11 @@ class VehicleGuard:
         for notice in notices:
             named = notice._replace(subject=notice.subject or node)
             self.reports.hold(self.conditions, named, self.now, NODE_HOLD_S)
+
+    def hear_self_test(self, node: str, result: str) -> None:
+        """Journal a node's self-test, once."""
+        if self.reports.is_new_self_test(node, result):
+            self.emit(Kind.SIREN_TESTED, self.present, detail=result)
 
     def hear_door(self, is_open: bool) -> None:
         if is_open != bool(self.sensors.door_open) and self.guarded:
@@ -146,7 +187,8 @@ class VehicleGuard:
         if saved.stamp is not None:
             detail = 'the detector was not running' + ', and the clock was set back' * (off_s < 0)
             self.emit(Kind.GAP, 0.0, duration_s=max(0.0, off_s), detail=detail)
-        self.manifest.restore(saved, max(0.0, off_s))
+        unknown = saved.stamp is not None and self._clock_check.is_behind(self.stamp)
+        self.manifest.restore(saved, math.inf if unknown else max(0.0, off_s))
         for alarm in saved.alarms:
             owner = self.manifest.packages.get(alarm.raised.package, self)
             owner.conditions.restore(alarm)
@@ -184,7 +226,8 @@ class VehicleGuard:
         warning_s, alarm_s = OUTAGE_S, self.settings.monitoring_alarm_s
         if self.clock.run is None:  # the driver may just be slower to start than we were
             warning_s, alarm_s = alarm_s, max(alarm_s, self.settings.return_s)
-        limits = {Level.WARNING: warning_s} | ({Level.ALARM: alarm_s} if self.guarded else {})
+        due = any(p.in_custody and not p.release_remaining_s(self.present) for p in self.manifest)
+        limits = {Level.WARNING: warning_s} | ({Level.ALARM: alarm_s} if due else {})
         for level, limit_s in limits.items():
             if outage_s >= limit_s:
                 detail = 'no scans are arriving'
@@ -192,6 +235,10 @@ class VehicleGuard:
 
     def _take_round(self, judged: Round, sighting: Sighting) -> None:
         at = min(self.now, judged.steady_s + self.clock.offset)
+        if judged.signs is not None and not judged.backlog:
+            self._heard_at[judged.tag] = at
+            if relisted := self.manifest.by_new_tag.get(judged.tag):
+                relisted.observe_new_tag(at, judged.tag, judged.signs)
         for package in self.manifest.by_tag.get(judged.tag, ()):
             if judged.backlog:
                 package.observe_backlog(at, judged.signs or 0, judged.seal_broken)
@@ -201,12 +248,12 @@ class VehicleGuard:
             if judged.signs is not None:
                 package.observe(at, at, judged.signs, judged.lost_anchors)
                 package.region = judged.region
-                if judged.signs & Sign.INSIDE.value:
+                if judged.signs & Sign.INSIDE.value and package.custody not in CLOSED:
                     package.last_inside = sighting
 
     def _take_notice(self, notice: Notice) -> None:
         packages = self.manifest.by_tag.get(notice.tag, [])
-        holders = [p.conditions for p in packages if p.custody is not Custody.DELIVERED]
+        holders = [p.conditions for p in packages if p.custody not in CLOSED]
         if not holders and (not notice.tag or notice.cause in _ATTACKS):
             holders = [self.conditions]
         for conditions in holders:
@@ -215,13 +262,17 @@ class VehicleGuard:
     def _review(self, batch: Batch) -> None:
         now, missed, awaited = self.now, 0, False
         for package in self.manifest:
+            if self.stamp >= package.released_until_stamp:  # the clock was behind at the start
+                package.released_until = min(package.released_until, now)
             package.advance(now)
-            awaited |= now < package.return_by < math.inf
+            awaited |= now < package.return_by < math.inf and package.custody is Custody.GUARDED
             if package.lost_anchors and package.is_reporting(now):
                 missed |= package.lost_anchors
-        waiting = {'': 'waiting for guarded tags to come back'} if awaited else {}
-        self.conditions.keep(Level.WARNING, Cause.MONITORING_LOST, now, waiting)
+        waiting = 'waiting for guarded tags to come back' * awaited
+        self.conditions.show(Level.WARNING, Cause.MONITORING_LOST, now, waiting)
         self.conditions.end(Level.ALARM, Cause.MONITORING_LOST, now)
+        problem = self._clock_check.problem(self.stamp, now)
+        self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, now, problem)
         self._check_anchors(named_bits(missed, batch.judged_anchors), batch.heartbeat_age_s)
         self._check_external()
         self.reports.expire(now)

@@ -21,28 +21,38 @@ def _packages(form: Form) -> dict[str, Any]:
     return {'packages': [form.text('package')] if form.text('package') else []}
 
 
+def _reason(form: Form) -> dict[str, Any]:
+    return {'reason': form.text('reason')}
+
+
 def _release(form: Form) -> dict[str, Any]:
-    return {'duration_s': 60.0 * form.whole('minutes'), 'reason': form.text('reason')}
+    return _reason(form) | {'duration_s': 60.0 * form.whole('minutes')}
 
 
 _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
     topics.ARM.name: lambda form: _packages(form) | {'force': form.flag('force')},
     topics.DISARM.name: lambda form: (
-        _packages(form) | _release(form) | {'delivered': form.flag('delivered')}
+        _packages(form)
+        | _release(form)
+        | {name: form.flag(name) for name in ('delivered', 'tag_removed')}
     ),
-    topics.ACKNOWLEDGE.name: lambda form: {'reason': form.text('reason')},
+    topics.ACKNOWLEDGE.name: _reason,
     topics.AUTHORIZE_REMOVAL.name: lambda form: _release(form) | {'package': form.text('package')},
+    topics.DECLARE_MISSING.name: lambda form: _packages(form) | _reason(form),
+    topics.RECOVER.name: lambda form: _packages(form) | _reason(form),
+    topics.REPLACE_TAG.name: lambda form: _reason(form) | {'package': form.text('package')},
 }
 
 
 class Actions:
-    """The four services, for the server's thread to await."""
+    """The detector's services, for the server's thread to await."""
 
     def __init__(self, node: Node, picture: Picture) -> None:
         self._picture = picture
         self._callers: dict[str, Any] = {
             service.name: node.create_client(service.type, service.name)
             for service in topics.SERVICES
+            if service.name in _FIELDS
         }
 
     async def perform(self, name: str, form: Form, session: Session) -> dict[str, Any]:

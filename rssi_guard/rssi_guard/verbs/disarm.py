@@ -1,32 +1,45 @@
 """Release packages for a limited time, or sign them off as delivered.
 
-When the time runs out, a package is guarded again as soon as it rests inside.
+When the time runs out, a package is guarded again, and one that is not inside is an alarm. A
+package that is signed off is delivered once it is seen to leave.
 
 Example:
     rssi-guard disarm --operator driver --minutes 20 --reason "restacking at the depot"
     rssi-guard disarm drum-7 --operator driver --delivered
+    rssi-guard disarm drum-8 --operator driver --delivered --tag-removed
 """
 
 import argparse
 
+from rssi_common.errors import UserError
 from rssi_guard import operating
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('packages', nargs='*', metavar='PACKAGE', help='default: all')
-    how = parser.add_mutually_exclusive_group()
-    operating.add_minutes(how)
-    how.add_argument('--delivered', action='store_true', help='sign them off for good')
+    operating.add_minutes(parser)
+    flags = {
+        '--delivered': 'sign them off for good',
+        '--all': 'with --delivered and no names: every package that is not in alarm',
+        '--tag-removed': 'with --delivered: their tags were taken off and kept',
+    }
+    for flag, meaning in flags.items():
+        parser.add_argument(flag, action='store_true', help=meaning)
     operating.add_reason(parser)
     operating.add_request_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.all and args.packages:
+        raise UserError('give either names or --all')
+    if args.delivered and not (args.packages or args.all):
+        raise UserError('which packages are delivered? Name them, or give --all')
     return operating.request(
         args,
         'disarm',
         packages=args.packages,
         duration_s=60 * args.minutes,
         delivered=args.delivered,
+        tag_removed=args.tag_removed,
         reason=args.reason,
     )

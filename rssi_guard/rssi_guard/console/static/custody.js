@@ -6,6 +6,13 @@ import { act, ask, caution, field, toast } from './dialogs.js';
 
 const minutes = () => field('For how many minutes', { name: 'minutes', type: 'number', min: 1, step: 1, placeholder: 'The usual time' });
 const reason = () => field('Reason', { name: 'reason', maxlength: 200, autocomplete: 'off' });
+const tick = (name, label) => html('label', { class: 'tick' }, html('input', { name, type: 'checkbox' }), label);
+
+/** Ask for a reason, and then call one of the detector's services on a package. */
+async function confirmed(service, name, title, confirm, ...content) {
+  const entered = await ask(title, confirm, ...content, reason());
+  if (entered) await act(`custody/${service}`, { ...entered, package: name });
+}
 
 export const custodyHandlers = {
   acknowledge: () => act('custody/acknowledge', { shown: seenAlarms().join(' ') }),
@@ -20,10 +27,13 @@ export const custodyHandlers = {
   },
 
   async disarm({ package: name }) {
-    const delivered = html('label', { class: 'tick' }, html('input', { name: 'delivered', type: 'checkbox' }), 'Delivered: sign off for good');
-    const entered = await ask(`Disarm ${name ?? 'all packages'}`, 'Disarm', minutes(), reason(), delivered);
+    const ticks = [tick('delivered', 'Delivered: sign off for good'), name && tick('tag_removed', 'Delivered, and its tag was taken off')];
+    const entered = await ask(`Disarm ${name ?? 'all packages'}`, 'Disarm', minutes(), reason(), ticks);
     if (!entered) return;
-    await act('custody/disarm', { ...entered, package: name, minutes: Number(entered.minutes), delivered: 'delivered' in entered });
+    const tagRemoved = 'tag_removed' in entered;
+    const delivered = tagRemoved || 'delivered' in entered;
+    if (delivered && !name && !(await ask('Sign off all packages', 'Sign off all', caution('Every package that is not in alarm may then leave for good.')))) return;
+    await act('custody/disarm', { ...entered, package: name, minutes: Number(entered.minutes), delivered, tag_removed: tagRemoved });
   },
 
   async remove({ package: name }) {
@@ -31,4 +41,12 @@ export const custodyHandlers = {
     if (!entered) return;
     await act('custody/authorize_removal', { ...entered, package: name, minutes: Number(entered.minutes) });
   },
+
+  missing: ({ package: name }) => confirmed('declare_missing', name, `Declare ${name} missing`, 'Declare missing',
+    caution('Its alarms stop. It stays missing until an operator recovers it.')),
+
+  recover: ({ package: name }) => confirmed('recover', name, `${name} has been found`, 'Recover'),
+
+  retag: ({ package: name }) => confirmed('replace_tag', name, `Guard ${name} by the manifest's tag`, 'Replace tag',
+    caution('Check first that this tag is on the package.')),
 };

@@ -1,7 +1,7 @@
 // The cards of the main page.
 
 import { button, byId, capital, clock, doing, heading, html, icon, options, show } from './dom.js';
-import { act } from './dialogs.js';
+import { act, caution } from './dialogs.js';
 import { regionPlan } from './plan.js';
 import { SCALE, signalTiles } from './signals.js';
 
@@ -47,15 +47,24 @@ function packageRow(line, chosen) {
       html('span', { class: 'side' }, line.region || 'place unknown', html('small', {}, battery))));
 }
 
+function packageButtons(line) {
+  const named = { package: line.name };
+  if (line.custody === 'missing') return [button('Recover', 'recover', named)];
+  return [
+    line.guarded ? button('Authorise removal', 'remove', named) : button('Arm', 'arm', named),
+    line.custody !== 'delivered' && button('Disarm', 'disarm', named),
+    line.in_custody && line.standing === 'alarm' && button('Declare missing', 'missing', named),
+    line.in_custody && line.advice && button('Replace tag', 'retag', named),
+  ];
+}
+
 function detail(update, line, deadAnchors) {
   const tiles = signalTiles(update, line?.tag, deadAnchors);
   if (!line) return [heading('Anchors'), tiles];
-  const named = { package: line.name };
   const seen = line.last_inside_s ? `last confirmed inside ${clock(line.last_inside_s)}` : 'not yet confirmed inside';
   return [
-    heading(`${line.number}. ${line.name}`, html('div', { class: 'buttons' },
-      line.guarded ? button('Authorise removal', 'remove', named) : button('Arm', 'arm', named),
-      button('Disarm', 'disarm', named))),
+    heading(`${line.number}. ${line.name}`, html('div', { class: 'buttons' }, packageButtons(line))),
+    line.advice && caution(`${line.advice}.`),
     html('small', {}, `Tag ${line.tag}, ${seen}.`),
     tiles,
     html('small', {}, SCALE),
