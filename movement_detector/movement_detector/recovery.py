@@ -40,8 +40,9 @@ class Recovery:
         """Take every listed package whose custody was lost as guarded."""
         for name, entry in vehicle.packages.items():
             if self.known_packages is not None and name not in self.known_packages:
-                package = SavedPackage(entry.tag, vehicle.shipment)
-                self.saved.packages.setdefault(name, package).custody = Custody.GUARDED
+                new = SavedPackage(entry.tag, vehicle.shipment)
+                package = self.saved.packages.setdefault(name, new)
+                package.custody, package.never_guarded = Custody.GUARDED, False
 
 
 @dataclass
