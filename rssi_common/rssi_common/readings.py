@@ -139,15 +139,15 @@ def read_dbm(
 ) -> NDArray[np.float32]:
     """Return signal strengths [rows, columns], with NaN where nothing was heard."""
     if_unheard = f'if nothing was heard, leave it empty or write {NOT_HEARD_DBM}{advice}'
-    result = np.empty((len(columns[0].lines), len(columns)), np.float32)
-    for index, column in enumerate(columns):
-        dbm = column.numbers('dbm', f'is not a number{advice}').clip(-1e9, 1e9).astype(np.float32)
-        dbm[(dbm == NOT_HEARD_DBM) | (dbm == unheard)] = np.nan
+    numbers = [column.numbers('dbm', f'is not a number{advice}') for column in columns]
+    with np.errstate(over='ignore'):  # an infinite value is refused below
+        rssi = np.array(numbers, np.float32)
+    rssi[(rssi == NOT_HEARD_DBM) | (rssi == unheard)] = np.nan
+    for column, dbm in zip(columns, rssi, strict=True):
         column.refuse(dbm > 0, f'is positive, but RSSI in dBm is negative{advice}')
         column.refuse(dbm == 0, f'is no RSSI; {if_unheard}')
         column.refuse(dbm < WEAKEST_DBM, f'is below {WEAKEST_DBM} dBm; {if_unheard}')
-        result[:, index] = dbm
-    return result
+    return rssi.T.copy()
 
 
 def read_readings(

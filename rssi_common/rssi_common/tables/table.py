@@ -106,26 +106,27 @@ class Table:
 
     def _parse(self, data: bytes, first_line: int) -> list[Column]:
         """Split rows into cells. polars pads short rows and gives no lines, so we count both."""
-        codes = np.frombuffer(data, np.uint8)
-        newlines, separators = np.flatnonzero(codes == ord('\n')), codes == ord(self.separator)
-        last = np.arange(len(newlines))  # line of each row
+        others = bytes(set(range(256)) - set(f'{self.separator}"\n'.encode()))
+        marks = np.frombuffer(data.translate(None, others), np.uint8)
+        newlines = ends = np.flatnonzero(marks == ord('\n'))
+        last = np.arange(len(newlines))  # the last line of each row
         if b'"' in data:
-            unquoted = ~np.logical_xor.accumulate(codes == ord('"'))
-            last, separators = last[unquoted[newlines]], separators & unquoted
-        lines = first_line + np.append(0, last[:-1] + 1)
-        edges = np.append(0, newlines[last] + 1)
-        counts = np.add.reduceat(separators, edges[:-1], dtype=np.int32) + 1
+            quotes = marks == ord('"')
+            quoted = np.logical_xor.accumulate(quotes) | quotes
+            last, ends = last[~quoted[newlines]], np.flatnonzero(marks[~quoted] == ord('\n'))
+        first, counts = np.append(0, last[:-1] + 1), np.diff(ends, prepend=-1)
+        lines = first_line + first
         width, named = len(self.names), max(i for i, name in enumerate(self.names) if name) + 1
 
         def refuse(bad: np.ndarray) -> None:
             for row in np.flatnonzero(bad):
-                shown = data[edges[row] : edges[row + 1] - 1].decode()[:80]
+                shown = data.split(b'\n')[first[row]].decode()[:80]
                 cause = f'{shown!r} has {counts[row]} cells, but the header has {named}'
                 raise line_error(self.path, lines[row], cause)
 
-        for row in np.flatnonzero((spanned := first_line + last + 1 - lines) > 1):
-            marks = data.count(self.separator.encode(), edges[row], edges[row + 1])
-            if marks == spanned[row] * (width - 1):
+        for row in np.flatnonzero(last > first):  # two stray quotes would join whole rows
+            joined = marks[newlines[first[row] - 1] if row else 0 : newlines[last[row]]]
+            if np.sum(joined == ord(self.separator)) == (last[row] - first[row] + 1) * (width - 1):
                 raise line_error(self.path, lines[row], 'a quote is not closed on this line')
         refuse(counts > width + _MAX_SURPLUS_CELLS)
         header = self.separator.join(map(str, range(max(width, counts.max())))) + '\n'

@@ -29,7 +29,7 @@ class TextFile:
     """A source of whole lines, each of which ends in a plain newline."""
 
     def __init__(self, path: str, raw: BinaryIO, progress: tqdm) -> None:
-        self.path, self.lines_read = path, 0
+        self.path, self.lines_read, self._lines_decoded = path, 0, 0
         self._pieces, self._ahead = self._decode(raw, progress), ''
 
     def peek(self, count: int) -> list[str]:
@@ -49,9 +49,8 @@ class TextFile:
         while size < characters and (piece := next(self._pieces, '')):
             pieces.append(piece)
             size += len(piece)
-        text = ''.join(pieces)
-        self.lines_read += text.count('\n')
-        return text
+        self.lines_read = self._lines_decoded
+        return ''.join(pieces)
 
     def lines(self) -> Iterator[str]:
         """Yield the remaining lines without their ends."""
@@ -61,9 +60,9 @@ class TextFile:
     def _decode(self, raw: BinaryIO, progress: tqdm) -> Iterator[str]:
         decoder = webencodings.IncrementalDecoder('utf-8', errors='strict')
         newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
-        line, rest, ended = 1, '', False
+        rest, ended = '', False
         while not ended:
-            data = raw.read(PIECE_BYTES)
+            line, data = self._lines_decoded + 1, raw.read(PIECE_BYTES)
             progress.update(len(data))
             try:
                 text = rest + newlines.decode(data, ended := not data)
@@ -79,7 +78,7 @@ class TextFile:
                 raise line_error(self.path, line, cause)
             whole, end, rest = (text + '\n' if ended and text else text).rpartition('\n')
             if end:
-                line += whole.count('\n') + 1
+                self._lines_decoded += whole.count('\n') + 1
                 yield (whole if whole.isascii() else INVISIBLE.sub('', whole)) + end
 
 

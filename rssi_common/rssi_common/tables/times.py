@@ -38,7 +38,7 @@ class TimeParser:
 
     def read(self, column: Column) -> NDArray[np.float64]:
         """Return seconds, with NaN where the cell is empty."""
-        self._first = self._first or next(iter(column.values().drop_nulls()), '')
+        self._first = self._first or next(iter(column.values().drop_nulls()[:1]), '')
         if ':' in self._first:
             return self._dates(column)
         self._check_decimal_mark(column)
