@@ -1,5 +1,8 @@
 """`detect`: the live cores over a file."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -45,6 +48,16 @@ def test_the_command_names_the_stolen_package_and_no_other(tmp_path, capsys):
     assert {alarm[0] for alarm in alarms} == {'a'}
     assert alarms[0][3] == 'outside'
     assert 25 < float(alarms[0][1]) < 40
+
+
+def test_a_point_that_was_never_guarded_is_named_even_in_an_ascii_locale(tmp_path):
+    trip = replace(THEFT, points=('Fût', 'Tür'))
+    write_readings(tmp_path / 'é.csv', trip.rows((trip.point == 0) | (trip.time_s < 14.9)))
+    ascii_only = {'LC_ALL': 'C', 'PYTHONUTF8': '0', 'PYTHONCOERCECLOCALE': '0'}
+    command = [sys.executable, '-m', 'rssi_guard', 'detect', DEMO_MODEL, tmp_path / 'é.csv']
+    done = subprocess.run(command, env=os.environ | ascii_only, capture_output=True, check=True)
+    assert '\nFût,' in done.stdout.decode()
+    assert "no alarm was possible: 1 of 2 points ('Tür')" in done.stderr.decode()
 
 
 def test_a_package_that_is_outside_alarms_when_it_is_armed():

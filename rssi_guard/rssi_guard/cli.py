@@ -53,8 +53,18 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _use_utf8() -> None:
+    """Start again in Python's UTF-8 mode, if the locale would not let every name through."""
+    if {sys.getfilesystemencoding(), sys.stdout.encoding if sys.stdout else 'utf-8'} != {'utf-8'}:
+        wanted = {'PYTHONUTF8': '1', 'PYTHONIOENCODING': 'utf-8'}
+        if not wanted.items() <= os.environ.items():
+            os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | wanted)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb, and return the exit code."""
+    if arguments is None:
+        _use_utf8()
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ['--help']
     logging.basicConfig(format='%(message)s', level=logging.WARNING)
     try:
@@ -66,6 +76,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGPIPE
     except (UserError, OSError) as error:
         print(f'rssi-guard: error: {explain(error)}', file=sys.stderr)
+        return EXIT_USER_ERROR
+    except UnicodeError as error:  # in an argument or a file's name; the readers name their line
+        print(f'rssi-guard: error: some text is not UTF-8 ({error})', file=sys.stderr)
         return EXIT_USER_ERROR
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -1,7 +1,8 @@
 """Print each warning, alarm and fault that a recording would have raised, as CSV.
 
 Each point is one shipment of one package, armed 15 s after its first row wherever it is. Alarms
-latch, so each cause of one appears once. The region column is never read.
+latch, so each cause of one appears once. The region column is never read. A point that ends before
+it is armed is named on standard error.
 
 Example:
     rssi-guard detect model.npz data/shipments.csv > events.csv
@@ -10,7 +11,12 @@ Example:
 import argparse
 import csv
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rssi_common.readings import Readings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
 
         settings = load_vehicle(args.vehicle).settings(DetectorSettings)
     model = load_model(args.model)
-    blocks = stream_readings(args.readings, model.anchors, timed=True)
+    blocks = _naming_unguarded(stream_readings(args.readings, model.anchors, timed=True))
     first = next(blocks)  # a file that is refused prints nothing, not even a header
     table = csv.writer(sys.stdout, lineterminator='\n')
     table.writerow(Onset._fields)
@@ -44,3 +50,26 @@ def run(args: argparse.Namespace) -> None:
         (as_text(point), round(time_s, 3), level, cause)
         for point, time_s, level, cause in detect(model, chain([first], blocks), settings)
     )
+
+
+def _naming_unguarded(blocks: Iterable['Readings']) -> Iterator['Readings']:
+    """Pass the blocks on. Then name the points that were never armed: they could raise no alarm."""
+    import numpy as np
+
+    from movement_detector.offline import ARM_AFTER_S
+
+    first_s, last_s = dict[str, float](), dict[str, float]()
+    for block in blocks:
+        points, firsts = np.unique(block.point, return_index=True)
+        _, lasts = np.unique(block.point[::-1], return_index=True)
+        for point, first, last in zip(points, firsts, lasts, strict=True):
+            first_s.setdefault(block.points[point], block.time_s[first])
+            last_s[block.points[point]] = block.time_s[-1 - last]
+        yield block
+    if short := [repr(name) for name in first_s if last_s[name] < first_s[name] + ARM_AFTER_S]:
+        print(
+            f'Never guarded, so no alarm was possible: {len(short)} of {len(first_s)} points '
+            f'({", ".join(short[:10])}{", ..." * (len(short) > 10)}). '
+            f'A point is armed {ARM_AFTER_S:g} s after its first row.',
+            file=sys.stderr,
+        )
