@@ -117,5 +117,5 @@ class Attempts:
 
 
 def _hash(secret: str, salt: bytes) -> bytes:
-    typed = unicodedata.normalize('NFKC', secret).encode(errors='replace')
+    typed = unicodedata.normalize('NFKC', secret).encode(errors='surrogatepass')
     return hashlib.scrypt(typed, salt=salt, n=2**13, r=8, p=2, dklen=32)

@@ -22,7 +22,9 @@ def drop_output_when_blocked() -> None:
                 os.dup2(own, descriptor)
                 os.close(own)
                 unbuffered = io.FileIO(descriptor, 'w', closefd=False)  # a buffer would raise
-                stream = io.TextIOWrapper(unbuffered, errors='replace', write_through=True)
+                stream = io.TextIOWrapper(
+                    unbuffered, 'utf-8', 'surrogateescape', write_through=True
+                )
                 setattr(sys, name, stream)
 
 

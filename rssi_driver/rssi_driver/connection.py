@@ -135,7 +135,10 @@ class Connection:
 
     def _greet(self, frame: Frame, now: float) -> None:
         (version, role, _), name = wire.split(wire.HELLO_HEAD, frame.body)
-        board = self._hub.boards.get((role, name.decode(errors='replace')))
+        try:
+            board = self._hub.boards.get((role, name.decode()))
+        except UnicodeDecodeError:
+            board = None
         if version != wire.VERSION:
             detail = f'{self._origin}: protocol version {version}, not {wire.VERSION}'
             self._hub.problems.report(Cause.FIRMWARE_MISMATCH, board, detail, now)

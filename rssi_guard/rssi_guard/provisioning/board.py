@@ -102,11 +102,11 @@ class Board:
     def _run(self, *arguments: str) -> str:
         command = [sys.executable, '-m', 'mpremote', 'connect', self._port, 'resume', *arguments]
         try:
-            done = subprocess.run(
-                command, capture_output=True, text=True, errors='replace', timeout=TIMEOUT_S
-            )
+            done = subprocess.run(command, capture_output=True, encoding='utf-8', timeout=TIMEOUT_S)
         except subprocess.TimeoutExpired:
             raise self._error(f'it did not finish in {TIMEOUT_S} s') from None
+        except UnicodeDecodeError:
+            raise self._error('its answer is not text') from None
         if done.returncode:
             raise self._error((done.stdout + done.stderr).strip().rpartition('\n')[2])
         return done.stdout

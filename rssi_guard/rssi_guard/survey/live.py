@@ -33,7 +33,11 @@ def guide_in_terminal(binder: Binder, client: Client, by: str) -> None:
                 feed_scans(guide, scans.wait_for(timeout=DRIVER_S))
                 terminal.show()
                 if select.select([keyboard], [], [], 0)[0]:
-                    line = keyboard.readline(_LONGEST_LINE).decode(errors='replace')
+                    try:
+                        line = keyboard.readline(_LONGEST_LINE).decode()
+                    except UnicodeDecodeError:
+                        print('That line is not UTF-8 text. Type it again.')
+                        continue
                     if not line or line.strip().lower() == 'quit':
                         return
                     terminal.take(line)

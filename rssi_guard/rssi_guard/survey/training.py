@@ -1,5 +1,6 @@
 """Train in a process of its own, which keeps PyTorch and polars out of the nodes."""
 
+import codecs
 import os
 import re
 import subprocess
@@ -27,8 +28,8 @@ class Training:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                text=True,
-                env=os.environ | {'PYTHONSAFEPATH': '1'},
+                encoding='utf-8',
+                env=os.environ | {'PYTHONSAFEPATH': '1', 'PYTHONIOENCODING': 'utf-8'},
                 pass_fds=[lock],  # if we are killed, the folder stays locked until it has finished
             )
 
@@ -52,7 +53,8 @@ class Training:
             self._process.kill()
 
     def _logged(self) -> str:
-        return self._log.read_text(errors='replace')
+        # The last character may be only half written.
+        return codecs.getincrementaldecoder('utf-8')().decode(self._log.read_bytes())
 
 
 def _train(folder: Path, method: str) -> str:
