@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 _FOLDER = Path(os.environ['RSSI_GUARD_INJECTION'])
 _fsync, _monotonic = os.fsync, time.monotonic
@@ -12,7 +13,7 @@ def _seconds(name: str) -> float:
     return float((_FOLDER / name).read_bytes())
 
 
-def _slow_fsync(descriptor: int) -> None:
+def _slow_fsync(descriptor: Any) -> None:
     began = _monotonic()
     while _monotonic() - began < _seconds('sync_s'):
         time.sleep(0.02)

@@ -7,7 +7,6 @@ a small file beside the journal holds the head that they ended with.
 
 import hashlib
 import json
-import math
 import os
 import threading
 import uuid
@@ -84,13 +83,13 @@ def read_backward(path: Path, end: int | None = None) -> Iterator[tuple[int, byt
 def offset_after(path: Path, sequence: int) -> int:
     """Return the byte at which the first record with a higher number starts, or else the end."""
 
-    def next_record(byte: int) -> tuple[float, int]:
+    def next_record(byte: int) -> tuple[int, int]:
         offset = max(0, byte - 1)
         for line in read_lines(path, offset):
             if offset >= byte and (event := parse_line(line)):
                 return event.sequence, offset
             offset += len(line)
-        return math.inf, offset
+        return sequence + 1, offset
 
     everywhere = range(path.stat().st_size)
     return next_record(bisect_right(everywhere, sequence, key=lambda at: next_record(at)[0]))[1]
