@@ -4,8 +4,11 @@ from collections import deque
 from functools import partial
 from typing import Any
 
+from rcl_interfaces.msg import ParameterDescriptor
+
 from movement_detector import messages
 from movement_detector.announcer import Announcer
+from movement_detector.configuration.keeper import Configuration
 from movement_detector.events import Kind
 from movement_detector.guard.actions import Action, Outcome, perform
 from movement_detector.guard.saved import Saved
@@ -18,10 +21,11 @@ from movement_detector.settings import DetectorSettings
 from movement_detector.store import Store
 from rssi_common import topics
 from rssi_common.causes import Cause
+from rssi_common.clock import steady_time
 from rssi_common.entry import spin
 from rssi_common.errors import UserError
 from rssi_common.node import VehicleNode
-from rssi_common.vehicle import Vehicle
+from rssi_common.settings import NodeSettings, import_settings
 from rssi_msgs import msg
 
 SNAPSHOT_S = 5.0
@@ -37,6 +41,12 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self._store = Store(self.vehicle.data_path, self.vehicle)
         self._announcer = Announcer(self, self._store, live=not self.settings.replay)
         self._estimator = LiveEstimator()
+        self._configuration = Configuration(
+            self.vehicle,
+            self._settings_classes(),
+            self._estimator.use,
+            live=not self.settings.replay,
+        )
         self._start(self._store.saved)
         self._replayed: deque[Any] = deque()
         self._regions = self.advertise(topics.REGION)
@@ -47,10 +57,11 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         else:
             self._actions = self.advertise(topics.OPERATOR_ACTIONS)
             Services(self, self._perform, self._refused)
-            self.every(0.25, lambda: self._announcer.changes(self.guard))
             self.every(SNAPSHOT_S, self._save)
         self._health = DetectorHealth(self.health, lambda: self.guard)
-        self.follow_vehicle(self._on_vehicle)
+        self.health.add('vehicle file', self.vehicle_status)
+        self.every(0.25, self._follow_files)
+        self._follow_files()
         self.every(1.0, self._each_second)
         self._each_second()
         self._save()
@@ -59,6 +70,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self.guard.emit(Kind.STOPPED, self.guard.present)
         self._announcer.last_word(self.guard)
         self._save()
+        self._configuration.close()
         self._store.close()
 
     def _save(self) -> None:
@@ -106,6 +118,8 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self.guard.take(batch)
         self._obey_replayed()
         self._announcer.changes(self.guard)
+        if self._configuration.is_behind(self.guard):
+            self._follow_files()
         if self._regions.get_subscription_count():
             packages = self.guard.manifest.by_tag
             estimates = [
@@ -123,24 +137,33 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             )
 
     def _each_second(self) -> None:
-        if self._estimator.reload(self.vehicle.model_path):
-            self.guard.emit(
-                Kind.MODEL_LOADED, self.guard.present, detail=self._estimator.description
-            )
-        self.guard.keep_faults(Cause.MODEL_MISMATCH, self._estimator.problems)
-        problem = self.vehicle_problem
-        self.guard.keep_faults(Cause.BAD_VEHICLE_FILE, {'': problem} if problem else {})
+        problems = self._configuration.model_problems | self._estimator.problems
+        self.guard.keep_faults(Cause.MODEL_MISMATCH, problems)
         self._announcer.heartbeat(self.guard)
         self._health.follow()
 
-    def _on_vehicle(self, vehicle: Vehicle) -> None:
-        self.guard.follow(vehicle)
+    def _settings_classes(self) -> dict[str, type[NodeSettings]]:
+        purpose = 'As module:Class, the settings of each node whose section is checked on an edit.'
+        descriptor = ParameterDescriptor(description=purpose, read_only=True)
+        own = f'{DetectorSettings.__module__}:{DetectorSettings.__name__}'
+        names = self.declare_parameter('settings_classes', [own], descriptor).value
+        return import_settings([own, *names])
+
+    def _follow_files(self) -> None:
+        self._configuration.follow(self.guard, steady_time())
+        self.vehicle, self.vehicle_problem = (
+            self._configuration.vehicle,
+            self._configuration.problem,
+        )
         self._announcer.changes(self.guard)
-        vehicle.settings(DetectorSettings)  # a slip here would stop the next start, so tell now
 
     def _perform(self, action: Action) -> Outcome:
+        if action.kind == topics.APPROVE_EDITS.name:  # a bag has the files, so this is not replayed
+            outcome = self._configuration.approve(self.guard, action)
+            self._follow_files()
+            return outcome
         outcome = perform(self.guard, action)
-        self._announcer.changes(self.guard)
+        self._follow_files()
         if outcome.success:
             steady_s = self.guard.now - self.guard.clock.offset
             self._actions.publish(messages.action_message(action, self._stamp(), steady_s))

@@ -38,7 +38,7 @@ class Services:
         name, now = credential.operator_name[: MAX_CHARACTERS + 1], time.monotonic()
         if not self._attempts.allowed(name, now):
             return 'too many wrong credentials; wait a minute'
-        operators = Operators(self._node.vehicle.keys_path)
+        operators = Operators.in_force(self._node.vehicle)
         try:
             if operators.verify(name, credential.secret):
                 return ''

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rssi_common.errors import UserError
-from rssi_common.secret_file import if_private as if_private
 from rssi_common.secret_file import read_copy, read_private, save_secrets
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import Vehicle

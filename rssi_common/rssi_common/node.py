@@ -94,10 +94,11 @@ class VehicleNode(Node, Generic[Settings]):
                     self.get_logger().error(self.vehicle_problem)
 
         self.every(1.0, look)
-        self.health.add(
-            'vehicle file',
-            lambda: Status(WARN if self.vehicle_problem else OK, self.vehicle_problem or 'in use'),
-        )
+        self.health.add('vehicle file', self.vehicle_status)
+
+    def vehicle_status(self) -> Status:
+        """Return the health of the vehicle file."""
+        return Status(WARN if self.vehicle_problem else OK, self.vehicle_problem or 'in use')
 
     def _claim_name(self) -> Any:
         name = self.get_fully_qualified_name()

@@ -99,8 +99,18 @@ AUTHORIZE_REMOVAL = Service(
 DECLARE_MISSING = Service('declare_missing', srv.DeclareMissing, 'Declare packages missing.')
 RECOVER = Service('recover', srv.Recover, 'Declare missing packages found.')
 REPLACE_TAG = Service('replace_tag', srv.ReplaceTag, 'Guard a package by another tag.')
+APPROVE_EDITS = Service('approve_edits', srv.ApproveEdits, 'Put the edits that wait into use.')
 
-SERVICES = (ARM, DISARM, ACKNOWLEDGE, AUTHORIZE_REMOVAL, DECLARE_MISSING, RECOVER, REPLACE_TAG)
+SERVICES = (
+    ARM,
+    DISARM,
+    ACKNOWLEDGE,
+    AUTHORIZE_REMOVAL,
+    DECLARE_MISSING,
+    RECOVER,
+    REPLACE_TAG,
+    APPROVE_EDITS,
+)
 
 TEST_SIREN = Service('test_siren', Trigger, 'Sound the siren for a moment. It needs no credential.')
 

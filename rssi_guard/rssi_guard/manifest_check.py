@@ -34,7 +34,7 @@ def check_against_custody(custody: SavedPackages, tags: Mapping[str, str]) -> li
     """
     notes, carriers = [], {tag: name for name, tag in tags.items()}
     for name, package in custody.items():
-        if package.custody not in _ABOARD or tags.get(name) == package.tag:
+        if package.custody not in _ABOARD or package.never_guarded or tags.get(name) == package.tag:
             continue
         stays = f'{name} stays in custody with tag {package.tag}. The vehicle is not secure until'
         if name in tags:

@@ -1,9 +1,6 @@
 """Run the estimator on live rounds, with whichever model the vehicle has now."""
 
-import hashlib
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +8,8 @@ from numpy.typing import NDArray
 
 from movement_detector.inference.estimator import Estimates, Estimator
 from movement_detector.inference.mlp import Floats
-from movement_detector.model import Model, load_model
+from movement_detector.model import Model
 from movement_detector.signs import Sign
-from rssi_common.errors import UserError, explain
 from rssi_common.streams import StreamState, StreamTable
 
 # A backlog that starts this long after the last one is of another outage.
@@ -34,43 +30,26 @@ class LiveRounds(NamedTuple):
 
 
 class LiveEstimator:
-    """An `Estimator` that reloads its model, matches anchors by name and gives each tag a stream.
+    """An `Estimator` that matches anchors by name and gives each tag a stream.
 
     Without a model every place is unknown, and only silence and seals can raise an alarm.
     """
 
     def __init__(self) -> None:
         self.model: Model | None = None
-        self.description = ''  # of the model, for the journal
         self._estimator: Estimator | None = None
-        self._file: tuple[object, ...] | None = None
-        self._file_problem = self._stream_problem = ''
+        self._stream_problem = ''
         self._streams = StreamTable()
         self._estimated_at = StreamState((), np.inf, np.float64)
 
     @property
     def problems(self) -> dict[str, str]:
         """Why the model does not fit, by subject."""
-        problems = {'model': self._file_problem, 'scans': self._stream_problem}
-        return {subject: text for subject, text in problems.items() if text}
+        return {'scans': self._stream_problem} if self._stream_problem else {}
 
-    def reload(self, path: Path) -> bool:
-        """Load the model if its file has changed, and say so. A bad one leaves the last in use."""
-        try:
-            status = os.stat(path)
-            file = path, status.st_ino, status.st_mtime_ns
-            if file == self._file:
-                return False
-            self._file = file
-            self.model = load_model(path)
-            digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        except (UserError, OSError) as error:
-            self._file_problem = explain(error)
-            self._file = self._file if isinstance(error, UserError) else None
-            return False
-        self.description = f'{path.name}, method {self.model.method}, SHA-256 {digest}'
-        self._estimator, self._file_problem = Estimator(self.model), ''
-        return True
+    def use(self, model: Model) -> None:
+        """Go on with another model."""
+        self.model, self._estimator = model, Estimator(model)
 
     def estimate(self, rounds: LiveRounds) -> tuple[Estimates, list[int]]:
         """Return an estimate for each round, and the indices of the rounds that were usable."""

@@ -1,0 +1,207 @@
+"""Keep the guard on the files that are in force, and tell it of edits and damage."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from movement_detector import operators
+from movement_detector.configuration.copies import Copies
+from movement_detector.configuration.files import Edit, ModelFile, Review, SecretFile, VehicleFile
+from movement_detector.configuration.vehicle_edits import SettingsClasses
+from movement_detector.events import Kind
+from movement_detector.guard.actions import Action, Outcome
+from movement_detector.guard.vehicle import VehicleGuard
+from movement_detector.model import Model
+from rssi_common import keys
+from rssi_common.background import BackgroundWriter
+from rssi_common.causes import Cause, Level
+from rssi_common.last_good import copy_of, custody_marker, model_copy
+from rssi_common.settings import MAX_TEXT_CHARACTERS
+from rssi_common.storage import file_version
+from rssi_common.vehicle import NODES, Vehicle
+
+COPIES = 'last good copies'
+RETRY_S = 2.0
+CLOSE_S = 2.0
+MAX_EDITS_NAMED = 20
+
+
+class Configuration:
+    """The vehicle file, keys, operators and model that are in force.
+
+    While packages are in custody, an edit that is not known to be harmless waits for an operator.
+    A replay has `live` false: it follows its files at once, and keeps no copies.
+    """
+
+    def __init__(
+        self,
+        running: Vehicle,
+        classes: SettingsClasses,
+        use_model: Callable[[Model], None],
+        *,
+        live: bool = True,
+    ) -> None:
+        self.vehicle = running  # as `load_in_force` gives it to the other nodes
+        self._file = VehicleFile(running, classes)
+        self._keys = SecretFile('keys', keys.parse_keys, _key_needs_approval)
+        self._operators = SecretFile('operators', operators.parse_operators, lambda *_: False)
+        self._model, self._use_model = ModelFile(), use_model
+        self._model_in_use: Model | None = None
+        self._writer = BackgroundWriter(COPIES) if live else None
+        self._last: Review | None = None
+        self._seen: object = None
+        self._reviewed_s = -math.inf
+        self._written, self._write_problem = True, ''
+
+    @property
+    def problem(self) -> str:
+        """What is wrong with the vehicle file, if anything."""
+        return self._file.problem
+
+    @property
+    def model_problems(self) -> dict[str, str]:
+        """Why there is no model at all, by subject."""
+        return {} if self._model.in_force else {'model': self._model.problem}
+
+    def is_behind(self, guard: VehicleGuard) -> bool:
+        """Return whether custody has begun or ended since `follow`. It suits every batch."""
+        return bool(self._tags_in_custody(guard)) != self._in_custody
+
+    def follow(self, guard: VehicleGuard, now_s: float) -> None:
+        """Review the files, if they or the tags in custody have changed."""
+        seen = self._tags_in_custody(guard), [file_version(path) for path in self._watched()]
+        unsettled = not self._written or self._file.problem or self._damage()
+        if seen != self._seen or (unsettled and now_s - self._reviewed_s >= RETRY_S):
+            self._seen, self._reviewed_s = seen, now_s
+            self._review(guard)
+        disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present
+        guard.conditions.show(*disk, self._write_problem, COPIES)
+
+    def approve(self, guard: VehicleGuard, action: Action) -> Outcome:
+        """Put the edits that wait into use, for an operator whose credential has been checked."""
+        if len(action.reason) > MAX_TEXT_CHARACTERS:
+            return Outcome(False, f'a reason has at most {MAX_TEXT_CHARACTERS} characters')
+        self._review(guard)  # so that harmless edits are not put down to the operator
+        review = self._review(guard, action)
+        waiting = f'Still waiting: {_listed(review.pending)}.' if review.pending else ''
+        if not review.applied:
+            return Outcome(False, waiting or 'no edit is waiting')
+        restart = [edit.subject for edit in review.applied if edit.subject in (*NODES, 'network')]
+        advice = f'Restart the nodes to use {", ".join(restart)}.' if restart else ''
+        said = f'Approved: {_listed(review.applied)}.', advice, waiting
+        return Outcome(True, ' '.join(filter(None, said)))
+
+    def wait(self, timeout_s: float) -> bool:
+        """Wait for the copies to be written, and return whether that is over."""
+        return not self._writer or self._writer.wait(timeout_s)
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close(CLOSE_S)
+
+    @property
+    def _in_custody(self) -> bool:
+        return bool(self._last and self._last.tags_in_custody)
+
+    def _tags_in_custody(self, guard: VehicleGuard) -> set[str]:
+        return guard.tags_in_custody if self._writer else set()
+
+    def _secret_files(self) -> dict[Path, SecretFile]:
+        folder = self._file.vehicle.keys_path
+        return {folder / keys.FILE_NAME: self._keys, folder / operators.FILE_NAME: self._operators}
+
+    def _watched(self) -> list[Path]:
+        vehicle = self._file.vehicle
+        files = [vehicle.path, *self._secret_files()]
+        others = vehicle.model_path, model_copy(vehicle.path), custody_marker(vehicle)
+        return [*files, *map(copy_of, files), *others]
+
+    def _review(self, guard: VehicleGuard, approval: Action | None = None) -> Review:
+        review = Review(self._tags_in_custody(guard), bool(approval))
+        if not self._last and review.tags_in_custody:
+            self._model.restore(model_copy(self._file.vehicle.path))
+            for path, file in self._secret_files().items():
+                file.restore(path)
+        self._file.review(review)
+        versions = {path: file_version(path) for path in self._secret_files()}
+        for path, file in self._secret_files().items():
+            file.review(path, review)
+        self._model.review(self._file.vehicle.model_path, review)
+        if review.tags_in_custody or self._in_custody:
+            _journal(guard, review.applied, approval)
+        self._last = review
+        self.vehicle = replace(self._file.vehicle, last_good=self._in_custody)
+        self._tell(guard, review)
+        if self._writer:
+            self._writer.submit(partial(self._write, self._copies(versions)))
+        return review
+
+    def _tell(self, guard: VehicleGuard, review: Review) -> None:
+        vehicle, model = self._file.vehicle, self._model.in_force
+        if vehicle.content != guard.vehicle.content:
+            guard.follow(vehicle)
+        if model and model.model is not self._model_in_use:
+            self._model_in_use = model.model
+            self._use_model(model.model)
+            detail = f'{vehicle.model_path.name}, {model}'
+            guard.emit(Kind.MODEL_LOADED, guard.present, detail=detail)
+        _keep(guard, Level.WARNING, Cause.EDIT_PENDING, _by_subject(review.pending))
+        problem = self._file.problem
+        _keep(guard, Level.FAULT, Cause.BAD_VEHICLE_FILE, {'': problem} if problem else {})
+        _keep(guard, Level.FAULT, Cause.FILE_DAMAGED, self._damage())
+
+    def _damage(self) -> dict[str, str]:
+        problems = {file.subject: file.problem for file in (self._keys, self._operators)}
+        problems['model'] = self._model.problem if self._model.in_force else ''
+        return {subject: problem for subject, problem in problems.items() if problem}
+
+    def _copies(self, versions: dict[Path, tuple[int, ...] | None]) -> Copies:
+        vehicle, model = self._file.vehicle, self._model.in_force
+        return Copies(
+            {
+                copy_of(vehicle.path): vehicle.content,
+                model_copy(vehicle.path): model.content if model else None,
+            },
+            {path: file.content for path, file in self._secret_files().items()},
+            versions,
+            custody_marker(vehicle),
+            self._in_custody,
+        )
+
+    def _write(self, copies: Copies) -> None:
+        try:
+            self._written, self._write_problem = copies.write(), ''
+        except OSError as error:
+            self._written, self._write_problem = False, str(error.strerror)  # a draft's name varies
+
+
+def _key_needs_approval(group: str, name: str, review: Review) -> bool:
+    return not review.accepts_all and (group == 'anchors' or name in review.tags_in_custody)
+
+
+def _keep(guard: VehicleGuard, level: Level, cause: Cause, details: dict[str, str]) -> None:
+    """Have a cause stand for these subjects. One whose detail has changed is raised anew."""
+    for raised in [condition.raised for condition in guard.conditions.of(level)]:
+        if raised.cause == cause and raised.detail != details.get(raised.subject):
+            guard.conditions.end(level, cause, guard.present, raised.subject)
+    guard.conditions.keep(level, cause, guard.present, details)
+
+
+def _journal(guard: VehicleGuard, edits: list[Edit], approval: Action | None) -> None:
+    operator = approval.operator if approval else ''
+    reason = f'. Reason: {approval.reason}' if approval and approval.reason else ''
+    for detail in _by_subject(edits).values():
+        guard.emit(Kind.EDIT_APPLIED, guard.present, operator_name=operator, detail=detail + reason)
+
+
+def _by_subject(edits: list[Edit]) -> dict[str, str]:
+    subjects = dict.fromkeys(edit.subject for edit in edits)
+    return {name: _listed(edit for edit in edits if edit.subject == name) for name in subjects}
+
+
+def _listed(edits: Iterable[Edit]) -> str:
+    texts = [edit.description for edit in edits]
+    more = len(texts) - MAX_EDITS_NAMED
+    return '; '.join(texts[:MAX_EDITS_NAMED]) + (f'; and {more} more' if more > 0 else '')
