@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.hosts import two_hosts
 from benchmarks.loss import remote_truck
 from rssi_common import topics
 from rssi_common.causes import Level
 from rssi_guard.client import Client
+from rssi_sim import DEMO_MODEL
+from rssi_sim.rig import write_vehicle
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason='network namespaces need root')
 
@@ -63,3 +66,24 @@ def test_a_lossy_link_raises_no_alarm_and_a_cut_one_does(domain):
         assert truck.raised(Level.ALARM) == 0
         truck.lose(100)
         assert truck.events.wait_for(lambda e: e.level.value == Level.ALARM).cause.name == 'silent'
+
+
+def test_a_profile_that_does_not_load_is_a_fault_and_doctor_says_so(tmp_path, domain):
+    path = write_vehicle(tmp_path, ['a'], 1, DEMO_MODEL)
+    unconfined = [sys.executable, '-Ic']
+    prelude = 'import sys, rssi_common.dds as dds; dds.confine = lambda: None; '
+    detector = prelude + 'from movement_detector.node import main; main()'
+    doctor = prelude + 'from rssi_guard.cli import main; sys.exit(main(["doctor"]))'
+    stock = stock_environment(domain)
+    with two_hosts() as (computer, _), computer.entered(), Client(domain=domain) as client:
+        arguments = ['--ros-args', '-p', f'vehicle:={path}']
+        with subprocess.Popen([*unconfined, detector, *arguments], env=stock) as node:
+            try:
+                status = client.listen(topics.NODE_STATUS).wait_for()
+            finally:
+                node.terminate()
+        said = subprocess.run([*unconfined, doctor], env=stock, capture_output=True, text=True)
+    assert status.notices[0].cause.name == 'network_exposed'
+    assert '0.0.0.0' in status.notices[0].detail
+    assert said.returncode == 1
+    assert 'other computers can reach the topics' in said.stdout

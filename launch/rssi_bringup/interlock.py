@@ -12,6 +12,11 @@ from std_msgs.msg import Bool
 TIMEOUT_S = 3.0  # `secure` comes each second
 
 
+def now_s() -> float:
+    """Return a time that never steps, and that counts a suspend."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
 class Interlock(Node):
     """Publishes `permitted`, as a module that immobilises the vehicle might use it."""
 
@@ -23,10 +28,10 @@ class Interlock(Node):
         self.create_timer(0.25, self._publish)
 
     def _on_secure(self, message: Bool) -> None:
-        self._secure_until = time.monotonic() + TIMEOUT_S if message.data else -math.inf
+        self._secure_until = now_s() + TIMEOUT_S if message.data else -math.inf
 
     def _publish(self) -> None:
-        self._publisher.publish(Bool(data=time.monotonic() < self._secure_until))
+        self._publisher.publish(Bool(data=now_s() < self._secure_until))
 
 
 def main() -> None:
