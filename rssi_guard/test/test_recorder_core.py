@@ -1,12 +1,20 @@
 """Splitting, the disk budget, and what a restarted recorder keeps."""
 
+import errno
+import os
+import threading
+import time
+from pathlib import Path
+
 import pytest
 from rosbags.highlevel import AnyReader
 
 from rssi_common import topics
 from rssi_guard.bags.schemas import channel_of
 from rssi_guard.bags.writing import is_finalized, mcap_of
+from rssi_guard.recorder import bag_store, disk_threads
 from rssi_guard.recorder.duplicates import DuplicateFilter
+from rssi_guard.recorder.settings import RecorderSettings
 
 YEAR_S = 365 * 86_400
 
@@ -101,3 +109,57 @@ def test_what_is_sent_again_after_a_restart_is_recorded_once(recorder):
         recorder.step_s = step_s
         duplicates = DuplicateFilter(recorder.store.bags(), [channel_of(topics.SCANS)])
         assert [duplicates.is_new(recorder.entry(topics.SCANS, b)) for b in batches] == expected
+
+
+def test_trimming_again_reads_no_bag_again_and_sees_a_removed_mark(make_recorder, monkeypatch):
+    recorder = make_recorder(split_s=1)
+    recorder.drive(8)
+    bags = recorder.finish()
+    for bag in bags[::2]:
+        (bag / 'keep').touch()
+    assert not recorder.store.trim(bags, 1, keep_s=0.5)
+    monkeypatch.setattr(bag_store, '_duration_s', None)
+    monkeypatch.setattr(Path, 'iterdir', None)
+    (bags[0] / 'keep').unlink()
+    assert not recorder.store.trim(recorder.store.bags(), 1, keep_s=0.5)
+    assert recorder.store.bags() == bags[1:]
+
+
+def until(threads, condition):
+    deadline = time.monotonic() + 30
+    while not condition(threads.problem):
+        assert time.monotonic() < deadline, threads.problem
+        threads.put(channel_of(topics.SECURE), bytes([0, 1, 0, 0, 1]))
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def threads(tmp_path, monkeypatch):
+    monkeypatch.setattr(disk_threads, 'SYNC_S', 0.02)
+    monkeypatch.setattr(disk_threads, 'RETRY_S', 0.02)
+    started = disk_threads.DiskThreads(tmp_path / 'bags', RecorderSettings(), [])
+    yield started
+    started.close()
+
+
+def test_a_sync_that_hangs_is_a_fault_until_one_is_quick(threads, monkeypatch):
+    answers, asked = threading.Semaphore(0), []
+    monkeypatch.setattr(disk_threads, 'STALLED_S', 0.5)
+    monkeypatch.setattr(os, 'fdatasync', lambda _: asked.append(1) or answers.acquire())
+    until(threads, lambda problem: 'does not answer' in problem and asked)
+    answers.release()
+    until(threads, lambda _: len(asked) == 2)
+    assert 'does not answer' in threads.problem
+    answers.release(10**6)
+    until(threads, lambda problem: not problem)
+
+
+@pytest.mark.parametrize('code', [errno.EROFS, errno.ENOSPC])
+def test_a_disk_that_refuses_from_the_start_is_a_fault_until_it_is_well(threads, monkeypatch, code):
+    def refuse(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    with monkeypatch.context() as failing:
+        failing.setattr(Path, 'mkdir', refuse)
+        until(threads, lambda problem: os.strerror(code) in problem)
+    until(threads, lambda problem: not problem and threads.current)

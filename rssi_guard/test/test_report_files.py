@@ -1,20 +1,29 @@
 """`rssi-guard report`, on data folders that are written here."""
 
 import csv
+import hashlib
 import json
 import stat
+import subprocess
+import sys
+import tracemalloc
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
 from movement_detector import journal
 from movement_detector.events import Event, Position, Sighting
+from movement_detector.journal_archive import move_records
 from movement_detector.messages import event_message
 from rssi_common import topics
-from rssi_common.causes import Level
+from rssi_common.causes import Custody, Level
+from rssi_guard.bags.recording import Recording
 from rssi_guard.cli import main
+from rssi_guard.report import journal_reading
 from rssi_msgs import msg
 
+THEFT = {'level': Level.ALARM, 'cause': 'outside'}
 YEAR_S = 365 * 86_400
 HOSTILE = '<script>alert(1)</script>"\'><img src=x>'
 
@@ -217,3 +226,247 @@ def test_no_file_but_an_earlier_report_is_replaced(story, recorder, capsys, tmp_
     (tmp_path / 'empty').mkdir()
     assert main(['report', str(tmp_path / 'empty'), '--out', str(story.out)]) == 2
     assert 'neither a journal nor a bag' in capsys.readouterr().err
+
+
+def deliver(story, package):
+    for kind in 'listed', 'armed', 'signed_off', 'delivered':
+        story.tell(kind, package, operator_name='driver' if kind == 'signed_off' else '')
+
+
+@pytest.mark.parametrize('arguments', [[], ['--shipment', 'S-3']])
+def test_a_standing_alarm_is_in_the_reports_of_later_shipments(story, recorder, arguments):
+    story.tell('armed', 'drum')
+    story.tell('raised', 'drum', **THEFT)
+    story.tell('acknowledged', 'drum', **THEFT, operator_name='dispatch')
+    for recorder.shipment in 'S-2', 'S-3':
+        story.tell('listed', 'drum')
+    shipment = story.report(*arguments)['shipments'][-1]
+    (theft,) = shipment['alarms']
+    assert (theft['carried_over'], theft['acknowledged_by']) == (True, 'dispatch')
+    assert (theft['ended'], shipment['packages'][0]['alarms']) == (None, 1)
+    assert 'before this shipment' in Page(story.out).text
+
+
+def test_a_delivery_stands_whatever_follows(story, recorder):
+    deliver(story, 'drum')
+    story.tell('unlisted', 'drum', last_inside=Sighting(recorder.EPOCH_S + 99))
+    recorder.shipment = 'S-2'
+    story.tell('listed', 'crate')
+    story.tell('signed_off', 'crate')
+    first, second = (each['packages'][0] for each in story.report()['shipments'])
+    assert (first['custody'], first['last_inside']) == ('delivered', None)
+    assert second['custody'] == 'signed_off'
+
+
+@pytest.mark.parametrize('came_back', [False, True])
+def test_an_alarm_that_an_operator_closed_is_no_recovery(story, recorder, came_back):
+    story.tell('raised', 'drum', **THEFT, last_inside=Sighting(recorder.EPOCH_S - 1))
+    seen = Sighting(recorder.EPOCH_S + (5 if came_back else -1))
+    story.tell('released', 'drum', operator_name='driver', last_inside=seen)
+    story.tell('cleared', 'drum', **THEFT)
+    (theft,) = story.report()['shipments'][0]['alarms']
+    assert (theft['closed_as'], theft['closed_by']) == ('released', 'driver')
+    assert theft['closed_without_return'] == (not came_back)
+    assert ('by driver; it never came back' in Page(story.out).text) == (not came_back)
+
+
+def test_a_missing_package_heads_every_report_until_it_is_recovered(story, recorder):
+    story.tell('missing', 'drum', operator_name='dispatch', detail='police case 7')
+    recorder.shipment = 'S-2'
+    story.tell('listed', 'drum')
+    report = story.report('--shipment', 'S-2')
+    assert [(each['package'], each['operator']) for each in report['missing']] == [
+        ('drum', 'dispatch')
+    ]
+    assert report['shipments'][0]['packages'][0]['custody'] == 'missing'
+    text = Page(story.out).text
+    assert text.index('drum is missing') < text.index('The journal verifies')
+    story.tell('recovered', 'drum')
+    assert story.report('--shipment', 'S-1')['missing'] == []
+
+
+@pytest.mark.parametrize('guarded', [False, True])
+def test_a_night_is_a_gap_only_if_a_package_was_guarded(story, recorder, guarded):
+    deliver(story, 'drum')
+    if guarded:
+        story.tell('armed', 'crate')
+    story.state()
+    recorder.drive(1)
+    recorder.run, recorder.step_s = 'morning', 40_000
+    recorder.drive(1)
+    story.tell('gap', duration_s=40_000.0)
+    story.tell('armed', 'case')
+    kinds = sorted(gap['kind'] for gap in story.report()['shipments'][0]['gaps'])
+    assert kinds == (['monitoring', 'recording'] if guarded else [])
+
+
+def test_each_removal_has_its_row(story):
+    for latitude in 48.0, 49.0:
+        story.tell('raised', 'drum', **THEFT, position=Position(latitude, 1.0))
+    story.tell('acknowledged', 'drum', **THEFT, operator_name='driver')
+    story.tell('cleared', 'drum', **THEFT)
+    alarms = story.report()['shipments'][0]['alarms']
+    assert [(a['latitude_deg'], a['acknowledged_by'], bool(a['ended'])) for a in alarms] == [
+        (48, 'driver', True),
+        (49, 'driver', True),
+    ]
+
+
+def test_a_long_timeline_keeps_every_alarm_and_its_end(story):
+    for number in range(1100):
+        story.tell('door_opened', written=False, detail=f'door {number}.')
+        if number % 2:
+            story.tell('raised', 'drum', written=False, **THEFT, detail=f'removal {number}.')
+    story.tell('stopped')
+    story.report()
+    text = Page(story.out).text
+    assert all(text.count(f'removal {number}.') == 2 for number in range(1, 1100, 2))
+    assert [f'door {number}.' in text for number in (0, 550, 1099)] == [True, False, True]
+    assert '601 more are in the files' in text
+
+
+def test_each_edited_record_is_marked_beside_the_version_in_the_bag(story):
+    story.tell('armed', 'drum')
+    story.tell('raised', 'drum', **THEFT)
+    story.tell('door_opened')
+    story.tell('released', 'drum', operator_name='mallory')
+    edited = story.path.read_text().replace('"alarm"', '"warning"').replace('mallory', 'alice')
+    story.path.write_text(edited)
+    (shipment,) = story.report()['shipments']
+    assert [event['edited'] for event in shipment['events']] == [False, True, False, True]
+    assert len(shipment['alarms']) == 1
+    last = shipment['events'][-1]
+    assert (last['operator'], last['journal_version']['operator']) == ('mallory', 'alice')
+    assert Page(story.out).text.count('(edited in the journal)') == 2
+
+
+def test_an_edit_is_marked_though_the_whole_chain_was_written_anew(story):
+    for kind in 'armed', 'released', 'release_ended':
+        story.tell(kind, 'drum', operator_name='mallory' if kind == 'released' else '')
+    story.state()
+    previous, lines = '', []
+    for line in story.path.read_text().replace('mallory', 'alice').splitlines():
+        record = json.loads(line) | {'previous': previous}
+        del record['hash']
+        previous = hashlib.sha256(json.dumps(record)[:-1].encode()).hexdigest()
+        lines.append(json.dumps(record | {'hash': previous}) + '\n')
+    story.path.write_text(''.join(lines))
+    report = story.report()
+    assert 'rewritten' in report['journal']['problem']
+    assert [event['edited'] for event in report['shipments'][0]['events']] == [False, True, False]
+
+
+@pytest.mark.parametrize('kept', [0, 2, 3])
+def test_verify_and_the_report_agree_on_a_journal_that_was_cut(story, recorder, kept):
+    for kind in 'listed', 'armed', 'released':
+        story.tell(kind, 'drum')
+    story.state()
+    story.path.write_bytes(b''.join(story.path.read_bytes().splitlines(keepends=True)[:kept]))
+    assert story.report()['journal']['verifies'] == (kept == 3)
+    assert main(['verify', str(recorder.data)]) == (kept != 3)
+
+
+def test_an_empty_journal_does_not_verify(story):
+    story.path.touch()
+    assert not story.report()['journal']['verifies']
+
+
+def test_archived_records_are_not_taken_for_deleted_ones(story, recorder, tmp_path):
+    deliver(story, 'drum')
+    cut = story.path.stat().st_size
+    recorder.shipment = 'S-2'
+    deliver(story, 'crate')
+    move_records(story.path, cut, tmp_path / 'old' / journal.FILE_NAME)
+    report = story.report()
+    assert (report['journal']['verifies'], report['journal']['first_record']) == (True, 5)
+    assert [each['name'] for each in report['shipments']] == ['S-1', 'S-2']
+    text = Page(story.out).text
+    assert 'Records 1 to 4 are archived' in text
+    assert 'not in the journal' not in text
+
+
+@pytest.mark.parametrize('number', [0, 1, 17, 29])
+def test_one_shipment_needs_only_its_own_records_and_bags(make_recorder, monkeypatch, number):
+    monkeypatch.setattr(journal_reading, 'RECORDS_BEFORE', 6)
+    recorder = make_recorder(split_s=1)
+    story = Story(recorder)
+    for day in range(30):
+        recorder.shipment, recorder.step_s = f'day {day}', -day * YEAR_S  # a clock is no guide
+        deliver(story, 'drum')
+        for _ in range(4):
+            story.state()
+            recorder.drive(0.4)
+    recorder.finish()
+    whole = story.report()['shipments'][number]
+    read = []
+    original = Recording.scans_in
+    monkeypatch.setattr(Recording, 'scans_in', lambda *given: read.append(1) or original(*given))
+    report = story.report('--shipment', f'day {number}')
+    assert report['shipments'] == [whole]
+    assert whole['packages'][0]['rounds'] == 8
+    assert report['journal']['verifies']
+    assert report['journal']['first_record'] == max(1, 4 * number - 5)
+    assert len(read) < 15
+
+
+def test_what_stood_before_the_records_that_are_read_comes_from_the_bags(
+    story, recorder, monkeypatch
+):
+    monkeypatch.setattr(journal_reading, 'RECORDS_BEFORE', 2)
+    since = recorder.stamp
+    story.tell('raised', 'drum', **THEFT)
+    story.tell('missing', 'case')
+    deliver(story, 'crate')
+    recorder.drive(5)
+    recorder.shipment = 'S-2'
+    story.tell('listed', 'drum')
+    alarm = msg.Condition(level=msg.Level(value=3), cause=msg.Cause(name='outside'), since=since)
+    missing = msg.PackageState(name='case', custody=msg.Custody(value=Custody.MISSING.value))
+    story.state(packages=[msg.PackageState(name='drum', conditions=[alarm]), missing])
+    report = story.report('--shipment', 'S-2')
+    assert [each['package'] for each in report['shipments'][0]['alarms']] == ['drum']
+    assert [each['package'] for each in report['missing']] == ['case']
+
+
+@pytest.mark.parametrize('per_shipment', [20, 10**9])
+def test_memory_does_not_grow_with_the_journal(story, per_shipment):
+    def peak_after(records):
+        kinds = 'raised', 'cleared'
+        story.journal.add(
+            Event(kinds[n % 2], 0, n, 'Van', f'{records}-{n // per_shipment}', 'drum', **THEFT)
+            for n in range(records)
+        )
+        story.journal.sync()
+        tracemalloc.start()
+        assert main(['report', str(story.path.parent), '--out', str(story.out)]) == 0
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    story.tell('started')
+    story.report()  # which imports all that it needs
+    assert peak_after(2) + 300_000 > peak_after(1200)  # at 1 kB an event, a list would not fit
+
+
+def test_a_bag_of_other_programs_is_refused(tmp_path, capsys):
+    bag = Path(__file__).with_name('data') / 'report-of-foreign-bag' / 'chatter'
+    assert main(['report', str(bag), '--out', str(tmp_path / 'trip.html')]) == 2
+    assert 'holds no scans, alarm states or events' in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_reports_and_exports_need_no_ros(story, recorder):
+    story.tell('raised', 'drum', **THEFT)
+    story.state(packages=[msg.PackageState(name='drum', tag='tag1')])
+    recorder.drive(1)
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(['rclpy', 'rssi_msgs', 'std_msgs', 'builtin_interfaces']))
+from rssi_guard.bags.recording import Recording
+from rssi_guard.cli import main
+data, out = sys.argv[1:]
+sys.exit(main(['report', data, '--out', out]) or main(['export', data, '--out', out + '.csv']))
+"""
+    subprocess.run([sys.executable, '-c', script, recorder.data, story.out], check=True)
+    (shipment,) = json.loads(story.out.with_suffix('.json').read_text())['shipments']
+    assert (len(shipment['alarms']), shipment['packages'][0]['rounds']) == (1, 5)

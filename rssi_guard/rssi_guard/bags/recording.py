@@ -73,10 +73,11 @@ def _by_number(name: str) -> str:
 class Recording:
     """One vehicle's messages, under their relative topic names, and the attachments among them."""
 
-    def __init__(self, path: Path, namespace: str | None = None) -> None:
+    def __init__(self, path: Path, namespace: str | None = None, quiet: bool = False) -> None:
         self.path = path
         self.sources = find_sources(path)
         self.problems: list[str] = []  # of the files that have been read
+        self._quiet = quiet
         self._namespace = None if namespace is None else namespace.strip('/')
 
     def __iter__(self) -> Iterator[MessageBlock | Attachment]:
@@ -121,7 +122,7 @@ class Recording:
         if (text := f'{place.name} {problem}') not in self.problems:
             self.problems.append(text)
             del self.problems[MAX_PROBLEMS:]
-            _log.warning('%s %s', place, problem)
+            _log.log(logging.DEBUG if self._quiet else logging.WARNING, '%s %s', place, problem)
 
     def _read_storage(self, path: Path, source: Path) -> Iterator[MessageBlock | Attachment]:
         if path.suffix == '.zstd':

@@ -5,6 +5,7 @@ changes. Nothing here imports ROS.
 """
 
 import re
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,7 +53,7 @@ def type_name(kind: type) -> str:
 
 
 def decode(message: BagMessage) -> Any:
-    """Return an object with the fields that the message had when it was recorded.
+    """Return an object with the fields of the ROS message. Those added since are zero or empty.
 
     Raises ValueError if its bytes or its definition are damaged.
     """
@@ -75,7 +76,24 @@ def typestore(kind: str, definition: str) -> 'Typestore':
         store.get_msgdef(kind)
     except Exception as error:  # as in `decode`
         raise ValueError(f'no usable definition of {kind}') from error
+    if definition:
+        with suppress(ValueError):  # the messages need not be installed
+            _add_new_fields(store, typestore(kind, ''))
     return store
+
+
+def _add_new_fields(recorded: 'Typestore', installed: 'Typestore') -> None:
+    for kind in recorded.types.keys() & installed.types.keys():
+        for name, field in installed.fielddefs[kind][1]:
+            if name not in dict(recorded.fielddefs[kind][1]):
+                setattr(recorded.types[kind], name, _empty(installed, field))
+
+
+def _empty(store: 'Typestore', field: Any) -> Any:
+    node, detail = field
+    if node.name == 'NAME':
+        return store.types[detail](*(_empty(store, each) for _, each in store.fielddefs[detail][1]))
+    return {'string': '', 'bool': False}.get(detail[0], 0) if node.name == 'BASE' else []
 
 
 @cache

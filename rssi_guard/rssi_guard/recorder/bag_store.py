@@ -1,6 +1,7 @@
 """The folder of bags: their order, their repair and the disk budget."""
 
 import logging
+import os
 import re
 import shutil
 import struct
@@ -24,20 +25,31 @@ _log = logging.getLogger(__name__)
 
 
 class BagStore:
-    """Anything else that is kept in the folder is left alone."""
+    """The folder of a vehicle's bags. Anything else that is kept in it is left alone."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._finalized: dict[Path, float | None] = {}  # with the duration, once that is needed
+        # What never changes once a bag is finalized is read only once, for there may be thousands.
+        self._finalized: set[Path] = set()
+        self._sizes: dict[Path, int] = {}
+        self._durations_s: dict[Path, float] = {}
+        self._known: dict[str, Path] = {}
 
     def bags(self) -> list[Path]:
         """Return the bags, oldest first."""
-        found = (path for path in self.folder.glob('*') if _NAME.fullmatch(path.name))
-        return sorted(found, key=_number)
+        try:
+            with os.scandir(self.folder) as entries:
+                names = [e.name for e in entries if _NAME.fullmatch(e.name) and e.is_dir()]
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return []
+        names.sort(key=lambda name: (len(name), name))
+        known = self._known
+        self._known = known = {name: known.get(name) or self.folder / name for name in names}
+        return list(known.values())
 
     def next_bag(self, wall_ns: int) -> Path:
         """Return the place for a bag that starts now."""
-        number = max(map(_number, self.bags()), default=0) + 1
+        number = max(map(_number, self.bags()[-1:]), default=0) + 1
         started = datetime.fromtimestamp(wall_ns // 10**9, timezone.utc)
         return self.folder / f'{number:06}_{started:%Y%m%dT%H%M%SZ}'
 
@@ -59,26 +71,37 @@ class BagStore:
                 continue
             except UserError as error:
                 _log.warning('%s; left as it is', error)
-            self._finalized[bag] = None
+            self._finalized.add(bag)
 
     def trim(self, closed: Sequence[Path], budget_bytes: float, keep_s: float) -> bool:
         """Delete the oldest bags that no alarm needs. Tells whether the rest fit the budget."""
-        sizes = {bag: sum(file.stat().st_size for file in bag.iterdir()) for bag in closed}
-        excess = sum(sizes.values()) - budget_bytes
+        self._forget_all_but(set(closed))
+        sizes = [self._size(bag) for bag in closed]
+        excess = sum(sizes) - budget_bytes
         if excess <= 0:
             return True
+        marked = [os.path.exists(f'{bag}/{KEEP}') for bag in closed]
         # The newest bags are the run-up to an alarm that may come at any moment.
-        kept = self._within(closed[::-1], keep_s)
-        for index, bag in enumerate(closed):
-            if (bag / KEEP).exists():
-                kept |= {bag} | self._within(closed[:index][::-1], keep_s)
-                kept |= self._within(closed[index + 1 :], keep_s)
-        for bag in closed:
-            if excess > 0 and bag not in kept:
+        before = self._near(closed[::-1], marked[::-1], keep_s, keep_s)[::-1]
+        after = self._near(closed, marked, keep_s, 0)
+        for bag, size, *kept in zip(closed, sizes, before, after, strict=True):
+            if excess > 0 and not any(kept):
                 shutil.rmtree(bag)
-                self._finalized.pop(bag, None)
-                excess -= sizes[bag]
+                excess -= size
         return excess <= 0
+
+    def _forget_all_but(self, bags: set[Path]) -> None:
+        for gone in self._finalized - bags:
+            self._finalized.remove(gone)
+            self._sizes.pop(gone, None)
+            self._durations_s.pop(gone, None)
+
+    def _size(self, bag: Path) -> int:
+        if (size := self._sizes.get(bag)) is None:
+            size = sum(file.stat().st_size for file in bag.iterdir())
+            if bag in self._finalized:
+                self._sizes[bag] = size
+        return size
 
     def _remove_empty(self, bag: Path) -> None:
         """Its mark goes to a neighbour. Without one, it stays until there is."""
@@ -92,17 +115,20 @@ class BagStore:
             (bag / KEEP).replace(heir / KEEP)
         shutil.rmtree(bag)
 
-    def _within(self, bags: Sequence[Path], seconds: float) -> set[Path]:
-        """Return as many of the first bags as it takes to cover this time."""
-        taken = set()
-        for bag in bags:
-            if seconds <= 0:
-                break
-            taken.add(bag)
-            if bag in self._finalized:
-                duration_s = self._finalized[bag] = self._finalized[bag] or _duration_s(bag)
-                seconds -= duration_s
-        return taken
+    def _near(
+        self, bags: Sequence[Path], marked: Sequence[bool], keep_s: float, left_s: float
+    ) -> list[bool]:
+        """Tell which bags are marked, within `keep_s` after a mark, or in the first `left_s`."""
+        near = []
+        for bag, is_marked in zip(bags, marked, strict=True):
+            near.append(is_marked or left_s > 0)
+            if is_marked:
+                left_s = keep_s
+            elif left_s > 0 and bag in self._finalized:
+                if bag not in self._durations_s:
+                    self._durations_s[bag] = _duration_s(bag)
+                left_s -= self._durations_s[bag]
+        return near
 
 
 def _number(bag: Path) -> int:

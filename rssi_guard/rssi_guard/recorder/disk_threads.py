@@ -1,5 +1,6 @@
 """All of the recorder's disk work, on threads, so that a slow or full disk holds up no callback."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -17,13 +18,15 @@ from rssi_guard.recorder.settings import RecorderSettings
 WRITE_S = 0.1  # the most that a kill loses
 SYNC_S = 0.5  # and a power cut, beyond that
 RETRY_S = 2.0
+TIDY_SHARE = 0.01  # of a core, at most, for trying again while the bags do not fit
+MAX_RETRY_S = 60.0
 STALLED_S = 5.0
 CLOSE_S = 6.0
 MAX_WAITING = 10_000
 
 
 class DiskThreads:
-    """One thread writes, one syncs, and one finalizes and deletes closed bags."""
+    """The recorder's threads: one writes, one syncs, and one finalizes and deletes closed bags."""
 
     def __init__(
         self, folder: Path, settings: RecorderSettings, resent: Collection[TopicInfo]
@@ -36,7 +39,8 @@ class DiskThreads:
         self._alarm_began = threading.Event()
         self._closing = threading.Event()
         self._problems = {'write': '', 'sync': '', 'tidy': ''}
-        self._written_at = time.monotonic()
+        self._written_at = self._synced_at = time.monotonic()
+        self._sync_took_s = 0.0
         self._retry_at = 0.0
         self._tidied_for: Path | None = None
         self._threads = [
@@ -49,7 +53,8 @@ class DiskThreads:
     @property
     def problem(self) -> str:
         """What is wrong, for people. Empty if nothing is."""
-        if time.monotonic() - self._written_at > STALLED_S:
+        waited_s = time.monotonic() - min(self._written_at, self._synced_at)
+        if max(waited_s, self._sync_took_s) > STALLED_S:
             return f'{self._store.folder}: the disk does not answer'
         return next(filter(None, self._problems.values()), '')
 
@@ -93,6 +98,8 @@ class DiskThreads:
     def _keep_syncing(self) -> None:
         while not self._closing.wait(SYNC_S):
             self._attempt('sync', self._sync)
+            before, self._synced_at = self._synced_at, time.monotonic()
+            self._sync_took_s = self._synced_at - before  # so the fault stands until one is quick
 
     def _sync(self) -> None:
         if bag := self._writer.current:
@@ -100,9 +107,14 @@ class DiskThreads:
                 sync(bag)
 
     def _keep_tidying(self) -> None:
-        while not self._closing.wait(RETRY_S if self._problems['tidy'] else WRITE_S):
-            if self._problems['tidy'] or self._tidied_for != (self.current or self._store.folder):
-                self._attempt('tidy', self._tidy)
+        retry_at = math.inf
+        while not self._closing.wait(WRITE_S):
+            split = self._tidied_for != (self.current or self._store.folder)
+            if split or time.monotonic() >= retry_at:
+                began_s = time.thread_time()
+                done = self._attempt('tidy', self._tidy)
+                rest_s = min((time.thread_time() - began_s) / TIDY_SHARE, MAX_RETRY_S)
+                retry_at = math.inf if done else time.monotonic() + max(RETRY_S, rest_s)
         self._threads[0].join()
         self._attempt('tidy', self._tidy)
 
@@ -120,7 +132,8 @@ class DiskThreads:
             )
 
     def _closed(self) -> list[Path]:
-        return [bag for bag in self._store.bags() if bag != self.current]
+        bags, current = self._store.bags(), self.current  # in this order, in case of a split
+        return [bag for bag in bags if bag != current]
 
     def _attempt(self, job: str, work: Callable[[], None]) -> bool:
         try:

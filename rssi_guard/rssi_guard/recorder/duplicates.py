@@ -22,7 +22,10 @@ _MARGIN_NS = 60 * 10**9
 
 
 class DuplicateFilter:
-    """For channels whose messages start with a header. In doubt, a message is kept."""
+    """A filter of messages that are in the last bags already. In doubt, a message is kept.
+
+    It is for channels whose messages start with a header.
+    """
 
     def __init__(self, bags: Sequence[Path], channels: Collection[TopicInfo]) -> None:
         self._recorded_ns: dict[TopicInfo | str, int] = {}

@@ -13,6 +13,7 @@ from rssi_common import topics
 from rssi_common.causes import Cause, Level
 from rssi_common.entry import spin
 from rssi_common.health import ERROR, OK, Status
+from rssi_common.last_good import model_in_force
 from rssi_common.node import VehicleNode, notice
 from rssi_common.topics import Topic
 from rssi_filter.settings import FilterSettings
@@ -34,7 +35,7 @@ DERIVED = (topics.SCANS_FILTERED, topics.REGION)
 
 
 class RecorderNode(VehicleNode[RecorderSettings]):
-    """Whatever happens to the disk is a fault, and never stops or delays another node."""
+    """The recorder. Whatever happens to the disk is a fault, and never delays another node."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(RecorderSettings, **options)
@@ -86,7 +87,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
     def _describe(self) -> None:
         parameters = {node: other.values for node, other in self._parameters.items()}
         with suppress(OSError):  # the detector reports a model that cannot be read
-            self._attach(snapshot.MODEL, self.vehicle.model_path.read_bytes())
+            self._attach(snapshot.MODEL, model_in_force(self.vehicle).read_bytes())
         self._attach(snapshot.VEHICLE, snapshot.describe(self.vehicle, parameters))
         for name in parameters[DetectorSettings.NODE]['external_alarms']:
             if (topic := topics.external_alarm(name)).name not in self._recorded:

@@ -20,7 +20,7 @@ _FIELDS = {
 
 
 class OtherParameters:
-    """`values` are those of the vehicle file until the node answers."""
+    """Another node's parameters. `values` are those of the vehicle file until it answers."""
 
     def __init__(self, asker: Node, from_file: NodeSettings, changed: Callable[[], None]) -> None:
         self.values: dict[str, Any] = asdict(from_file)

@@ -23,7 +23,7 @@ class QueuedItem(NamedTuple):
 
 
 class RollingBagWriter:
-    """After an OSError, the next entry starts a new bag."""
+    """A writer that starts a new bag each `split_s`, after a clock step and after an OSError."""
 
     def __init__(self, store: BagStore, settings: RecorderSettings) -> None:
         self.current: Path | None = None  # the bag that is open, or about to be

@@ -11,13 +11,20 @@ from rssi_guard.replay.index import Moment
 Placed = tuple[Moment, Event]
 
 # These tell of the live computer and its files, which a replay does not have.
-_OTHER_KINDS = (Kind.STARTED, Kind.STOPPED, Kind.MONITORING, Kind.MODEL_LOADED, Kind.REFUSED)
-_OTHER_CAUSES = (Cause.JOURNAL_DAMAGED, Cause.BAD_VEHICLE_FILE)
+_OTHER_KINDS = (
+    *(Kind.STARTED, Kind.STOPPED, Kind.MONITORING, Kind.MODEL_LOADED, Kind.REFUSED),
+    Kind.EDIT_APPLIED,
+)
+_OTHER_CAUSES = (
+    *(Cause.JOURNAL_DAMAGED, Cause.BAD_VEHICLE_FILE, Cause.EDIT_PENDING, Cause.FILE_DAMAGED),
+    Cause.CLOCK_WRONG,
+)
+_OWN_FILES = ('journal', 'last good copies')
 
 
 def is_replayable(event: Event) -> bool:
     """Tell whether an event follows from what a bag holds."""
-    own_disk = event.cause == Cause.STORAGE_FAILED and event.subject == 'journal'
+    own_disk = event.cause == Cause.STORAGE_FAILED and event.subject in _OWN_FILES
     delay = event.cause == Cause.MONITORING_LOST and event.subject == freshness.SUBJECT
     return not (event.kind in _OTHER_KINDS or event.cause in _OTHER_CAUSES or own_disk or delay)
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from movement_detector import journal
 from movement_detector.events import Event, Kind
+from movement_detector.from_messages import event_from_message
 from movement_detector.guard.vehicle import OUTAGE_S
-from movement_detector.messages import event_from_message
 from rssi_common import topics
 from rssi_guard.bags.messages import Attachment, BagMessage, MessageBlock
 from rssi_guard.bags.recording import Recording
@@ -139,7 +139,8 @@ class RecordingIndex:
         if not (path.exists() and self._events):
             return
         merged, stretch = {}, None
-        for event in journal.read_journal(path):
+        first = min(event.sequence for _, event in self._events.values())
+        for event in journal.read_journal(path, journal.offset_after(path, first - 1)):
             if event.id in self._events:
                 stretch, _ = merged[event.id] = self._events[event.id]
             elif stretch is not None and (

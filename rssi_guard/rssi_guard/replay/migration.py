@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 
-from movement_detector.messages import event_from_message, saved_from_message
+from movement_detector.from_messages import event_from_message, saved_from_message
 from rssi_common import topics
 from rssi_common.topics import Topic
 from rssi_guard.bags.messages import BagMessage, TopicInfo
@@ -64,7 +64,7 @@ def _is_current(channel: TopicInfo) -> bool:
 
 def _copied(recorded: Any, installed: Any) -> Any:
     for name, field_type in installed.get_fields_and_field_types().items():
-        value = getattr(recorded, name, None)
+        value = vars(recorded).get(name)
         if isinstance(value, np.ndarray):
             value = value.tolist()
         elif hasattr(value, '__msgtype__'):

@@ -3,17 +3,18 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from movement_detector.events import Event, Sighting
 from rssi_common.causes import Level
 from rssi_common.spreadsheet import as_text
 from rssi_common.stamps import iso_time
-from rssi_guard.report.incidents import Incident
-from rssi_guard.report.shipments import Package, Shipment
-from rssi_guard.report.sources import Sources
+from rssi_guard.report.database import ReportDatabase
+from rssi_guard.report.model import Incident, Mark, PackageSummary, ShipmentSummary, TimelineEntry
+from rssi_guard.report.sources import Report
 
 VERSION = 1
 EVENT_COLUMNS = (
@@ -38,74 +39,102 @@ EVENT_COLUMNS = (
     'journalled',
     'id',
     'hash',
+    'edited',
 )
 # How each file starts, by which an earlier report is told from a file of the user's.
 CSV_START = '\ufeffsequence,time,vehicle,'
 JSON_START = '{\n "format": "rssi-guard report"'
 
 
-def as_csv(sources: Sources, shipments: Sequence[Shipment]) -> str:
-    """Return a row for each event. The byte order mark tells spreadsheets that it is UTF-8."""
-    text = io.StringIO()
-    text.write('\ufeff')
-    writer = csv.DictWriter(text, EVENT_COLUMNS)
-    writer.writeheader()
-    for shipment in shipments:
-        for event in shipment.events:
-            row = _event(event, sources).items()
-            writer.writerow({k: as_text(v) if isinstance(v, str) else v for k, v in row})
-    return text.getvalue()
+def as_csv(report: Report) -> Iterator[str]:
+    """Yield a row for each event. The byte order mark tells spreadsheets that it is UTF-8."""
+    yield f'\ufeff{",".join(EVENT_COLUMNS)}\r\n'
+    for name in report.database.names():
+        for entry in report.database.timeline(name):
+            cells = _event(entry).values()
+            csv.writer(row := io.StringIO()).writerow(
+                as_text(cell) if isinstance(cell, str) else cell for cell in cells
+            )
+            yield row.getvalue()
 
 
-def as_json(sources: Sources, shipments: Sequence[Shipment]) -> str:
-    """Return all that the page shows, except its plots."""
-    checked = sources.verification
-    report = {
-        'format': 'rssi-guard report',
-        'version': VERSION,
-        'journal': {
-            'verifies': bool(checked and not checked.problem),
-            'problem': checked.problem if checked else 'there is no journal',
-            'records': checked.count if checked else 0,
-            'hash': checked and checked.head.hash,
-        },
-        'notes': sources.notes,
-        'shipments': [_shipment(shipment, sources) for shipment in shipments],
-    }
-    return json.dumps(report, indent=1) + '\n'
+def as_json(report: Report) -> Iterator[str]:
+    """Yield all that the page shows, except its plots."""
+    checked = report.verification
+    yield from _encoded(
+        {
+            'format': 'rssi-guard report',
+            'version': VERSION,
+            'missing': (_event(TimelineEntry(event)) for event in report.missing),
+            'journal': {
+                'verifies': bool(checked and not checked.problem),
+                'problem': checked.problem if checked else 'there is no journal',
+                'first_record': report.first_record,
+                'records': checked.count if checked else 0,
+                'hash': checked and checked.head.hash,
+            },
+            'notes': report.notes,
+            'shipments': map(partial(_shipment, report.database), report.database.shipments()),
+        }
+    )
+    yield '\n'
 
 
-def _shipment(shipment: Shipment, sources: Sources) -> dict[str, Any]:
-    def incidents(level: Level) -> list[dict[str, Any]]:
-        return [_incident(each) for each in shipment.incidents if each.raised.level is level]
+def _encoded(value: Any, indent: str = '\n') -> Iterator[str]:
+    """Yield JSON in which an iterator is a list, with a line for each item."""
+    if isinstance(value, Iterator):
+        members, brackets = (('', item) for item in value), '[]'
+    elif isinstance(value, dict) and ('events' in value or 'shipments' in value):
+        members, brackets = ((f'"{key}": ', item) for key, item in value.items()), '{}'
+    else:
+        yield json.dumps(value)
+        return
+    yield brackets[0]
+    for number, (key, item) in enumerate(members):
+        yield f'{"," if number else ""}{indent} {key}'
+        yield from _encoded(item, f'{indent} ')
+    yield indent + brackets[1]
 
+
+def _shipment(database: ReportDatabase, shipment: ShipmentSummary) -> dict[str, Any]:
+    name = shipment.name
     return {
-        'name': shipment.name,
+        'name': name,
         'vehicle': shipment.vehicle,
         'start': iso_time(shipment.start),
         'end': iso_time(shipment.end),
-        'packages': [_package(package, shipment) for package in shipment.packages.values()],
-        'alarms': incidents(Level.ALARM),
-        'faults': incidents(Level.FAULT),
-        'gaps': [
+        'packages': (_package(database, shipment, each) for each in shipment.packages.values()),
+        'alarms': (_alarm(shipment, each) for each in database.incidents(name, Level.ALARM)),
+        'faults': map(_incident, database.incidents(name, Level.FAULT)),
+        'gaps': (
             asdict(gap) | {'start': iso_time(gap.start), 'end': iso_time(gap.end)}
-            for gap in shipment.gaps
-        ],
-        'events': [_event(event, sources) for event in shipment.events],
+            for gap in database.gaps(name)
+        ),
+        'events': map(_entry, database.timeline(name)),
     }
 
 
-def _package(package: Package, shipment: Shipment) -> dict[str, Any]:
-    levels = [incident.raised.level for incident in package.incidents]
+def _package(
+    database: ReportDatabase, shipment: ShipmentSummary, package: PackageSummary
+) -> dict[str, Any]:
     return {
         'name': package.name,
         'tag': package.tag,
         'description': package.description,
         'custody': package.custody,
         **_sighting(package.last_inside),
-        'alarms': levels.count(Level.ALARM),
-        'warnings': levels.count(Level.WARNING),
+        'alarms': len(database.incidents(shipment.name, Level.ALARM, package.name)),
+        'warnings': len(database.incidents(shipment.name, Level.WARNING, package.name)),
         'rounds': shipment.signals.rounds_of(package.tag),
+    }
+
+
+def _alarm(shipment: ShipmentSummary, alarm: Incident) -> dict[str, Any]:
+    return _incident(alarm) | {
+        'carried_over': alarm.carried_over,
+        'closed_as': alarm.closed and alarm.closed.kind,
+        'closed_by': alarm.closed and alarm.closed.operator_name,
+        'closed_without_return': shipment.closed_without_return(alarm),
     }
 
 
@@ -125,13 +154,21 @@ def _incident(incident: Incident) -> dict[str, Any]:
     }
 
 
-def _event(event: Event, sources: Sources) -> dict[str, Any]:
+def _entry(entry: TimelineEntry) -> dict[str, Any]:
+    if not (other := entry.journal_version):
+        return _event(entry)
+    return _event(entry) | {'journal_version': _event(TimelineEntry(other, entry.mark))}
+
+
+def _event(entry: TimelineEntry) -> dict[str, Any]:
+    event = entry.event
     values = vars(event) | {
         'time': iso_time(event.stamp),
         'level': event.level.name.lower() if event.level else '',
         'operator': event.operator_name,
         'duration_s': round(event.duration_s, 3) or None,
-        'journalled': event.id not in sources.unjournalled,
+        'journalled': entry.mark in (None, Mark.EDITED),
+        'edited': entry.mark is Mark.EDITED,
         **_position(event),
         **_sighting(event.last_inside),
     }

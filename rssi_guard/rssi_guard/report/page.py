@@ -1,26 +1,27 @@
 """The report for people: one HTML page that needs no other file and runs no script."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import jinja2
 
-from movement_detector.events import Event, Position
+from movement_detector.events import Event, Kind, Position
 from rssi_common.causes import Level, in_words
 from rssi_common.stamps import iso_time
 from rssi_guard.report import charts
-from rssi_guard.report.incidents import Incident
-from rssi_guard.report.shipments import Package, Shipment
-from rssi_guard.report.sources import Sources
+from rssi_guard.report.database import ReportDatabase
+from rssi_guard.report.model import Mark, PackageSummary, ShipmentSummary, TimelineEntry
+from rssi_guard.report.sources import Report
 
 HTML_START = '<!doctype html>\n<html lang="en" data-format="rssi-guard report">'
-MAX_ROWS = 500  # of any one table; the CSV and the JSON have them all
+MAX_ROWS = 500  # of a table, not counting alarms; the CSV and the JSON have them all
 
 
-def as_html(sources: Sources, shipments: Sequence[Shipment]) -> str:
-    """Return the page. Jinja escapes every value."""
+def as_html(report: Report) -> Iterator[str]:
+    """Yield the page in pieces. Jinja escapes every value."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name('templates')),
         autoescape=True,
@@ -29,15 +30,16 @@ def as_html(sources: Sources, shipments: Sequence[Shipment]) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        time=_time, place=_place, duration=_duration, cause=_cause, at_level=_at_level
+        time=_time, place=_place, duration=_duration, cause=_cause, count=_count, head=islice
     )
-    return environment.get_template('report.html').render(
-        sources=sources,
-        shipments=shipments,
-        overview=_overview,
+    return environment.get_template('report.html').generate(
+        report=report,
+        database=report.database,
+        overview=partial(_overview, report.database),
         close_up=charts.close_up,
-        timeline=_timeline,
+        timeline=partial(_timeline, report.database),
         Level=Level,
+        Mark=Mark,
         WIDTH=charts.WIDTH,
         MAX_ROWS=MAX_ROWS,
     )
@@ -62,33 +64,40 @@ def _cause(event: Event) -> str:
     return in_words(event.cause, event.subject)
 
 
-def _at_level(incidents: Iterable[Incident], level: Level) -> list[Incident]:
-    return [incident for incident in incidents if incident.raised.level is level]
+def _count(items: Iterable[object]) -> int:
+    return sum(1 for _ in items)
 
 
-def _timeline(events: Sequence[Event]) -> Sequence[Event]:
-    """If there are too many for a page, warnings go first and then faults."""
+def _timeline(database: ReportDatabase, shipment: ShipmentSummary) -> Iterator[TimelineEntry]:
+    """Yield what fits a page. Warnings go first, then faults, then the middle of the rest."""
+    levels = shipment.levels.copy()
+    del levels[Level.ALARM]
     for level in Level.WARNING, Level.FAULT:
-        if len(events) > MAX_ROWS:
-            events = [event for event in events if event.level is not level]
-    return events[:MAX_ROWS]
+        if levels.total() > MAX_ROWS:
+            del levels[level]
+    middle, number = range(MAX_ROWS // 2, levels.total() - MAX_ROWS // 2), -1
+    for entry in database.timeline(shipment.name):
+        event = entry.event
+        number += event.level in levels
+        needed = event.level is Level.ALARM or event.kind == Kind.MISSING
+        if needed or entry.mark is Mark.EDITED or (event.level in levels and number not in middle):
+            yield entry
 
 
-def _overview(shipment: Shipment, package: Package) -> charts.Chart:
-    spans = [
-        (
-            each.raised.level.name.lower(),
-            each.raised.stamp,
-            each.ended.stamp if each.ended else math.inf,
-        )
-        for each in package.incidents
-        if each.raised.level is not Level.FAULT
-    ]
-    return charts.overview(shipment.signals, package.tag, [*spans, *_unguarded(package)])
+def _overview(
+    database: ReportDatabase, shipment: ShipmentSummary, package: PackageSummary
+) -> charts.Chart:
+    spans = (
+        (level.name.lower(), each.raised.stamp, each.ended.stamp if each.ended else math.inf)
+        for level in (Level.WARNING, Level.ALARM)
+        for each in database.incidents(shipment.name, level, package.name)
+    )
+    unguarded = _unguarded(database.custody(shipment.name, package.name))
+    return charts.overview(shipment.signals, package.tag, chain(spans, unguarded))
 
 
-def _unguarded(package: Package) -> Iterator[tuple[str, float, float]]:
-    changes = [*package.changes, (math.inf, '')]
-    for number, ((start, custody), (end, _)) in enumerate(pairwise(changes)):
+def _unguarded(changes: Iterable[tuple[float, str]]) -> Iterator[tuple[str, float, float]]:
+    pairs = pairwise(chain(changes, [(math.inf, '')]))
+    for number, ((start, custody), (end, _)) in enumerate(pairs):
         if custody != 'guarded':
             yield 'unguarded', -math.inf if (number, custody) == (0, 'waiting') else start, end

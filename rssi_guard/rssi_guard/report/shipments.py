@@ -1,140 +1,172 @@
-"""Sort what was recorded into shipments: their packages, incidents and gaps."""
+"""Sort events into shipments: their packages, incidents and gaps."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+import math
+from dataclasses import replace
 
-from movement_detector.events import Event, Kind, Sighting
-from movement_detector.guard.saved import CUSTODY_AFTER
-from movement_detector.messages import sighting_from_message
+from movement_detector.events import Event, Kind
+from movement_detector.guard.saved import CUSTODY_AFTER, Saved
 from rssi_common.causes import Cause, Custody, Level
-from rssi_guard.report.incidents import Incident, incidents_of
-from rssi_guard.report.signals import SignalSummary
-from rssi_guard.report.sources import Sources
+from rssi_guard.report.database import ReportDatabase
+from rssi_guard.report.model import Gap, Incident, ShipmentSummary, TimelineEntry
 
 _CUSTODY_AFTER = {
     **{kind: custody.name.lower() for kind, custody in CUSTODY_AFTER.items()},
     Kind.LISTED: 'waiting',
     Kind.UNLISTED: 'unlisted',
 }
+_IN_CUSTODY = frozenset({'guarded', 'released', 'signed_off'})
+_CLOSING = (Kind.RELEASED, Kind.SIGNED_OFF, Kind.DELIVERED, Kind.MISSING)
+_NO_TIME = -1.0
 
 
-@dataclass
-class Package:
-    """One line of the manifest, as the record ends."""
+class ShipmentBuilder:
+    """Fills the database from events in their order. With `only`, for that shipment alone."""
 
-    name: str
-    tag: str = ''
-    description: str = ''
-    custody: str = 'unknown'
-    last_inside: Sighting | None = None
-    changes: list[tuple[float, str]] = field(default_factory=list)  # of custody, with their times
-    sequence: int = 0  # of its newest event
-    incidents: list[Incident] = field(default_factory=list)
+    def __init__(self, database: ReportDatabase, only: str | None) -> None:
+        self.missing: dict[str, Event] = {}  # the declaration, by package
+        self._database, self._only = database, only
+        self._shipment: str | None = None  # the vehicle's
+        self._custody: dict[str, str] = {}  # of the listed packages
+        self._alarms: dict[tuple[str, str, str], Incident] = {}  # the newest standing one of each
+        self._unguarded_since: float | None = None
 
+    def add(self, entry: TimelineEntry) -> None:
+        event = entry.event
+        if event.sequence == 1:
+            self._unguarded_since = -math.inf
+        # Until it is unlisted, a package's events may still name the shipment before.
+        is_of_vehicle = self._shipment is None or not event.package or event.kind == Kind.LISTED
+        begins = is_of_vehicle and event.shipment != self._shipment
+        if begins:
+            self._shipment = event.shipment
+        custody = self._follow_custody(event)
+        if self._only in (None, event.shipment):
+            shipment = self._database.shipment(event.shipment)
+            if begins or shipment.start is None:
+                self._begin(shipment, event.stamp)
+            self._add_to(shipment, entry, custody)
+        self._follow_incidents(event)
 
-@dataclass(frozen=True)
-class Gap:
-    """A time of which less is known."""
+    def finish(self, newest: Saved | None) -> None:
+        """Add what is known only from states. `newest` is the last one that was saved."""
+        if self._unguarded_since is not None:
+            self._database.add_unguarded(self._unguarded_since, math.inf)
+        for shipment in self._database.shipments():
+            self._conclude(shipment)
+        for name, package in newest.packages.items() if newest else ():
+            unseen = self._custody.get(name, 'waiting') == 'waiting'
+            if package.custody is Custody.MISSING and unseen:
+                about = {'package': name, 'tag': package.tag, 'shipment': package.shipment}
+                declared = Event(Kind.MISSING.value, 0, _NO_TIME, last_inside=package.last_inside)
+                self.missing[name] = replace(declared, **about)  # type: ignore[arg-type]
 
-    kind: str  # monitoring, recording or clock_step
-    start: float
-    end: float | None
-    duration_s: float | None
-    detail: str
+    def _begin(self, shipment: ShipmentSummary, stamp: float) -> None:
+        """Take over the standing alarms. A bag knows of any older than the events that are read."""
+        self._database.show(shipment.name)
+        if shipment.start is None:
+            shipment.start = stamp
+            for alarm in shipment.first_state.saved.alarms if shipment.first_state else ():
+                if alarm.raised.stamp < stamp - 1:
+                    by = alarm.acknowledged_by
+                    silenced = Event(Kind.ACKNOWLEDGED.value, 0, _NO_TIME, operator_name=by)
+                    incident = Incident(alarm.raised, acknowledged=silenced if by else None)
+                    self._alarms.setdefault(_key(alarm.raised), incident)
+        for incident in self._alarms.values():
+            raised = incident.raised
+            if not self._database.is_standing(shipment.name, raised):
+                self._database.add_incident(shipment.name, replace(incident, carried_over=True))
+                if raised.package and raised.package not in shipment.packages:
+                    package = shipment.package(raised.package)
+                    package.tag, package.last_inside = raised.tag, raised.last_inside
+                    package.custody = self._custody.get(package.name, package.custody)
 
-
-@dataclass
-class Shipment:
-    """Times are seconds since 1970."""
-
-    name: str
-    signals: SignalSummary
-    vehicle: str = ''
-    start: float = 0.0
-    end: float = 0.0
-    packages: dict[str, Package] = field(default_factory=dict)
-    events: list[Event] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-
-    def package(self, name: str) -> Package:
-        return self.packages.setdefault(name, Package(name))
-
-
-def shipments_of(sources: Sources) -> list[Shipment]:
-    """Return the shipments in the order in which they began."""
-    names = dict.fromkeys([*(event.shipment for event in sources.events), *sources.last_states])
-    names |= {name: None for name, signals in sources.signals.items() if signals.axis.intervals}
-    shipments = {name: Shipment(name, sources.signals[name]) for name in names}
-    custody: dict[str, str] = {}  # by package, across shipments
-    for event in sources.events:
-        _add_event(shipments[event.shipment], event, custody)
-    for incident in incidents_of(sources.events):
-        shipment = shipments[incident.raised.shipment]
-        shipment.incidents.append(incident)
-        if incident.raised.package:
-            shipment.package(incident.raised.package).incidents.append(incident)
-    for shipment in shipments.values():
-        _conclude(shipment, sources.last_states.get(shipment.name))
-        gaps = [*_monitoring_gaps(shipment), *_recording_gaps(shipment, sources)]
-        shipment.gaps = sorted(gaps, key=lambda gap: gap.start)
-    return list(shipments.values())
-
-
-def _add_event(shipment: Shipment, event: Event, custody: dict[str, str]) -> None:
-    shipment.events.append(event)
-    shipment.vehicle = event.vehicle
-    if event.package:
+    def _add_to(self, shipment: ShipmentSummary, entry: TimelineEntry, custody: str | None) -> None:
+        event = entry.event
+        self._database.add_entry(entry)
+        shipment.vehicle, shipment.end = event.vehicle, event.stamp
+        shipment.levels[event.level] += 1
+        if event.kind == Kind.GAP and self._unguarded_since is None:
+            times = event.stamp - event.duration_s, event.stamp, event.duration_s
+            self._database.add_gap(shipment.name, Gap('monitoring', *times, event.detail))
+        if not event.package:
+            return
         package = shipment.package(event.package)
+        if package.custody == 'delivered' and custody in (None, 'unlisted'):
+            return  # its record stands, whatever its tag does next
         package.tag, package.sequence = event.tag, event.sequence
-        # A guarded package that joins the next shipment is listed again, and stays guarded.
-        carried_over = event.kind == Kind.LISTED and custody.get(package.name) == 'guarded'
-        if event.kind in _CUSTODY_AFTER:
-            package.custody = 'guarded' if carried_over else _CUSTODY_AFTER[event.kind]
-            package.changes.append((event.stamp, package.custody))
-            custody[package.name] = package.custody
         package.last_inside = event.last_inside or package.last_inside
+        if custody:
+            package.custody = custody
+            self._database.add_custody(event, custody)
         if event.kind == Kind.LISTED:
             package.description = event.detail
 
+    def _follow_custody(self, event: Event) -> str | None:
+        """Return the custody that an event gives its package, if it gives one."""
+        if not (event.package and (custody := _CUSTODY_AFTER.get(event.kind))):
+            return None
+        before = self._custody.get(event.package)
+        if event.kind == Kind.LISTED and before in {*_IN_CUSTODY, 'missing'}:
+            return before  # it is listed again for the next shipment
+        self._custody[event.package] = custody
+        if custody in ('delivered', 'unlisted'):
+            del self._custody[event.package]
+        if custody == 'missing':
+            self.missing[event.package] = event
+        else:
+            self.missing.pop(event.package, None)
+        if custody in _IN_CUSTODY and self._unguarded_since is not None:
+            self._database.add_unguarded(self._unguarded_since, event.stamp)
+            self._unguarded_since = None
+        elif before in _IN_CUSTODY and _IN_CUSTODY.isdisjoint(self._custody.values()):
+            self._unguarded_since = event.stamp
+        return custody
 
-def _conclude(shipment: Shipment, state: Any) -> None:
-    """Add what only the bags know: a package that stays inside causes no event."""
-    intervals = shipment.signals.axis.intervals
-    starts = [event.stamp for event in shipment.events[:1]] + [s.start_s for s in intervals[:1]]
-    ends = [event.stamp for event in shipment.events[-1:]] + [s.end_s for s in intervals[-1:]]
-    shipment.start, shipment.end = float(min(starts, default=0)), float(max(ends, default=0))
-    if not state:
-        return
-    shipment.vehicle = state.vehicle
-    for listed in state.packages:
-        package = shipment.package(listed.name)
-        if state.journal_sequence >= package.sequence:
-            package.tag = listed.tag
-            package.custody = Custody(listed.custody.value).name.lower()
-            package.last_inside = sighting_from_message(listed) or package.last_inside
+    def _follow_incidents(self, event: Event) -> None:
+        database, is_alarm = self._database, event.level is Level.ALARM
+        if event.kind == Kind.STARTED:
+            database.end_all_but_alarms(event)  # only they survive a restart
+        elif event.kind == Kind.RAISED:
+            if is_alarm:  # each removal is raised, though the alarm still stands
+                self._alarms[_key(event)] = Incident(event)
+            if self._only in (None, event.shipment):
+                database.add_incident(event.shipment, Incident(event))
+        elif event.kind == Kind.ACKNOWLEDGED:
+            database.acknowledge(event)
+            if alarm := self._alarms.get(_key(event)):
+                alarm.acknowledged = event
+        elif event.kind == Kind.CLEARED:
+            database.end(event)
+            if is_alarm:
+                self._alarms.pop(_key(event), None)
+        elif event.kind in _CLOSING and event.operator_name:
+            database.close_alarms(event)
+            for alarm in self._alarms.values():
+                if alarm.raised.package == event.package:
+                    alarm.closed = alarm.closed or event
+
+    def _conclude(self, shipment: ShipmentSummary) -> None:
+        intervals = shipment.signals.axis.intervals
+        if shipment.start is None:  # only bags know of it
+            self._alarms.clear()
+            self._begin(shipment, math.inf)
+        starts = [shipment.start, *(each.start_s for each in intervals[:1])]
+        ends = [shipment.end, *(each.end_s for each in intervals[-1:])]
+        shipment.start = float(min(stamp for stamp in starts if stamp is not None))
+        shipment.end = float(max((stamp for stamp in ends if stamp is not None), default=math.inf))
+        for warning in self._database.incidents(shipment.name, Level.WARNING, package=''):
+            if warning.raised.cause == Cause.MONITORING_LOST and not warning.ended:
+                detail = 'still lost as the record ends'
+                gap = Gap('monitoring', warning.raised.stamp, None, None, detail)
+                self._database.add_gap(shipment.name, gap)
+        if state := shipment.last_state:  # a package that stays inside causes no event
+            shipment.vehicle = state.vehicle
+            for name, listed in state.saved.packages.items():
+                package = shipment.package(name)
+                if state.head.sequence >= package.sequence and package.custody != 'delivered':
+                    package.tag, package.custody = listed.tag, listed.custody.name.lower()
+                    package.last_inside = listed.last_inside or package.last_inside
 
 
-def _monitoring_gaps(shipment: Shipment) -> Iterator[Gap]:
-    for event in shipment.events:
-        if event.kind == Kind.GAP:
-            start = event.stamp - event.duration_s
-            yield Gap('monitoring', start, event.stamp, event.duration_s, event.detail)
-    for incident in shipment.incidents:
-        raised = incident.raised
-        lost = raised.cause == Cause.MONITORING_LOST and raised.level is Level.WARNING
-        if lost and not incident.ended:
-            yield Gap('monitoring', raised.stamp, None, None, 'still lost as the record ends')
-
-
-def _recording_gaps(shipment: Shipment, sources: Sources) -> Iterator[Gap]:
-    for each in sources.breaks:
-        if each.shipment != shipment.name:
-            continue
-        if each.missing_s:
-            yield Gap('recording', each.before_s, each.after_s, each.missing_s, 'no scans in a bag')
-        if each.step_s:
-            way = 'forward' if each.step_s > 0 else 'back'
-            detail = f"the computer's clock stepped {way}"
-            yield Gap('clock_step', each.before_s, each.after_s, abs(each.step_s), detail)
+def _key(event: Event) -> tuple[str, str, str]:
+    return event.package, event.cause, event.subject

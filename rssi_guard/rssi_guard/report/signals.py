@@ -72,7 +72,7 @@ class CloseUp:
 
 
 class SignalSummary:
-    """For each tag and each bin of the axis, the mean over the anchors that a round heard."""
+    """The signals of a shipment: by tag and bin of time, the mean over the anchors heard."""
 
     def __init__(self) -> None:
         self.axis = TimeAxis()

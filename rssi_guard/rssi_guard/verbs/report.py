@@ -8,10 +8,11 @@ Example:
 """
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 
 from rssi_common.errors import UserError
-from rssi_common.storage import write_atomic
+from rssi_common.storage import replacing
 from rssi_guard.bags.arguments import add_recording_arguments
 
 
@@ -22,12 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rssi_common.yaml_file import suggest
+    import sqlite3
+
     from rssi_guard.bags.recording import Recording
     from rssi_guard.report.data_files import CSV_START, JSON_START, as_csv, as_json
+    from rssi_guard.report.database import ReportDatabase
     from rssi_guard.report.page import HTML_START, as_html
-    from rssi_guard.report.shipments import shipments_of
-    from rssi_guard.report.sources import read_sources
+    from rssi_guard.report.sources import read_report
 
     no_file = args.out.exists() and not args.out.is_file()
     if no_file or args.out.suffix.lower() in ('.csv', '.json'):
@@ -40,17 +42,15 @@ def run(args: argparse.Namespace) -> None:
     for path, start, _ in files:
         _check_replaceable(path, start.encode())
 
-    sources = read_sources(Recording(args.recording, args.namespace))
-    shipments = shipments_of(sources)
-    if args.shipment is not None:
-        names = [shipment.name for shipment in shipments]
-        if args.shipment not in names:
-            advice = suggest(args.shipment, names)
-            raise UserError(f'{args.recording} holds no shipment "{args.shipment}". {advice}')
-        shipments = [shipments[names.index(args.shipment)]]
-    for path, _, render in files:
-        write_atomic(path, render(sources, shipments).encode(errors='replace'), private=True)
-        print(path)
+    try:
+        with closing(ReportDatabase()) as database:
+            report = read_report(Recording(args.recording, args.namespace), database, args.shipment)
+            for path, _, render in files:
+                with replacing(path, private=True) as file:
+                    file.writelines(piece.encode(errors='replace') for piece in render(report))
+                print(path)
+    except sqlite3.OperationalError as error:
+        raise UserError(f'temporary file: {error}. Set TMPDIR to a folder with room') from None
 
 
 def _check_replaceable(path: Path, start: bytes) -> None:

@@ -1,0 +1,58 @@
+"""Read the guard's values from messages, whether ROS or a bag decoded them. It imports no ROS."""
+
+from typing import Any
+
+from movement_detector.events import Event, Kind, Position, Sighting
+from movement_detector.guard.conditions import Condition
+from movement_detector.guard.saved import Saved, SavedPackage
+from rssi_common.causes import Custody, Level
+from rssi_common.stamps import seconds_of
+
+# The fields that an Event and a SecurityEvent have alike
+PLAIN_EVENT_FIELDS = (
+    *('kind', 'steady_s', 'vehicle', 'shipment', 'package', 'tag', 'operator_name', 'detail'),
+    *('duration_s', 'id', 'sequence', 'hash'),
+)
+
+
+def event_from_message(message: Any) -> Event:
+    return Event(
+        **{name: getattr(message, name) for name in PLAIN_EVENT_FIELDS},
+        stamp=seconds_of(message.header.stamp),
+        level=Level(message.level.value),
+        cause=message.cause.name,
+        subject=message.cause.subject,
+        position=_position(message.position),
+        last_inside=sighting_from_message(message),
+    )
+
+
+def saved_from_message(state: Any) -> Saved:
+    """Return the custody and the latched alarms of an AlarmState."""
+    saved = Saved(in_touch=state.steady_s > 0)
+    for package in state.packages:
+        saved.packages[package.name] = SavedPackage(
+            package.tag,
+            state.shipment,
+            Custody(package.custody.value),
+            package.release_remaining_s,
+            last_inside=sighting_from_message(package),
+        )
+    for name, holder in [('', state), *((package.name, package) for package in state.packages)]:
+        for each in holder.conditions:
+            if each.level.value == Level.ALARM:
+                raised = Event(Kind.RAISED.value, stamp=seconds_of(each.since), package=name)
+                raised.level, raised.detail = Level.ALARM, each.detail
+                raised.cause, raised.subject = each.cause.name, each.cause.subject
+                saved.alarms.append(Condition(raised, each.present, each.acknowledged_by))
+    return saved
+
+
+def sighting_from_message(message: Any) -> Sighting | None:
+    """Read the `last_inside` fields of an event or of a package's state."""
+    stamp = seconds_of(message.last_inside)
+    return Sighting(stamp, _position(message.last_inside_position)) if stamp else None
+
+
+def _position(message: Any) -> Position | None:
+    return Position(message.latitude_deg, message.longitude_deg) if message.known else None
