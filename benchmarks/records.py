@@ -11,9 +11,11 @@ import psutil
 from benchmarks.measure import RSSI_GUARD, measure, print_table
 from benchmarks.records_kills import NODES, Trip, kill_and_audit
 from benchmarks.records_shipment import write_shipment
+from benchmarks.years import SHIPMENT_RECORDS, write_journal
+from movement_detector import journal
 from rssi_common import dds
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.bags.writing import BAGS, is_finalized
+from rssi_guard.bags.writing import BAGS, is_finalized, mcap_of
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.recorder.bag_store import BagStore
 from rssi_guard.system import System
@@ -32,6 +34,19 @@ def verbs(folder: Path, hours: float) -> Iterator[list[object]]:
                 out = [] if verb == 'replay' else ['--out', data.with_name(verb)]
                 cost = measure(*RSSI_GUARD, verb, data, *out)
                 yield [f'`{verb}`', f'{size:g}', f'{cost.seconds:.1f}', f'{cost.peak_mb:.0f}']
+
+
+def last_shipment(folder: Path, records: int, bags: int) -> list[object]:
+    """Report the last shipment of a long journal. The bags are links to one of a short trip."""
+    data = write_shipment(folder, minutes=0.1)
+    (first,) = BagStore(data / BAGS).bags()
+    for number in range(2, bags + 1):
+        (bag := first.with_name(f'{number:06}{first.name[6:]}')).mkdir()
+        mcap_of(bag).hardlink_to(mcap_of(first))
+    write_journal(data / journal.FILE_NAME, records)
+    name = f'S{records // SHIPMENT_RECORDS}'
+    cost = measure(*RSSI_GUARD, 'report', data, '--shipment', name, '--out', folder / 'last.html')
+    return [f'{records:,}', f'{bags:,}', f'{cost.seconds:.1f}', f'{cost.peak_mb:.0f}']
 
 
 def recording(folder: Path, tags: int) -> list[object]:
@@ -70,12 +85,23 @@ def main() -> None:
     parser.add_argument('--hours', type=float, default=24, help='of the long shipment; 0 for none')
     parser.add_argument('--tags', type=int, default=100, help='of the live recorder; 0 for none')
     parser.add_argument('--kills', type=int, default=10, help='of each node; the full trial is 100')
+    parser.add_argument('--records', type=int, default=100_000, help='of the journal; 0 for none')
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if args.hours:
             header = ['Verb', 'Minutes of 20 packages', 'Seconds', 'Peak MB']
             print_table(header, list(verbs(folder, args.hours)))
+        if args.records:
+            header = [
+                'Journal records',
+                'Bags',
+                "Seconds for the last shipment's report",
+                'Peak MB',
+            ]
+            print_table(
+                header, [last_shipment(folder / 'years', args.records, args.records // 500)]
+            )
         if args.tags:
             header = ['Tags', "Recorder's share of a core", 'MB of memory', 'MB an hour']
             print_table(header, [recording(folder / 'live', args.tags)])

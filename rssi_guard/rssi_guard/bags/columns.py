@@ -146,8 +146,9 @@ class _Cursors:
         if width > _MAX_NAME_BYTES + 1:
             raise ValueError('a name is too long')
         texts = np.zeros(len(start), f'S{width}')  # which drops the closing zero
-        for size in np.flatnonzero(np.bincount(length)[1:]) + 1:
-            rows = length == size
+        counts = np.bincount(length)
+        for size in np.flatnonzero(counts[1:]) + 1:
+            rows = slice(None) if counts[size] == len(length) else length == size
             texts[rows] = values_at(self.data, start[rows], f'S{size}')
         if len(texts) and (texts == texts[0]).all():
             names, index = texts[:1], np.zeros(len(texts), np.intp)
@@ -162,7 +163,8 @@ class _Cursors:
         """Return where they start. CDR aligns a value to its size, but not an empty sequence."""
         start = self.at
         if size > 1:
-            start = start + ((self.origin - start) & (size - 1)) * (count > 0)
+            padding = (self.origin - start) & (size - 1)
+            start = start + (padding if isinstance(count, int) else padding * (count > 0))
         self.at = start + size * count
         if (self.at > self.end).any():
             raise ValueError('a field runs past the end of its message')

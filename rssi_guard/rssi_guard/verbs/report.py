@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> None:
             report = read_report(Recording(args.recording, args.namespace), database, args.shipment)
             for path, _, render in files:
                 with replacing(path, private=True) as file:
-                    file.writelines(piece.encode(errors='replace') for piece in render(report))
+                    # An edited journal can hold half of a surrogate pair, which is shown escaped.
+                    file.writelines(s.encode(errors='backslashreplace') for s in render(report))
                 print(path)
     except sqlite3.OperationalError as error:
         raise UserError(f'temporary file: {error}. Set TMPDIR to a folder with room') from None
