@@ -139,6 +139,8 @@ class DetectorNode(VehicleNode[DetectorSettings]):
     def _each_second(self) -> None:
         problems = self._configuration.model_problems | self._estimator.problems
         self.guard.keep_faults(Cause.MODEL_MISMATCH, problems)
+        if not self.settings.replay:  # its clock starts with the first batch
+            self.guard.check_own_clock(self._stamp())
         self._announcer.heartbeat(self.guard)
         self._health.follow()
 

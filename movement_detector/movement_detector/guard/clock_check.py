@@ -5,6 +5,7 @@ import math
 EARLIEST_STAMP = 1e9  # in 2001; a computer with no battery for its clock starts in 1970
 TOLERANCE_S = 2.0
 STANDSTILL_S = 5.0
+STANDS_STILL = 'it stands still. With use_sim_time, something must publish /clock'
 
 
 class ClockCheck:
@@ -23,7 +24,7 @@ class ClockCheck:
         if stamp != self._stamp:
             self._stamp, self._changed_at = stamp, now
         if not stamp or now - self._changed_at >= STANDSTILL_S:
-            return 'it stands still. With use_sim_time, something must publish /clock'
+            return STANDS_STILL
         if self.is_behind(stamp):
             return "it is behind, so the journal's times are wrong. Set the computer's date"
         return ''

@@ -7,7 +7,7 @@ from typing import Any
 from movement_detector.events import Event, Kind, Sighting
 from movement_detector.guard.anchors import AnchorWatch, named_bits
 from movement_detector.guard.batch import Batch, Notice, Round, StreamClock
-from movement_detector.guard.clock_check import ClockCheck
+from movement_detector.guard.clock_check import STANDS_STILL, ClockCheck
 from movement_detector.guard.conditions import Conditions, Outbox
 from movement_detector.guard.manifest import Manifest
 from movement_detector.guard.package import CLOSED, PackageGuard, silence_limits
@@ -139,6 +139,11 @@ class VehicleGuard:
     def keep_faults(self, cause: Cause, details: Mapping[str, str]) -> None:
         """List these subjects, and no others, under a cause that only the detector raises."""
         self.conditions.keep(Level.FAULT, cause, self.present, details)
+
+    def check_own_clock(self, stamp: float) -> None:
+        """Take the time of the detector's clock, which need not be the one that stamps batches."""
+        problem = '' if stamp else STANDS_STILL
+        self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, self.present, problem, 'detector')
 
     def take(self, batch: Batch) -> None:
         """Take the next batch of the stream."""
