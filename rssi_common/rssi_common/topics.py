@@ -12,6 +12,8 @@ from rssi_msgs import msg, srv
 
 # Reliable serves best-effort subscribers too. The depth holds 10 s of batches for a slow reader.
 STREAM = QoSProfile(depth=500)
+# The filter and the detector judge a minute of batches after they have fallen behind.
+PIPELINE = QoSProfile(depth=3000)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # A recorder that restarts asks for this history, and so fills its own gap.
@@ -46,9 +48,9 @@ class Service:
     description: str
 
 
-SCANS = Topic('scans', msg.RssiScanArray, STREAM, "The tags' rounds, in batches.", kept=True)
+SCANS = Topic('scans', msg.RssiScanArray, PIPELINE, "The tags' rounds, in batches.", kept=True)
 SCANS_FILTERED = Topic(
-    'scans_filtered', msg.FilteredScanArray, STREAM, 'Each round beside its filtered window.'
+    'scans_filtered', msg.FilteredScanArray, PIPELINE, 'Each round beside its filtered window.'
 )
 REGION = Topic('region', msg.RegionEstimateArray, STREAM, 'Where each round places its tag.')
 ALARM = Topic(
