@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measure import RSSI_GUARD, measure, print_table
-from benchmarks.records_kills import NODES, Trip, kill_and_audit
+from benchmarks.records_kills import NODES, PacedFleet, kill_and_audit
 from benchmarks.records_shipment import write_shipment
 from benchmarks.years import SHIPMENT_RECORDS, write_journal
 from movement_detector import journal
@@ -59,7 +59,7 @@ def recording(folder: Path, tags: int) -> list[object]:
         System(path, domain=domain, nodes=NODES) as system,
         Fleet(path) as fleet,
     ):
-        trip = Trip(world, fleet)
+        trip = PacedFleet(world, fleet)
         trip.until(store.bags)
         trip.go_on(SPLIT_S / 2)
         recorder = psutil.Process(system.processes['recorder'].pid)

@@ -40,7 +40,7 @@ class Audit:
     longest_loss_s: float
 
 
-class Trip:
+class PacedFleet:
     """Tags that report in real time while the caller waits."""
 
     def __init__(self, world: World, fleet: Fleet) -> None:
@@ -71,7 +71,7 @@ def kill_and_audit(folder: Path, kills: int, seed: int) -> Audit:
     with dds.spare_domain() as domain, Client(domain=domain) as client:
         events, states = client.listen(topics.EVENTS), client.listen(topics.ALARM, keep=1)
         with System(path, domain=domain, nodes=NODES) as system, Fleet(path) as fleet:
-            trip = Trip(world, fleet)
+            trip = PacedFleet(world, fleet)
 
             def starts() -> int:
                 return sum(event.kind == Kind.MONITORING for event in events.messages)

@@ -238,12 +238,14 @@ def test_a_standing_alarm_is_in_the_reports_of_later_shipments(story, recorder, 
     story.tell('armed', 'drum')
     story.tell('raised', 'drum', **THEFT)
     story.tell('acknowledged', 'drum', **THEFT, operator_name='dispatch')
+    story.tell('raised', level=Level.FAULT, cause='anchor_lost', subject='sill')
     for recorder.shipment in 'S-2', 'S-3':
         story.tell('listed', 'drum')
     shipment = story.report(*arguments)['shipments'][-1]
     (theft,) = shipment['alarms']
     assert (theft['carried_over'], theft['acknowledged_by']) == (True, 'dispatch')
     assert (theft['ended'], shipment['packages'][0]['alarms']) == (None, 1)
+    assert [fault['subject'] for fault in shipment['faults']] == ['sill']
     assert 'before this shipment' in Page(story.out).text
 
 

@@ -14,7 +14,7 @@ from rssi_common.spreadsheet import as_text
 from rssi_common.stamps import iso_time
 from rssi_guard.report.database import ReportDatabase
 from rssi_guard.report.model import Incident, Mark, PackageSummary, ShipmentSummary, TimelineEntry
-from rssi_guard.report.sources import Report
+from rssi_guard.report.sources import ReportContent
 
 VERSION = 1
 EVENT_COLUMNS = (
@@ -46,7 +46,7 @@ CSV_START = '\ufeffsequence,time,vehicle,'
 JSON_START = '{\n "format": "rssi-guard report"'
 
 
-def as_csv(report: Report) -> Iterator[str]:
+def as_csv(report: ReportContent) -> Iterator[str]:
     """Yield a row for each event. The byte order mark tells spreadsheets that it is UTF-8."""
     yield f'\ufeff{",".join(EVENT_COLUMNS)}\r\n'
     for name in report.database.names():
@@ -58,7 +58,7 @@ def as_csv(report: Report) -> Iterator[str]:
             yield row.getvalue()
 
 
-def as_json(report: Report) -> Iterator[str]:
+def as_json(report: ReportContent) -> Iterator[str]:
     """Yield all that the page shows, except its plots."""
     checked = report.verification
     yield from _encoded(

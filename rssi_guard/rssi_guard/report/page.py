@@ -14,13 +14,13 @@ from rssi_common.stamps import iso_time
 from rssi_guard.report import charts
 from rssi_guard.report.database import ReportDatabase
 from rssi_guard.report.model import Mark, PackageSummary, ShipmentSummary, TimelineEntry
-from rssi_guard.report.sources import Report
+from rssi_guard.report.sources import ReportContent
 
 HTML_START = '<!doctype html>\n<html lang="en" data-format="rssi-guard report">'
 MAX_ROWS = 500  # of a table, not counting alarms; the CSV and the JSON have them all
 
 
-def as_html(report: Report) -> Iterator[str]:
+def as_html(report: ReportContent) -> Iterator[str]:
     """Yield the page in pieces. Jinja escapes every value."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name('templates')),

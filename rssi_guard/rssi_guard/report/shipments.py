@@ -27,7 +27,8 @@ class ShipmentBuilder:
         self._database, self._only = database, only
         self._shipment: str | None = None  # the vehicle's
         self._custody: dict[str, str] = {}  # of the listed packages
-        self._alarms: dict[tuple[str, str, str], Incident] = {}  # the newest standing one of each
+        # The newest of each alarm, and of each fault of the vehicle. They carry over.
+        self._standing: dict[tuple[str, Level, str, str], Incident] = {}
         self._unguarded_since: float | None = None
 
     def add(self, entry: TimelineEntry) -> None:
@@ -61,7 +62,7 @@ class ShipmentBuilder:
                 self.missing[name] = replace(declared, **about)  # type: ignore[arg-type]
 
     def _begin(self, shipment: ShipmentSummary, stamp: float) -> None:
-        """Take over the standing alarms. A bag knows of any older than the events that are read."""
+        """Take over what stands. A bag knows of alarms older than the events that are read."""
         self._database.show(shipment.name)
         if shipment.start is None:
             shipment.start = stamp
@@ -70,8 +71,8 @@ class ShipmentBuilder:
                     by = alarm.acknowledged_by
                     silenced = Event(Kind.ACKNOWLEDGED.value, 0, _NO_TIME, operator_name=by)
                     incident = Incident(alarm.raised, acknowledged=silenced if by else None)
-                    self._alarms.setdefault(_key(alarm.raised), incident)
-        for incident in self._alarms.values():
+                    self._standing.setdefault(_key(alarm.raised), incident)
+        for incident in self._standing.values():
             raised = incident.raised
             if not self._database.is_standing(shipment.name, raised):
                 self._database.add_incident(shipment.name, replace(incident, carried_over=True))
@@ -123,32 +124,32 @@ class ShipmentBuilder:
         return custody
 
     def _follow_incidents(self, event: Event) -> None:
-        database, is_alarm = self._database, event.level is Level.ALARM
+        database = self._database
         if event.kind == Kind.STARTED:
             database.end_all_but_alarms(event)  # only they survive a restart
+            self._standing = {k: v for k, v in self._standing.items() if k[1] is Level.ALARM}
         elif event.kind == Kind.RAISED:
-            if is_alarm:  # each removal is raised, though the alarm still stands
-                self._alarms[_key(event)] = Incident(event)
+            if event.level is Level.ALARM or (event.level is Level.FAULT and not event.package):
+                self._standing[_key(event)] = Incident(event)
             if self._only in (None, event.shipment):
                 database.add_incident(event.shipment, Incident(event))
         elif event.kind == Kind.ACKNOWLEDGED:
             database.acknowledge(event)
-            if alarm := self._alarms.get(_key(event)):
+            if alarm := self._standing.get(_key(event)):
                 alarm.acknowledged = event
         elif event.kind == Kind.CLEARED:
             database.end(event)
-            if is_alarm:
-                self._alarms.pop(_key(event), None)
+            self._standing.pop(_key(event), None)
         elif event.kind in _CLOSING and event.operator_name:
             database.close_alarms(event)
-            for alarm in self._alarms.values():
+            for alarm in self._standing.values():
                 if alarm.raised.package == event.package:
                     alarm.closed = alarm.closed or event
 
     def _conclude(self, shipment: ShipmentSummary) -> None:
         intervals = shipment.signals.axis.intervals
         if shipment.start is None:  # only bags know of it
-            self._alarms.clear()
+            self._standing.clear()
             self._begin(shipment, math.inf)
         starts = [shipment.start, *(each.start_s for each in intervals[:1])]
         ends = [shipment.end, *(each.end_s for each in intervals[-1:])]
@@ -168,5 +169,5 @@ class ShipmentBuilder:
                     package.last_inside = listed.last_inside or package.last_inside
 
 
-def _key(event: Event) -> tuple[str, str, str]:
-    return event.package, event.cause, event.subject
+def _key(event: Event) -> tuple[str, Level, str, str]:
+    return event.package, event.level, event.cause, event.subject

@@ -30,7 +30,7 @@ _MAX_SUGGESTED = 100
 
 
 @dataclass
-class Report:
+class ReportContent:
     """All that the files of a report are written from."""
 
     database: ReportDatabase
@@ -42,7 +42,9 @@ class Report:
     missing: list[Event] = field(default_factory=list)  # the declarations that still stand
 
 
-def read_report(recording: Recording, database: ReportDatabase, only: str | None = None) -> Report:
+def read_report(
+    recording: Recording, database: ReportDatabase, only: str | None = None
+) -> ReportContent:
     """Read every shipment, or only one. The folder may still be written to meanwhile."""
     path = recording.path / journal.FILE_NAME
     if not (path.exists() or recording.sources):
@@ -61,7 +63,7 @@ def read_report(recording: Recording, database: ReportDatabase, only: str | None
     in_bags = _read_bags(recording, database, only)
 
     # After the bags, so that a journal which is still growing is not behind them.
-    report = Report(database, recording.problems, first_record=part.start.sequence + 1)
+    report = ReportContent(database, recording.problems, first_record=part.start.sequence + 1)
     report.archived = not part.start.offset
     if path.exists():
         found = journal.verify_journal(path, part.start, known_head(path, newest))
@@ -81,7 +83,9 @@ def read_report(recording: Recording, database: ReportDatabase, only: str | None
     return report
 
 
-def _read_events(part: JournalPart, builder: ShipmentBuilder, report: Report) -> dict[str, None]:
+def _read_events(
+    part: JournalPart, builder: ShipmentBuilder, report: ReportContent
+) -> dict[str, None]:
     """Return the names of the newest shipments."""
     names: dict[str, None] = {}
     last = None
