@@ -255,7 +255,9 @@ def test_a_mass_alarm_and_an_oversized_event_get_through_a_broker_s_limits(
     centre.inbox['status'].wait_for(lambda status: status == 'stopped')
 
 
-def test_two_vehicles_of_one_name_both_name_the_cause(centre, vehicle):
+@pytest.mark.parametrize('backlog', [0, 5000], ids=['idle', 'sending'])
+def test_two_vehicles_of_one_name_both_name_the_cause(centre, vehicle, log, backlog):
+    happen(log, backlog)
     settings = vehicle.settings(UplinkSettings)
     with closing(Link(vehicle, settings)) as first, closing(Link(vehicle, settings)) as second:
         wait_until(lambda: 'same name' in first.problem and 'same name' in second.problem)

@@ -22,7 +22,9 @@ STOPPED = b'stopped'
 LOST = b'lost'  # the last will
 
 _TOO_LARGE = 'Packet too large'
+_CLOSED = mqtt.MQTT_ERR_CONN_LOST, mqtt.MQTT_ERR_NO_CONN  # found on reading, and on writing
 _SMALLEST_GUESS_BYTES = 1024
+_SMALLEST_SUSPECT_BYTES = 32_768  # when the broker hangs up without a reason
 _HEADER_BYTES = 10  # of a PUBLISH: type, length, the topic's length, packet id, no properties
 
 
@@ -115,7 +117,8 @@ class Broker:
             # Mosquitto's `message_size_limit` answers with a reason that MQTT does not allow there.
             self._halve_packet_size()
             raise DisconnectedError('an answer that is not valid MQTT 5')
-        if outcome == mqtt.MQTT_ERR_CONN_LOST and self._receive_maximum:
+        if outcome in _CLOSED and self._receive_maximum:
+            self._halve_packet_size(_SMALLEST_SUSPECT_BYTES)
             raise DisconnectedError('')
         if outcome != mqtt.MQTT_ERR_SUCCESS:
             raise ConnectionError(mqtt.error_string(outcome))
@@ -184,8 +187,8 @@ class Broker:
         if self.unconfirmed.pop(number, None):
             self.accepted = True
 
-    def _halve_packet_size(self) -> None:
+    def _halve_packet_size(self, smallest: int = _SMALLEST_GUESS_BYTES) -> None:
         """Guess at a limit that the broker has not announced."""
         largest = max(self.unconfirmed.values(), default=0)
-        if largest > _SMALLEST_GUESS_BYTES:
-            self._limits.packet_bytes = max(largest // 2, _SMALLEST_GUESS_BYTES)
+        if largest > smallest:
+            self._limits.packet_bytes = max(largest // 2, smallest)
