@@ -132,6 +132,8 @@ def test_a_theft_shows_at_once_and_an_operator_acknowledges_it(cab, page):
     expect(page.locator('h1')).to_have_text('Alarm, acknowledged')
     assert page.evaluate('shownAt.Alarm') - published[0] < 0.5
     assert {e.operator_name for e in cab.journal() if e.kind == 'acknowledged'} == {'driver'}
+    refused = [(e.operator_name, e.detail) for e in cab.journal() if e.kind == 'refused']
+    assert refused == [('driver', 'console login from 127.0.0.1')]
 
     with cab.truck.paused() as world:
         world.place(0, (1.5, 0, 1))

@@ -25,6 +25,8 @@ class Services:
         self._attempts = Attempts()
         for service in topics.SERVICES:
             node.create_service(service.type, service.name, partial(self._serve, service.name))
+        # The console checks its logins itself, and bounds their number.
+        node.subscribe(topics.WRONG_LOGINS, lambda said: refused(said.detail, said.cause.subject))
 
     def _serve(self, kind: str, request: Any, response: Any) -> Any:
         problem = self._check(kind, request.credential)
