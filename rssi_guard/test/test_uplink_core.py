@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 from movement_detector import journal
 from movement_detector.events import Event
-from movement_detector.messages import event_from_message, event_message
+from movement_detector.from_messages import event_from_message
+from movement_detector.messages import event_message
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
 from rssi_guard.uplink.bulletin import Bulletin

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from movement_detector.messages import sighting_from_message
+from movement_detector.from_messages import sighting_from_message
 from rssi_common.causes import Custody, Level
 from rssi_common.stamps import seconds_of
 from rssi_guard.uplink.payloads import Payload

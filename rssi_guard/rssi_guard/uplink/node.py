@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
-from movement_detector.messages import event_from_message
+from movement_detector.from_messages import event_from_message
 from rssi_common import topics
 from rssi_common.causes import Cause
 from rssi_common.clock import steady_time
