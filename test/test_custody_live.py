@@ -1,5 +1,6 @@
 """The detector node among the other real nodes: operators, inputs, namespaces and the disk."""
 
+import csv
 import io
 import resource
 import sys
@@ -70,6 +71,39 @@ def test_operators_arm_release_and_acknowledge_and_the_journal_has_it_all(start_
     assert (code, 'was edited' in said) == (1, True)
 
 
+def test_a_package_is_lost_found_retagged_and_delivered_and_a_replay_agrees(start_trip, command):
+    nodes = 'driver', 'filter', 'detector', 'recorder'
+    trip = start_trip(nodes=nodes, packages={'drum': {'tag': 'tag1'}})
+    statuses = trip.client.listen(topics.NODE_STATUS)
+    statuses.wait_for(), statuses.wait_for()  # the recorder has begun
+
+    def act(*arguments):
+        return command(*arguments, '--operator', 'driver')
+
+    trip.truck.play('steal', 'drum')
+    assert trip.alarm.wait_for(alarmed).why_not_secure[0] == 'outside'
+    assert act('declare-missing', 'drum') == (0, 'drum declared missing\n')
+    trip.alarm.wait_for(lambda state: state.why_not_secure == ['missing'])
+    trip.truck.play('put_back', 'drum')
+    assert act('recover', 'drum')[0] == 0
+    trip.alarm.wait_for(lambda state: state.packages[0].custody.value == Custody.GUARDED)
+    assert act('replace-tag', trip.vehicle.path, 'drum', 'TAG2') == (0, 'drum now has tag tag2\n')
+    trip.alarm.wait_for(lambda state: state.secure and state.packages[0].tag == 'tag2')
+    code, said = act('disarm', '--delivered')
+    assert (code, 'give --all' in said) == (2, True)
+    assert act('disarm', '--delivered', '--all')[0] == 0
+    assert act('disarm', 'drum', '--delivered', '--tag-removed') == (0, 'drum delivered\n')
+    trip.alarm.wait_for(lambda state: state.why_not_secure == ['empty'])
+    statuses.skip()
+    statuses.wait_for(), statuses.wait_for()  # and has written it all
+
+    rows = csv.DictReader(io.StringIO(command('replay', trip.vehicle.data_path)[1]))
+    acts = [row['kind'] for row in rows if row['operator'] and row['kind'] != 'armed']
+    assert [kind for kind in acts if kind != 'acknowledged'] == [
+        *('missing', 'recovered', 'tag_replaced', 'signed_off', 'tag_removed', 'delivered')
+    ]
+
+
 def test_the_manifest_is_followed_and_a_bad_edit_is_a_fault(start_trip, command, tmp_path):
     trip = start_trip(packages={'drum': {'tag': 'tag1'}})
     table = tmp_path / 'manifest.csv'
@@ -124,8 +158,9 @@ def test_two_vehicles_do_not_mix_and_a_late_subscriber_gets_the_alarm(start_trip
         topics.Topic('/diagnostics', DiagnosticArray, topics.HEARTBEAT, '')
     )
     for name, level in [('/north', b'\x02'), ('/south', b'\x00')]:
-        wanted = f'{name}/detector: package package1', level
-        diagnostics.wait_for(lambda array, w=wanted: w in [(s.name, s.level) for s in array.status])
+        for part in ('package package1', 'vehicle'):
+            wanted = f'{name}/detector: {part}', level
+            diagnostics.wait_for(lambda a, w=wanted: w in [(s.name, s.level) for s in a.status])
 
 
 def test_a_full_disk_is_a_fault_and_alarms_still_go_out(start_trip):

@@ -2,9 +2,10 @@
 
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import NavSatFix, NavSatStatus
 
 from movement_detector.events import Event, Kind, Position, Sighting
-from movement_detector.messages import event_from_message, event_message
+from movement_detector.messages import event_from_message, event_message, position_from_fix
 from rssi_common.causes import Cause, Custody, Level, in_words
 from rssi_msgs import msg
 
@@ -21,6 +22,12 @@ def test_an_enumeration_has_the_constants_of_its_message(enumeration, message):
 
 def test_every_cause_has_words():
     assert all(in_words(cause.value) != cause.value for cause in Cause)
+
+
+def test_a_fix_of_zero_zero_is_no_fix_but_the_equator_is_one():
+    status = NavSatStatus(status=NavSatStatus.STATUS_FIX)
+    assert position_from_fix(NavSatFix(status=status)) is None
+    assert position_from_fix(NavSatFix(status=status, longitude=9.0)) == Position(0, 9)
 
 
 def test_an_event_survives_the_wire():

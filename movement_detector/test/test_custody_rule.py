@@ -103,6 +103,17 @@ class Trip(RuleBasedStateMachine):
             self.manifest[name] = tag
         self.bench.guard.follow(self.file())
 
+    @rule(name=names, place=places)
+    def put_all_right_and_move(self, name, place):
+        """Without this, most steps would start from a vehicle that is not secure anyway."""
+        for each, package in self.truth.items():
+            self.put(each, 'box')
+            self.edit(each, package.tag, right=True)
+        self.wait(3.0)
+        self.acknowledge()
+        self.wait(0.2)
+        self.move(name, place, 3.0)
+
     @rule()
     def rename_shipment(self):
         self.shipment += 1
@@ -115,6 +126,11 @@ class Trip(RuleBasedStateMachine):
             package.allowed_s, package.signed_off = seconds, delivered
             if delivered and package.place in ('street', 'far'):
                 package.owed, package.closed = False, True
+
+    @rule(name=names, delivered=st.booleans(), place=places, seconds=durations)
+    def release_and_move(self, name, delivered, place, seconds):
+        self.release(name, delivered, 10.0)
+        self.move(name, place, seconds)
 
     @rule(name=names)
     def deliver_without_tag(self, name):

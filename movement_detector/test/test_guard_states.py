@@ -230,7 +230,8 @@ def test_each_removal_is_its_own_event(restart):
 @pytest.mark.parametrize(('outside_s', 'causes'), [(5, []), (11, [('drum', 'outside')])])
 def test_unwrapping_is_no_removal_but_carrying_off_is(outside_s, causes):
     bench = placed(Bench().armed(), Sign.SHIELDED, 20)
-    placed(placed(bench, Sign.OUTSIDE, outside_s), Sign.INSIDE)
+    placed(bench, Sign.OUTSIDE, 20).act('acknowledge')
+    placed(bench.run(outside_s), Sign.INSIDE)
     assert bench.raised(ALARM) == [('drum', 'shielded'), *causes]
 
 
@@ -300,3 +301,16 @@ def test_a_release_that_ended_in_a_journal_of_version_1_keeps_its_package_in_cus
     for kind in ('listed', 'armed', 'released', 'release_ended'):
         saved.apply(Event(kind, stamp=EPOCH, shipment='one', package='drum', tag='a'))
     assert placed(Bench(saved), Sign.OUTSIDE).guard.sounding
+
+
+def test_a_detector_whose_own_clock_never_started_is_a_fault():
+    bench = Bench().armed()
+    bench.guard.check_own_clock(0.0)
+    assert bench.run(1).raised(FAULT) == [('', 'clock_wrong:detector')]
+
+
+def test_each_self_test_of_the_siren_is_journalled_once():
+    bench = Bench().armed()
+    for result in ('', 'passed at 08:00', 'passed at 08:00', 'passed at 09:00'):
+        bench.guard.hear_self_test('siren', result)
+    assert bench.run(1).kinds() == ['siren_tested'] * 2

@@ -27,7 +27,8 @@ from rssi_common.causes import Cause, Custody, Level
 
 # Times that differ by less are the same, whichever way a file rounded them.
 SAME_TIME_S = 1e-4
-# While a bag comes off, a package reads as outside for a few seconds. Its alarm stands anyway.
+# A package may read as outside while it is in a bag, and for up to 6 s as the bag comes off
+# (simulated). So `outside` follows `shielded` only this long after that alarm was silenced.
 UNWRAPPING_S = 10.0
 
 TIMED = (Custody.RELEASED, Custody.SIGNED_OFF)
@@ -88,6 +89,7 @@ class PackageGuard:
         self.battery_v = math.nan
         self.seal_broken: bool | None = None
         self._signs_since = now
+        self._outside_since = math.inf  # with no `shielded` alarm sounding
         self._unconfirmed_since = now  # its last round inside, its arming, or its tag's return
         self._arm_at = self._resting_since = math.inf
         self._was_silent = False
@@ -401,8 +403,11 @@ class PackageGuard:
             self._raise(Cause.OVERDUE, at)
         if self.signs == 0 and now >= (at := self._unconfirmed_since + warning_s):
             self.conditions.begin(Level.WARNING, Cause.DOUBTFUL, max(at, self._signs_since))
-        if (self.signs or 0) & _OUTSIDE and now >= (at := self._signs_since + UNWRAPPING_S):
-            self._raise(Cause.OUTSIDE, max(at, self._since))
+        shielded = self.conditions.find(Level.ALARM, Cause.SHIELDED)
+        if shielded and shielded.acknowledged_by and (self.signs or 0) & _OUTSIDE:
+            self._outside_since = min(self._outside_since, now)
+            if now >= (at := self._outside_since + UNWRAPPING_S):
+                self._raise(Cause.OUTSIDE, at)
 
     def _end_silence(self, at: float) -> None:
         if self.return_by < math.inf:
@@ -420,6 +425,8 @@ class PackageGuard:
             self.touch()  # whether it reads as inside decides whether the vehicle is secure
         if self.custody is not Custody.GUARDED or self.signs is None:
             return
+        if not self.signs & _OUTSIDE:
+            self._outside_since = math.inf
         if self.signs & Sign.SHIELDED.value:
             self._raise(Cause.SHIELDED, at)
         if self.signs & _OUTSIDE and not self.conditions.is_present(Level.ALARM, Cause.SHIELDED):

@@ -44,7 +44,7 @@ function packageRow(line, chosen) {
         html('strong', {}, `${line.number}. ${line.name}`),
         html('small', { class: 'state' }, capital(line.text)),
         line.faults.map(({ text }) => html('small', { class: 'fault' }, `Fault: ${text}`))),
-      html('span', { class: 'side' }, line.region || 'place unknown', html('small', {}, battery))));
+      line.custody !== 'delivered' && html('span', { class: 'side' }, line.region || 'place unknown', html('small', {}, battery))));
 }
 
 function packageButtons(line) {
@@ -108,7 +108,7 @@ export function showGuard(update, fresh) {
   byId('demo').hidden = !update.demo;
   show(byId('demo'), update.demo && demoControls(update, chosen));
   show(byId('packages'), found.map((line) => packageRow(line, chosen)));
-  show(byId('plan'), regionPlan(update, packages, deadAnchors, chosen?.name));
+  show(byId('plan'), regionPlan(update, packages.filter(({ custody }) => custody !== 'delivered'), deadAnchors, chosen?.name));
   show(byId('detail'), detail(update, chosen, deadAnchors));
   show(byId('events'), update.events.map(eventRow));
 }
