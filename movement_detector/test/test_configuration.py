@@ -23,6 +23,7 @@ from rssi_common.errors import UserError
 from rssi_common.keys import Keys, keys_in_force, load_keys, new_key, save_keys
 from rssi_common.last_good import load_in_force, model_in_force
 from rssi_common.secret_file import changing_secrets
+from rssi_common.storage import write_atomic
 from rssi_common.vehicle import editing
 from rssi_filter.settings import FilterSettings
 from rssi_sim import DEMO_MODEL
@@ -359,3 +360,23 @@ def test_damaged_copies_are_written_again(trip):
     for name in FILES:
         DAMAGE['missing'](trip.folder / name)
     assert trip.restart().in_force == before
+
+
+@pytest.mark.parametrize('seed', range(3))
+def test_no_mix_of_edits_damage_and_restarts_weakens_guarding_without_an_operator(trip, seed):
+    chance, before = random.Random(seed), trip.in_force
+    good = {name: (trip.folder / name).read_bytes() for name in FILES}
+    for _ in range(25):
+        name, edits = chance.choice(FILES), chance.sample(WEAKENING[2:], chance.randrange(3))
+        path, text = trip.folder / name, TRUCK
+        write_atomic(path, good[name], private=True)
+        for old, new, _said in edits:
+            text = text.replace(old, new)
+        trip.path.write_text(text + chance.choice(['', '\nshipment: two']))
+        if damaged := chance.random() < 0.4:
+            chance.choice(list(DAMAGE.values()))(path)
+        chance.choice([trip.run, trip.restart])()
+        vehicle, *rest = trip.in_force
+        assert (replace(vehicle, shipment=''), *rest) == before
+        if not (damaged and path == trip.path):
+            assert trip.secure == (not edits)

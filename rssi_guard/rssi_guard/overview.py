@@ -67,6 +67,7 @@ class Overview:
     faults: list[Problem]
     faulty_anchors: list[str]
     sounding_alarms: list[str]  # an id for each alarm of the vehicle as a whole
+    pending_edits: list[str]  # those that wait for an operator
 
 
 def overview_of(state: Any) -> Overview:
@@ -94,6 +95,7 @@ def overview_of(state: Any) -> Overview:
         faults=_problems(state.faults),
         faulty_anchors=_faulty_anchors(state),
         sounding_alarms=_sounding_alarms('', state.conditions),
+        pending_edits=[c.detail for c in state.conditions if c.cause.name == Cause.EDIT_PENDING],
     )
 
 

@@ -41,6 +41,7 @@ _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
     topics.DECLARE_MISSING.name: lambda form: _packages(form) | _reason(form),
     topics.RECOVER.name: lambda form: _packages(form) | _reason(form),
     topics.REPLACE_TAG.name: lambda form: _reason(form) | {'package': form.text('package')},
+    topics.APPROVE_EDITS.name: _reason,
 }
 
 
@@ -67,6 +68,10 @@ class Actions:
         if name == topics.ACKNOWLEDGE.name:
             shown = form.words('shown')
             request.packages = packages_to_acknowledge(self._picture.overview(), shown)
+        if name == topics.APPROVE_EDITS.name:
+            pending = (self._picture.overview() or {}).get('pending_edits', ())
+            if form.words('shown') != set(' '.join(pending).split()):
+                raise UserError('The edits have changed. Read them, then approve again.')
         loop, answered = asyncio.get_running_loop(), asyncio.Event()
         future = caller.call_async(request)
         future.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))

@@ -19,11 +19,13 @@ function withoutData({ update, refusal, ageS }) {
 export function showBanner(watch, fresh) {
   const last = watch.update?.overview;
   const { standing = 'lost', headline, summary, sounding } = fresh ? last : withoutData(watch);
+  const edits = last?.pending_edits ?? [];
   const banner = byId('banner');
   banner.className = sounding ? `${standing} sounding` : standing;
   show(banner, icon(standing),
     html('div', {}, html('h1', {}, headline), summary.map((line) => html('p', {}, line))),
     sounding && button('Acknowledge', 'acknowledge', {}, { disabled: !seenAlarms().length }),
+    fresh && !sounding && edits.length > 0 && button('Approve edits', 'approve', { edits: edits.join('\n') }),
     watch.refusal?.needsLogin && button('Log in', 'account'));
   document.title = `${headline} · ${watch.update?.vehicle ?? 'rssi-guard'}`;
   byId('muted').hidden = sound.audible();

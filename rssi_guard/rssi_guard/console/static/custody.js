@@ -42,6 +42,12 @@ export const custodyHandlers = {
     await act('custody/authorize_removal', { ...entered, package: name, minutes: Number(entered.minutes) });
   },
 
+  async approve({ edits }) {
+    const listed = edits.split('\n').map((edit) => html('p', {}, edit));
+    const entered = await ask('Approve these edits', 'Approve', caution('They may weaken guarding.'), listed, reason());
+    if (entered) await act('custody/approve_edits', { ...entered, shown: edits });
+  },
+
   missing: ({ package: name }) => confirmed('declare_missing', name, `Declare ${name} missing`, 'Declare missing',
     caution('Its alarms stop. It stays missing until an operator recovers it.')),
 
