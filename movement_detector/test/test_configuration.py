@@ -18,7 +18,7 @@ from movement_detector.guard.saved import Saved
 from movement_detector.operators import Operators
 from movement_detector.settings import DetectorSettings
 from movement_detector.signs import Sign
-from rssi_common.causes import Level
+from rssi_common.causes import Cause, Level
 from rssi_common.errors import UserError
 from rssi_common.keys import Keys, keys_in_force, load_keys, new_key, save_keys
 from rssi_common.last_good import load_in_force, model_in_force
@@ -380,3 +380,9 @@ def test_no_mix_of_edits_damage_and_restarts_weakens_guarding_without_an_operato
         assert (replace(vehicle, shipment=''), *rest) == before
         if not (damaged and path == trip.path):
             assert trip.secure == (not edits)
+
+
+def test_a_damaged_file_that_another_node_reports_stays_a_fault(trip):
+    guard = trip.bench.guard
+    guard.conditions.begin(Level.FAULT, Cause.FILE_DAMAGED, guard.present, 'params_file')
+    assert list(trip.edit('# ours', '').standing(Level.FAULT)) == ['file_damaged:params_file']

@@ -52,6 +52,7 @@ class Configuration:
         self._writer = BackgroundWriter(COPIES) if live else None
         self._last: Review | None = None
         self._seen: object = None
+        self._shown: dict[tuple[Level, Cause, str], str] = {}
         self._reviewed_s = -math.inf
         self._written, self._write_problem = True, ''
 
@@ -147,10 +148,24 @@ class Configuration:
             self._use_model(model.model)
             detail = f'{vehicle.model_path.name}, {model}'
             guard.emit(Kind.MODEL_LOADED, guard.present, detail=detail)
-        _keep(guard, Level.WARNING, Cause.EDIT_PENDING, _by_subject(review.pending))
-        problem = self._file.problem
-        _keep(guard, Level.FAULT, Cause.BAD_VEHICLE_FILE, {'': problem} if problem else {})
-        _keep(guard, Level.FAULT, Cause.FILE_DAMAGED, self._damage())
+        pending, damage = _by_subject(review.pending), self._damage()
+        self._show(
+            guard,
+            {
+                (Level.FAULT, Cause.BAD_VEHICLE_FILE, ''): self.problem,
+                **{(Level.FAULT, Cause.FILE_DAMAGED, name): damage[name] for name in damage},
+                **{(Level.WARNING, Cause.EDIT_PENDING, name): pending[name] for name in pending},
+            },
+        )
+
+    def _show(self, guard: VehicleGuard, details: dict[tuple[Level, Cause, str], str]) -> None:
+        """Replace the conditions that were last shown. One with another detail is raised anew."""
+        for key in self._shown | details:
+            if self._shown.get(key) != details.get(key):
+                level, cause, subject = key
+                guard.conditions.end(level, cause, guard.present, subject)
+                guard.conditions.show(level, cause, guard.present, details.get(key, ''), subject)
+        self._shown = details
 
     def _damage(self) -> dict[str, str]:
         problems = {file.subject: file.problem for file in (self._keys, self._operators)}
@@ -179,14 +194,6 @@ class Configuration:
 
 def _key_needs_approval(group: str, name: str, review: Review) -> bool:
     return not review.accepts_all and (group == 'anchors' or name in review.tags_in_custody)
-
-
-def _keep(guard: VehicleGuard, level: Level, cause: Cause, details: dict[str, str]) -> None:
-    """Have a cause stand for these subjects. One whose detail has changed is raised anew."""
-    for raised in [condition.raised for condition in guard.conditions.of(level)]:
-        if raised.cause == cause and raised.detail != details.get(raised.subject):
-            guard.conditions.end(level, cause, guard.present, raised.subject)
-    guard.conditions.keep(level, cause, guard.present, details)
 
 
 def _journal(guard: VehicleGuard, edits: list[Edit], approval: Action | None) -> None:

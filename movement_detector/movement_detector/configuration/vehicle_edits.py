@@ -73,6 +73,8 @@ def is_harmless(
 def describe(part: Part, old: Any, new: Any) -> str:
     """Return a change in words. Of values, only numbers and switches: text may hold a secret."""
     name = '.'.join(part)
+    if old is None and new and isinstance(new, dict):
+        old = {}  # so that each new value is named
     if old is None or new is None:
         return f'{name} {"added" if old is None else "removed"}'
     if isinstance(old, dict) and isinstance(new, dict):
