@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from movement_detector import journal
 from movement_detector.operators import Operators
 from rssi_common import dds, topics
+from rssi_common.vehicle import editing
 from rssi_guard.client import Client
 from rssi_guard.demo import controls
 from rssi_guard.demo.truck import LiveTruck, write_truck
@@ -111,6 +112,24 @@ def test_a_quiet_truck_shows_its_packages_anchors_and_plots(page):
     expect(page.locator('#events')).to_contain_text('gauge: Armed')
     assert page.locator('img').count() == 0
     assert page.evaluate('document.documentElement.scrollWidth') <= 390
+
+
+def test_an_operator_approves_only_the_edits_that_the_page_showed(cab, page):
+    with editing(cab.system.vehicle.path) as document:
+        document['detector'] = {'watchdog_s': 9}
+    press(page, 'Approve edits')
+    expect(page.locator('#dialog')).to_contain_text('detector.watchdog_s from the default to 9')
+    with editing(cab.system.vehicle.path) as document:
+        document['filter'] = {'watchdog_s': 9}
+    expect(page.locator('#banner')).to_contain_text('filter')
+    press(page, 'Approve')
+    log_in(page)
+    expect(page.locator('#toast')).to_contain_text('The edits have changed')
+    press(page, 'Approve edits')
+    press(page, 'Approve')
+    expect(page.locator('h1')).to_have_text('All aboard')
+    approved = [event for event in cab.journal() if event.kind == 'edit_applied']
+    assert [event.operator_name for event in approved[-2:]] == ['driver'] * 2
 
 
 def test_a_theft_shows_at_once_and_an_operator_acknowledges_it(cab, page):
