@@ -17,6 +17,11 @@ SHOWN_CHARACTERS = 40
 NO_NAME = ['', '--', 'na', 'n/a', '#n/a', 'nan', 'null', *'-\N{EN DASH}\N{EM DASH}']
 
 
+def _composed(cell: str) -> str:
+    """Return one spelling for texts that look alike: composed accents, plain spaces, no padding."""
+    return unicodedata.normalize('NFC', cell).replace('\N{NO-BREAK SPACE}', ' ').strip('\0')
+
+
 @dataclass(frozen=True)
 class Column:
     """One column of a block of rows, with the place of each cell for error messages."""
@@ -36,8 +41,7 @@ class Column:
 
     def texts(self, limit: int, *, required: bool = False) -> list[str]:
         """Return the cells as a person would type them: single spaces, and accents composed."""
-        spaced = (' '.join((cell or '').split()) for cell in self.cells)
-        texts = [from_text(unicodedata.normalize('NFC', text)) for text in spaced]
+        texts = [from_text(' '.join(_composed(cell or '').split())) for cell in self.cells]
         for character in dict.fromkeys(''.join(texts)):
             if not character.isprintable():
                 cause = f'has the invisible character U+{ord(character):04X}; type the cell again'
@@ -88,7 +92,7 @@ class NameIndex:
         distinct = values.unique(maintain_order=True)
         for cell in distinct.filter(distinct.str.len_chars() > MAX_NAME_CHARACTERS):
             column.refuse(column.cells == cell, f'is over {MAX_NAME_CHARACTERS} characters')
-        indices = [self.index(from_text(cell.strip())) for cell in distinct]
+        indices = [self.index(from_text(_composed(cell).strip())) for cell in distinct]
         runs = values.replace_strict(distinct, indices, return_dtype=pl.Int32)
         result = np.repeat(runs.to_numpy(), lengths.to_numpy())
         column.refuse(result >= MAX_NAMES, f'is past the limit of {MAX_NAMES:,} names')

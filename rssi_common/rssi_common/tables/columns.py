@@ -34,7 +34,7 @@ def natural_order(name: str) -> list[str]:
 
 def region_spelling(name: str) -> str:
     """Return the one spelling of a region's name; '' for the usual ways to leave it out."""
-    spelt = ' '.join(unicodedata.normalize('NFKC', name).lower().split())
+    spelt = ' '.join(unicodedata.normalize('NFKC', name).lower().split()).strip('.*')
     return '' if spelt in NO_NAME else spelt
 
 

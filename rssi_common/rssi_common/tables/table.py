@@ -17,7 +17,7 @@ from rssi_common.tables.text import MAX_LINE_CHARACTERS, TextFile, line_error, o
 BLOCK_CHARACTERS = 4_000_000
 MAX_COLUMNS = 1000
 _MAX_SURPLUS_CELLS = 32  # empty ones, beyond the header's
-_UNITS_ROW = re.compile(r'(?:\W*\b(?:dbm|s|ms)\b)+\W*', re.IGNORECASE)
+_UNITS_ROW = re.compile(r'(?:\W*\b(?:dbm|s|ms)\b)*\W*', re.IGNORECASE)
 _NEGATIVE = re.compile(r'\W*-\d+([.,]\d+)?\W*')
 _QUOTED = '[^"]*(?:""[^"]*)*"'  # what follows a cell's opening quote
 
@@ -38,7 +38,9 @@ class Table:
                 cause = f'{line[:80]!r} looks like a row, but the table begins below it'
                 raise line_error(self.path, number, f'{cause}; correct, move or remove this line')
         file.skip(layout.line)
-        file.skip(any(map(_UNITS_ROW.fullmatch, file.peek(1))))
+        for line in file.peek(1):
+            if _UNITS_ROW.fullmatch(line) and line.count('"') % 2 == 0:
+                file.skip(1)
         self._blocks = self._read()
 
     def error(self, cause: str) -> UserError:

@@ -14,8 +14,10 @@ from rssi_common.errors import UserError
 
 MAX_LINE_CHARACTERS = 100_000
 PIECE_BYTES = 65_536
-# Marks of writing direction, zero-width spaces and the like, which come with pasted text.
-INVISIBLE = re.compile('[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]')
+# Marks of writing direction, zero-width spaces and a terminal's colours come with pasted text.
+INVISIBLE = re.compile(
+    '[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|\x1b\\[[0-9;]*m'
+)
 _NOT_UTF8 = 'this is not UTF-8 text; save the file as "CSV UTF-8", or as text in UTF-8'
 _WORKBOOK = 'this is a workbook or an archive; save it as "CSV UTF-8"'
 
@@ -79,7 +81,8 @@ class TextFile:
             whole, end, rest = (text + '\n' if ended and text else text).rpartition('\n')
             if end:
                 self._lines_decoded += whole.count('\n') + 1
-                yield (whole if whole.isascii() else INVISIBLE.sub('', whole)) + end
+                plain = whole.isascii() and '\x1b' not in whole
+                yield (whole if plain else INVISIBLE.sub('', whole)) + end
 
 
 @contextmanager
