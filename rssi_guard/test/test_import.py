@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,48 @@ def test_a_log_gets_times_from_its_stamps_or_on_request(run):
     assert run(with_a_gap, '--round-s', '2.4')[1:] == ['0.0,in,,-47', '2.4,in,,', '4.8,in,,-48']
 
 
+@pytest.mark.parametrize(
+    'stamps',
+    [
+        ('9:59:55.120 -> ', '10:0:00.120 -> '),
+        ('14:05:00:120 -> ', '14:05:05:120 -> '),
+        ('[Sat Jan 02 23:59:57.120 2027] ', '[Sun Jan 03 00:00:02.120 2027] '),
+        ('[02.01.2027 14:05:00] ', '[02.01.2027 14:05:05] '),
+        ('11:59:58 AM > ', '12:00:03 PM > '),
+    ],
+)
+def test_the_stamps_of_serial_monitors_give_times(run, stamps):
+    log = '{}1: A1 (-47)*\n{}1: A1 (-48)*\n'.format(*stamps)
+    assert run(log)[1:] == ['0.0,in,,-47', '5.0,in,,-48']
+
+
+def test_an_anchor_without_a_reading_keeps_its_turn(run):
+    log = ''.join(f'Door L: {dbm}\nDoor R: -5{n}\n' for n, dbm in enumerate([-47, 'n/a', 0, -48]))
+    assert run(log)[0].endswith(',Door L,Door R')
+    assert cells(run(log)) == [['-47', '-50'], ['', '-51'], ['', '-52'], ['-48', '-53']]
+
+
+def test_no_part_of_a_doubtful_line_becomes_a_reading(run):
+    assert cells(run('-47,-60\n900,-12\n-200,-61\n')) == TWO_ROUNDS
+    assert cells(run(netassist(['-47,-60\n', '-11,-6 ', '1 \n', '-200,-61\n']))) == TWO_ROUNDS
+    assert (
+        cells(run('A:-47, B:-60, V:87\nA:0, B:-61\n', '--anchors=A,B', '--unheard=0')) == TWO_ROUNDS
+    )
+
+
+def test_every_line_is_accounted_for(scratch):
+    scratch.write_text(AT + '+CWLAP:(3,"A1",-4')
+    assert convert([(scratch, '')], io.BytesIO(), ImportOptions()).accounts == [
+        f'{scratch}: 3 lines with readings, 5 that begin or end a scan, '
+        '2 of other text (the first is line 7), 1 left out.'
+    ]
+
+
+def test_chosen_columns_of_a_very_wide_table_are_read(run):
+    table = ','.join(f'w{n}' for n in range(70)) + ',zone\n-47,100' + ',100' * 68 + ',rear\n'
+    assert run(table, '--anchors', 'w0,w1', '--unheard', '100')[1:] == [',in #1,rear,-47,']
+
+
 def test_damaged_lines_are_left_out_and_counted(run, caplog):
     lines = run(AT + '+CWLAP:(3,"A1",47)\n+CWLAP:(3,"A2",-62)\n+CWLAP:(3,"A1",-4')
     assert cells(lines) == [*TWO_ROUNDS, ['', '-62']]
@@ -184,6 +227,9 @@ def test_the_papers_table_gives_a_point_for_each_row(run, table):
         'time,anchor,rssi\n-0.1,a,-47\n0,b,-60\n2,b,-61\n',
         'time,scan,anchor,rssi\n-9,1,a,-47\n0,1,b,-60\n2,2,b,-61\n',
         'time,a,b\n0,-47,-60\n2,,-61\n',
+        'Wigle,1\nSSID,FirstSeen,RSSI\n'
+        'a,2027-01-02 14:05:00,-47\nb,2027-01-02 14:05:00,-60\nb,2027-01-02 14:05:02,-61\n',
+        'date,time,a,b\n2027-01-02,23:59:59,-47,-60\n2027-01-03,00:00:01,,-61\n',
     ],
 )
 def test_a_timed_table_gives_its_rounds(run, table):
@@ -227,6 +273,24 @@ def test_many_logs_make_one_survey(run):
 @pytest.mark.parametrize(
     ('content', 'message'),
     [
+        ('SSID: T1\nRSSI: -47\nSSID: T2\nRSSI: -52\n', 'line 1: each reading needs its anchor'),
+        ('BSS 02:00(on wlan0)\n\tsignal: -47.00 dBm\n\tSSID: T1\n', 'each reading needs its'),
+        ('Name: T1\nPegel: -47\nRauschen: -90\n' * 2, 'each reading needs its anchor'),
+        ('T1\nPegel: -47\nT2\nPegel: -52\n', 'every reading has the same name'),
+        ('time,device,rssi\n0,a,-47\n0,b,-50\n', "'rssi' is the name of a quantity"),
+        ('mx:-12.5, my:-20.1\n', "'mx' is the name of a quantity"),
+        ('MAGN;0.020;900.1;-12.5;-20.1\nWIFI;0.5;T1;-47\n', '2 of 2 lines with readings cannot'),
+        ('GYRO;-0.1;-0.2;-0.3\n', 'they are not RSSI in dBm'),
+        ('SSID: A1, CH: 6, RSSI: -47\n', 'found no readings'),
+        ('tag1 A1:-47, A2:-50\n', 'found no readings'),
+        ('-47,100,1\n-50,-52,2\n', "line 1: '-47,100,1' looks like a row"),
+        ('time,a,b\n' + '1.7989E+12,-47,-50\n' * 2, 'line 2: .* has lost its last digits'),
+        ('time,a,b\n' + '5,-47,-50\n' * 3, 'the times do not advance'),
+        ('time,a,b\n0,-47,-50\n200,-47,-50\n', 'the rounds are 200 s apart'),
+        ('14:05:09 -> -47,-50\n14:05:01 -> -47,-50\n', 'the time stamps go backwards'),
+        ('ssid,rssi,wann\nb,-52,100\na,-48,105\n', "'wann' seems to say when"),
+        ('region,a,b\nrear,-70,100\n', 'give it with --unheard'),
+        (b'+CWLAP:("A1",-47)\n+CWLAP:("\xb0\xa1",-57)\n', 'line 2: this is not UTF-8'),
         ('', 'in.txt, line 1: found no readings'),
         ('Dear all,\nsee you.\n', 'in.txt, line 1: found no readings'),
         ('ready\n+CWLAP:(3,"A1",47)\n', 'in.txt, line 2: a reading is positive'),
@@ -237,7 +301,7 @@ def test_many_logs_make_one_survey(run):
     ],
 )
 def test_a_bad_file_gets_a_message_and_writes_nothing(run, content, message):
-    assert message in run(content, '--out', 'out.csv')
+    assert re.search(message, run(content, '--out', 'out.csv'))
     assert [path.name for path in Path().iterdir()] == ['in.txt']
 
 

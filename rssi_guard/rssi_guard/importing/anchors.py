@@ -18,7 +18,11 @@ SHOWN = 20
 # Names such as "RSSI" or "signal level" say what was measured, and not from which anchor.
 QUANTITY = 'rssi?|signal|strength|level|dbm?|noise|power|quality|value|reading'
 _QUALIFIER = 'wi-?fi|wlan|ble|[rt]x|avg|average|mean|min|max|raw|last|current|received|filtered'
-_ONLY_A_QUANTITY = re.compile(rf'(?=.*(?:{QUANTITY}))(?:{QUANTITY}|{_QUALIFIER}|[\W_])+', re.I)
+_ONLY_A_QUANTITY = re.compile(
+    rf'(?=.*(?:{QUANTITY}))(?:{QUANTITY}|{_QUALIFIER}|[\W_])+'
+    r'|temp(?:erature)?|(?:[amg]|acc|accel|mag|gyro)?_?[xyz]',
+    re.IGNORECASE,
+)
 
 
 class Transmitter(NamedTuple):
@@ -64,8 +68,8 @@ class Transmitters:
             chosen = {name: groups[name] for name in sorted(groups, key=natural_order)}
             for name in filter(_ONLY_A_QUANTITY.fullmatch, chosen):
                 raise UserError(
-                    f'{name!r} names a quantity, so the file does not show which anchor each '
-                    'reading is from; if it is one anchor, list your anchors with --anchors'
+                    f'{name!r} is the name of a quantity, not of an anchor. Each reading needs its '
+                    "anchor's name on its own line or column; or list your anchors with --anchors"
                 )
         if not 0 < len(chosen) <= MAX_ANCHORS:
             raise UserError(

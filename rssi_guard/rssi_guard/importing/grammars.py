@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from string import digits
 from typing import NamedTuple
 
 from rssi_common.readings import NOT_HEARD_DBM
@@ -72,8 +73,8 @@ def pairs(line: str) -> ParsedLine | None:
         position = found.end()
     if position < len(line) or not any(dbm < 0 for _, _, dbm in heard):
         return None
-    first, *others = (name.count(' ') for name, _, _ in heard)
-    if others and first > max(others):  # something stands before the first name
+    first, *others = (name.rstrip(digits) for name, _, _ in heard)
+    if others and first.endswith(f' {others[0]}'):  # as in "tag1 A1:-47, A2:-52"
         return None
     return ParsedLine(tuple(heard), opens=len(heard) > 1, closes=len(heard) > 1)
 

@@ -30,7 +30,8 @@ RSSI = ('rssi', 'rssi_dbm', 'dbm', 'rss', 'signal', 'signal_strength', 'level', 
 _NEGATIVE = re.compile(r'-\d+([.,]\d+)?')
 _CLOCK = r'(?:^|[ t])\d\d?:\d\d?:\d\d?(?:$|[^:\d]|:\d{3}$)'
 _ABOUT_TIME = re.compile(r'time|stamp|epoch|seen|elapsed|clock|tick|utc|date|sec|milli|micro', re.I)
-_LABEL = re.compile(r'\w[\w .]*')
+_ABOUT_RADIO = re.compile(r'^ch$|channel|freq|security', re.IGNORECASE)
+_LABEL = re.compile(r'\w[^:=]*')
 
 
 def time_columns(table: Table, besides: Sequence[int | None]) -> tuple[int | None, int | None]:
@@ -46,11 +47,12 @@ def time_columns(table: Table, besides: Sequence[int | None]) -> tuple[int | Non
 
 def like_times(column: Column) -> bool:
     """Whether a column may hold times: by its name, or because it rises but is no row number."""
+    if _ABOUT_RADIO.search(column.name):
+        return False
     steps = np.diff(column.numbers(''))
-    rises = (steps >= 0).all() and (steps != 1).any() and (steps > 0).sum() > 1
-    return bool(
-        rises or _ABOUT_TIME.search(column.name) or column.values().str.contains(_CLOCK).any()
-    )
+    rises = (steps >= 0).all() and steps.any() and (steps != 1).any()
+    clock = column.values().str.contains(rf'{_CLOCK}|(?:^|[ t])\d\d?:\d\d(?:$| )').any()
+    return bool(rises or clock or _ABOUT_TIME.search(column.name))
 
 
 def is_long(keys: Sequence[str]) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rssi_common.readings import NOT_HEARD_DBM, WEAKEST_DBM
+from rssi_common.tables.cells import NO_NAME
 from rssi_common.tables.text import TextFile, line_error
 from rssi_common.words import counted
 from rssi_guard.importing import grammars
@@ -18,7 +19,11 @@ from rssi_guard.importing.state import ImportState, InputFile
 from rssi_guard.importing.terminal import Fragment, TimeStamps, fragments, parse_lines
 
 BATCH_READINGS = 50_000
-_LIKE_A_READING = re.compile(r'\+CWLAP:|(?:^|[(,;|:=\s])-\d\d\b|^\s*[BE]?SS(?:ID)?\b')
+_LIKE_A_READING = re.compile(r'\+CWLAP:|\]# *RECV|(?:^|[(,;|:=\s])-\d\d\b')
+_LABELLED = re.compile(r'\s*([^:=]+?)\s*[:=]\s*([^:=]*?)\s*')
+_NAME_ALONE = re.compile(r'\s*(?:[BE]?SS(?:ID)?\b|(?:name|device|address|mac|network) ?[:=])', re.I)
+_DAMAGED = 'the line is damaged, or of another kind than the rest'
+_APART = "each reading needs its anchor's name on the same line"
 
 
 def best_grammar(head: list[str]) -> Grammar | None:
@@ -57,29 +62,50 @@ class LogReader:
         self._stamps = TimeStamps(str(source.path))
         self._tags: dict[str, _ScanState] = {}
         self._batch: list[tuple[int, int, int, int, float]] = []
-        self._anchors: set[int] = set()
-        self._with_readings = self._markers = 0  # lines
+        self._names: set[str] = set()  # of the anchors, in a log of names and readings
+        self._with_readings = self._markers = self._names_alone = 0  # lines
         self._left_out = Counter[str]()  # lines by cause; '' for those without any reading
         self._first: dict[str, Fragment] = {}  # likewise
 
     def read(self, file: TextFile, grammar: Grammar) -> None:
         """Add the log's readings to the import, and say what became of its lines."""
         for fragment, line in parse_lines(fragments(file.lines(), self._stamps), grammar):
-            if line and (problem := self._out_of_range(line)):
-                self._leave_out(fragment, problem)
-            elif line:
+            problem = self._out_of_range(line) if line else ''
+            if line and not problem:
+                self._with_readings += bool(line.heard)
+                self._markers += not line.heard
                 self._take(fragment, line)
-            elif fragment.damaged or _LIKE_A_READING.search(fragment.text):
-                self._leave_out(fragment, 'the line is damaged, or of another kind than the rest')
+                if grammar is grammars.pairs:
+                    self._names.update(name for name, _, _ in line.heard)
             elif fragment.text.strip():
-                self._leave_out(fragment, '')
+                self._take_other(fragment, problem)
             if len(self._batch) >= BATCH_READINGS:
                 self._flush()
         self._flush()
+        scans = sum(tag.scan + 1 for tag in self._tags.values())
+        if self._names and self._names_alone >= max(scans / 2, 2):
+            raise line_error(file.path, self._first[_APART].line, _APART)
         self._account()
-        if grammar is grammars.pairs and len(self._anchors) < 2 and not self._state.options.anchors:
+        if len(self._names) == 1 and not self._state.options.anchors:
             cause = 'every reading has the same name; if that is one anchor, give it with --anchors'
             raise line_error(file.path, 1, cause)
+
+    def _take_other(self, fragment: Fragment, problem: str) -> None:
+        """Count a line that gives no reading."""
+        if (labelled := _LABELLED.fullmatch(fragment.text)) and labelled[1] in self._names:
+            # The anchor keeps its turn, or its next reading would join this round.
+            self._take(fragment, ParsedLine(((labelled[1], '', NOT_HEARD_DBM),)))
+            if labelled[2].lower() in (*NO_NAME, f'{self._state.options.unheard:g}'):
+                self._with_readings += 1
+                return
+            problem = problem or _DAMAGED
+        elif fragment.damaged or _LIKE_A_READING.search(fragment.text):
+            problem = problem or _DAMAGED
+        elif _NAME_ALONE.match(fragment.text):
+            self._names_alone += 1
+            self._first.setdefault(_APART, fragment)
+        self._left_out[problem] += 1
+        self._first.setdefault(problem, fragment)
 
     def _account(self) -> None:
         """Report the lines that were left out, and refuse a log that is not mostly understood."""
@@ -89,8 +115,8 @@ class LogReader:
             first = self._first[cause]
             message = f'{cause}: {first.text.strip()[:60]!r}'
             if left_out >= self._with_readings:
-                share = f'Only {self._with_readings} of {self._with_readings + left_out} lines'
-                raise line_error(path, first.line, f'{message}. {share} with readings are usable')
+                share = f'{left_out} of {self._with_readings + left_out} lines with readings'
+                raise line_error(path, first.line, f'{message}; {share} cannot be used')
             warning = '%s, line %d: %s; left out %d like this'
             logging.getLogger(__name__).warning(warning, path, first.line, message, count)
         example = f' (the first is line {self._first[""].line})' if other else ''
@@ -110,8 +136,6 @@ class LogReader:
         return ''
 
     def _take(self, fragment: Fragment, line: ParsedLine) -> None:
-        self._with_readings += bool(line.heard)
-        self._markers += not line.heard
         name = line.tag or fragment.sender
         if name not in self._tags:
             if not (line.heard or line.opens):
@@ -137,18 +161,12 @@ class LogReader:
                 message = '%s, line %d: a network is listed twice in one scan; the first is kept'
                 if self._first.setdefault(message, fragment) is fragment:
                     logging.getLogger(__name__).warning(message, self._source.path, fragment.line)
-        if len(self._anchors) < 2:
-            self._anchors |= tag.heard
         if line.closes:
             tag.open = False
 
     def _begin(self, tag: _ScanState, fragment: Fragment) -> None:
         tag.scan, tag.open, tag.heard = tag.scan + 1, True, set()
         self._batch.append((tag.point, tag.scan, fragment.stamp, NO_ANCHOR, math.nan))
-
-    def _leave_out(self, fragment: Fragment, cause: str) -> None:
-        self._left_out[cause] += 1
-        self._first.setdefault(cause, fragment)
 
     def _flush(self) -> None:
         point, scan, stamp, anchor, dbm = np.array(self._batch).reshape(-1, 5).T

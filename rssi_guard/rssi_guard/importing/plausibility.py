@@ -1,6 +1,7 @@
 """The last check of an import: could a tag have measured these rounds?"""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from rssi_common.tables.columns import STRONGEST_USUAL_DBM
 from rssi_common.tables.times import implausible_steps
 from rssi_guard.importing.state import ImportOptions, InputFile
 
-SAMPLE_ROUNDS = 10_000
+SAMPLE = 10_000  # times and readings of each file
 ROUNDS_IN_A_PACKET = 10  # this many may share one time stamp in a log
 
 
@@ -20,31 +21,34 @@ class PlausibilityCheck:
 
     def __init__(self, sources: Sequence[InputFile], options: ImportOptions) -> None:
         self._sources, self._options = sources, options
-        self._samples: list[list[Readings]] = [[] for _ in sources]
+        self._steps, self._dbm = ([np.empty(0) for _ in sources] for _ in range(2))
+        self._last = '', np.nan  # the point and time of the latest round
 
     def add(self, block: Readings, point: NDArray[np.int32]) -> None:
         """Take rounds in the order of `point`, which numbers the points of all files."""
-        starts = np.searchsorted(point, [source.first_point for source in self._sources])
-        for sample, start, end in zip(
-            self._samples, starts, [*starts[1:], len(point)], strict=True
-        ):
-            room = SAMPLE_ROUNDS - sum(len(rounds.point) for rounds in sample)
-            if room and end > start:
-                sample.append(block.rows(np.arange(start, min(end, start + room))))
+        name, time_s = self._last
+        self._last = block.points[-1], block.time_s[-1]
+        steps = np.diff(block.time_s, prepend=time_s)
+        steps[np.diff(block.point, prepend=0 if block.points[0] == name else -1) != 0] = np.nan
+        edges = np.searchsorted(point, [source.first_point for source in self._sources])
+        for number, (start, end) in enumerate(pairwise([*edges, len(point)])):
+            for samples, values in ((self._steps, steps), (self._dbm, block.rssi)):
+                if len(samples[number]) < SAMPLE:
+                    given = values[start:end][~np.isnan(values[start:end])]
+                    samples[number] = np.append(samples[number], given[:SAMPLE])
 
     def finish(self) -> None:
         """Refuse the first file whose rounds are not plausible."""
-        for source, sample in zip(self._sources, self._samples, strict=True):
-            if sample and (problem := self._problem(source, sample)):
-                raise UserError(f'{source.path}: {problem}')
-
-    def _problem(self, source: InputFile, sample: list[Readings]) -> str:
-        dbm = np.concatenate([rounds.rssi[~np.isnan(rounds.rssi)] for rounds in sample])
-        if np.sum(dbm > STRONGEST_USUAL_DBM) > len(dbm) / 2:
-            return f'most numbers are above {STRONGEST_USUAL_DBM}, so they are not RSSI in dBm'
-        steps = np.concatenate([np.diff(r.time_s)[np.diff(r.point) == 0] for r in sample])
-        steps = steps[~np.isnan(steps)]
-        one_moment = not steps.any() and len(steps) < (ROUNDS_IN_A_PACKET if source.is_log else 2)
-        if self._options.round_s or one_moment or not (problem := implausible_steps(steps)):
-            return ''
-        return f'{problem}. If the times are right, say how far apart the rounds are with --round-s'
+        for source, steps, dbm in zip(self._sources, self._steps, self._dbm, strict=True):
+            if np.sum(dbm > STRONGEST_USUAL_DBM) > len(dbm) / 2:
+                cause = f'most numbers are above {STRONGEST_USUAL_DBM}, so they are not RSSI in dBm'
+                raise UserError(f'{source.path}: {cause}')
+            enough = steps.any() or len(steps) >= (ROUNDS_IN_A_PACKET if source.is_log else 2)
+            if self._options.round_s or not enough:
+                continue
+            backwards = source.is_log and (steps < 0).any()
+            if cause := 'the time stamps go backwards' if backwards else implausible_steps(steps):
+                raise UserError(
+                    f'{source.path}: {cause}. To keep these times as they are, give the usual '
+                    'time between rounds with --round-s'
+                )

@@ -158,7 +158,8 @@ class TableReader:
 def _period(point: NDArray[np.number], time_s: NDArray[np.number], anchor: _Indices) -> float:
     """Return the usual time between an anchor's readings; 0 if a round's readings share a time."""
     rows = pl.DataFrame({'point': point, 'time_s': time_s, 'anchor': anchor}).sort('time_s')
-    if rows.select('point', 'time_s').is_duplicated().sum() > 0.8 * len(rows):
-        return 0.0
+    shared = rows.select('point', 'time_s').is_duplicated().sum() / len(rows)
     steps = rows.select(pl.col('time_s').diff().over('point', 'anchor')).drop_nulls()
+    if shared > (0.8 if len(steps) else 0):
+        return 0.0
     return float(np.median(steps)) if len(steps) else np.inf

@@ -105,7 +105,8 @@ def fragments(lines: Iterable[str], stamps: TimeStamps) -> Iterator[Fragment]:
 
 def _without_headers(lines: Iterable[str]) -> Iterator[tuple[int, str, re.Match[str] | None]]:
     """Yield line numbers with either text or a header."""
-    for number, text in enumerate(lines, start=1):
+    for number, line in enumerate(lines, start=1):
+        text = line.replace('\N{NO-BREAK SPACE}', ' ')
         if ']#' in text and (header := _HEADER.search(text)):
             if header.start():
                 yield number, text[: header.start()], None
@@ -132,7 +133,7 @@ def parse_lines(
 
     @lru_cache(REMEMBERED_LINES)  # the same few networks come again and again
     def parse(text: str) -> ParsedLine | None:
-        line = text.replace('\N{NO-BREAK SPACE}', ' ').strip(' \t\r\0')
+        line = text.strip(' \t\r\0')
         return grammar(line) if 0 < len(line) <= MAX_CHARACTERS else None
 
     waiting: dict[str, list[Fragment]] = defaultdict(list)
@@ -159,5 +160,8 @@ def _take_line(queue: list[Fragment], parse: Grammar) -> tuple[Fragment, ParsedL
             count, parsed = size, found
             if any(map(parse, accumulate(texts[size:]))):
                 break
+    else:
+        if ''.join(texts[count : count + 1]).strip().isdigit():  # the rest of its last number
+            count, parsed = count + 1, None
     del queue[:count]
     return first, parsed
