@@ -84,6 +84,8 @@ def overview_of(state: Any) -> Overview:
     }[standing]
     if standing in (Standing.UNGUARDED, Standing.SECURE) and (missing := _count(lines, 'missing')):
         headline = f'{counted(missing, "package")} missing'
+        if standing is Standing.SECURE:  # it is no longer in the manifest
+            headline = f'Guarded; {missing} missing'
     return Overview(
         vehicle=state.vehicle,
         shipment=state.shipment,
@@ -134,6 +136,8 @@ def _rank(line: PackageLine) -> int:
 def _line(number: int, package: Any) -> PackageLine:
     guarded = package.custody.value == Custody.GUARDED
     standing = _standing(package.level.value, guarded and package.level.value == Level.NORMAL)
+    if package.custody.value == Custody.MISSING and standing is Standing.UNGUARDED:
+        standing = Standing.WARNING
     differences = (c.detail for c in package.conditions if c.cause.name == Cause.MANIFEST_MISMATCH)
     first = min(package.conditions, key=_urgency, default=None)
     return PackageLine(
@@ -225,7 +229,11 @@ def _summary(
     if standing is Standing.UNGUARDED:
         lines = [line for line in lines if line.custody != 'delivered']
     ranked = [(_urgency(condition), _condition(condition).capitalize()) for condition in conditions]
-    ranked += [(urgency[x.name], f'{x.name}: {x.text}') for x in lines if x.standing is standing]
+    ranked += [
+        (urgency[x.name], f'{x.name}: {x.text}')
+        for x in lines
+        if x.standing is standing or (x.custody == 'missing' and standing is Standing.UNGUARDED)
+    ]
     reasons = [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
     if len(reasons) > _NAMED_IN_SUMMARY:
         more = len(reasons) - _NAMED_IN_SUMMARY + 1

@@ -120,7 +120,9 @@ def test_deliveries_do_not_hide_a_release():
 def test_a_missing_package_stays_on_top_when_the_rest_is_secure():
     lost = package('drum', Level.UNKNOWN, Custody.MISSING)
     overview = overview_of(state([package('gauge'), lost], secure=True))
-    assert (overview.headline, overview.packages[0].text) == ('1 package missing', 'missing')
+    assert (overview.headline, overview.packages[0].text) == ('Guarded; 1 missing', 'missing')
+    overview = overview_of(state([package('gauge'), lost], Level.UNKNOWN))
+    assert (overview.headline, overview.summary) == ('1 package missing', ['drum: missing'])
 
 
 def test_releasing_a_stolen_package_does_not_say_that_it_is_back():
