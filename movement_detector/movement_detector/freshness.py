@@ -14,6 +14,7 @@ from rssi_common.causes import Cause, Custody, Level
 SUBJECT = 'delay'
 BEHIND_S, CAUGHT_UP_S = 2.5, 1.0
 GRACE_S = 0.75  # lets the `silent` warning come first for a tag that is merely silent
+LEAST_OUTAGE_S = 0.1  # spares the check straight after each batch
 MAX_DRIFT = 200e-6
 
 
@@ -51,7 +52,8 @@ class Freshness:
     def review(self, guard: VehicleGuard, now: float) -> None:
         """Raise or end the warning and the alarm. Call it just before the state is published."""
         outage_s = now - self._arrived_at
-        guard.starve(outage_s)
+        if outage_s >= LEAST_OUTAGE_S:
+            guard.starve(outage_s)
         if outage_s >= guard.settings.monitoring_alarm_s:  # tags get their time anew after this
             self._stale_since = {}
         if self._run is None or (outage_s >= OUTAGE_S and not self._behind):

@@ -68,7 +68,8 @@ class Configuration:
 
     def is_behind(self, guard: VehicleGuard) -> bool:
         """Return whether custody has begun or ended since `follow`. It suits every batch."""
-        return bool(self._tags_in_custody(guard)) != self._in_custody
+        in_custody = bool(self._writer) and any(each.in_custody for each in guard.manifest)
+        return in_custody != self._in_custody
 
     def follow(self, guard: VehicleGuard, now_s: float) -> None:
         """Review the files, if they or the tags in custody have changed."""
