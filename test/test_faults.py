@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from movement_detector.journal import read_journal, verify_journal
@@ -72,9 +73,11 @@ def test_run_ends_every_node_cleanly(tmp_path, domain, client, monkeypatch, stop
     with run_command(vehicle, domain, monkeypatch) as run:
         try:
             client.listen(topics.EVENTS).wait_for(lambda event: event.kind == 'monitoring')
+            nodes = psutil.Process(run.pid).children()
         finally:
             run.send_signal(stop)
-        assert 'Traceback' not in run.stderr.read()  # it ends when the last node has closed it
+        assert 'Traceback' not in run.stderr.read()
+    assert not psutil.wait_procs(nodes, timeout=60)[1]
     assert run.returncode == (-stop if stop == signal.SIGKILL else 0)
     assert list(read_journal(tmp_path / 'data/journal.jsonl'))[-1].kind == 'stopped'
 
