@@ -96,4 +96,4 @@ class DailyQuota:
 
 
 def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors='replace')).hexdigest()
+    return hashlib.sha256(token.encode(errors='surrogatepass')).hexdigest()
