@@ -37,6 +37,7 @@ def saved_from_message(state: Any) -> Saved:
             Custody(package.custody.value),
             package.release_remaining_s,
             last_inside=sighting_from_message(package),
+            tag_removed=package.tag_removed,
         )
     for name, holder in [('', state), *((package.name, package) for package in state.packages)]:
         for each in holder.conditions:

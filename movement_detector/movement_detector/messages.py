@@ -7,21 +7,16 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
 
-from movement_detector.events import Event, Kind, Position, Sighting
+from movement_detector.events import Event, Position, Sighting
+from movement_detector.from_messages import PLAIN_EVENT_FIELDS
 from movement_detector.guard.actions import Action
 from movement_detector.guard.batch import Notice
 from movement_detector.guard.conditions import Condition, Conditions
 from movement_detector.guard.package import PackageGuard
-from movement_detector.guard.saved import Saved, SavedPackage
 from rssi_common.causes import Custody, Level
-from rssi_common.stamps import seconds_of
 from rssi_msgs import msg
 
 _LAST_SECOND = 2**31 - 1  # that a ROS time can hold
-_SAME_IN_BOTH = (
-    *('kind', 'steady_s', 'vehicle', 'shipment', 'package', 'tag', 'operator_name', 'detail'),
-    *('duration_s', 'id', 'sequence', 'hash'),
-)
 
 
 def as_time(stamp: float) -> Any:
@@ -31,24 +26,12 @@ def as_time(stamp: float) -> Any:
 
 def event_message(event: Event) -> Any:
     return msg.SecurityEvent(
-        **{name: getattr(event, name) for name in _SAME_IN_BOTH},
+        **{name: getattr(event, name) for name in PLAIN_EVENT_FIELDS},
         header=Header(stamp=as_time(event.stamp)),
         level=msg.Level(value=event.level.value),
         cause=msg.Cause(name=event.cause, subject=event.subject),
         position=_position_message(event.position),
         **_sighting_fields(event.last_inside),
-    )
-
-
-def event_from_message(message: Any) -> Event:
-    return Event(
-        **{name: getattr(message, name) for name in _SAME_IN_BOTH},
-        stamp=seconds_of(message.header.stamp),
-        level=Level(message.level.value),
-        cause=message.cause.name,
-        subject=message.cause.subject,
-        position=_position(message.position),
-        last_inside=sighting_from_message(message),
     )
 
 
@@ -83,28 +66,6 @@ def refresh_package_message(message: Any, package: PackageGuard, now: float) -> 
     message.battery_v = math.nan if delivered else package.battery_v
     for name, value in _sighting_fields(package.last_inside).items():
         setattr(message, name, value)
-
-
-def saved_from_message(state: Any) -> Saved:
-    """Return the custody and the latched alarms of an AlarmState."""
-    saved = Saved(in_touch=state.steady_s > 0)
-    for package in state.packages:
-        saved.packages[package.name] = SavedPackage(
-            package.tag,
-            state.shipment,
-            Custody(package.custody.value),
-            package.release_remaining_s,
-            last_inside=sighting_from_message(package),
-            tag_removed=package.tag_removed,
-        )
-    for name, holder in [('', state), *((package.name, package) for package in state.packages)]:
-        for each in holder.conditions:
-            if each.level.value == Level.ALARM:
-                raised = Event(Kind.RAISED.value, stamp=seconds_of(each.since), package=name)
-                raised.level, raised.detail = Level.ALARM, each.detail
-                raised.cause, raised.subject = each.cause.name, each.cause.subject
-                saved.alarms.append(Condition(raised, each.present, each.acknowledged_by))
-    return saved
 
 
 def action_message(action: Action, stamp: float, steady_s: float) -> Any:
@@ -164,19 +125,9 @@ def _position_message(position: Position | None) -> Any:
     return msg.Position(known=True, **vars(position)) if position else msg.Position()
 
 
-def _position(message: Any) -> Position | None:
-    return Position(message.latitude_deg, message.longitude_deg) if message.known else None
-
-
 @lru_cache(64)  # the packages of one batch share a sighting
 def _sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
     if not sighting:
         return {}
     position = _position_message(sighting.position)
     return {'last_inside': as_time(sighting.stamp), 'last_inside_position': position}
-
-
-def sighting_from_message(message: Any) -> Sighting | None:
-    """Read the `last_inside` fields of an event or of a package's state."""
-    stamp = seconds_of(message.last_inside)
-    return Sighting(stamp, _position(message.last_inside_position)) if stamp else None

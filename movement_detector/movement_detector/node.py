@@ -10,6 +10,7 @@ from movement_detector import messages
 from movement_detector.announcer import Announcer
 from movement_detector.configuration.keeper import Configuration
 from movement_detector.events import Kind
+from movement_detector.from_messages import saved_from_message
 from movement_detector.guard.actions import Action, Outcome, perform
 from movement_detector.guard.saved import Saved
 from movement_detector.guard.vehicle import VehicleGuard
@@ -177,7 +178,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
 
     def _on_replay_start(self, state: Any) -> None:
         if self.guard.clock.run is None:
-            self._start(messages.saved_from_message(state))
+            self._start(saved_from_message(state))
 
     def _on_replayed_action(self, message: Any) -> None:
         self._replayed.append(message)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from movement_detector.events import Kind
-from movement_detector.messages import event_from_message
+from movement_detector.from_messages import event_from_message
 from movement_detector.offline import ARM_AFTER_S, Onset
 from rssi_common import dds, topics
 from rssi_common.errors import UserError

@@ -49,7 +49,8 @@ def read_columns(block: MessageBlock, paths: Collection[str]) -> Columns:
 
     Raises ValueError if any message is malformed, or lacks one of the fields.
     """
-    (channel,) = {block.channels[key] for key in np.flatnonzero(np.bincount(block.channel))}
+    keys = np.flatnonzero(np.bincount(block.channel)).tolist()
+    (channel,) = {block.channels[key] for key in keys}
     types = typestore(channel.type, channel.definition).fielddefs
     origin = block.start + 4
     if (origin > block.end).any():

@@ -56,7 +56,7 @@ def known_head(journal_path: Path, state: RecordedState | None = None) -> Head |
     bags = journal_path.with_name(BAGS)
     if not state and journal_path.name == FILE_NAME and bags.is_dir():
         state = newest_state(Recording(bags, quiet=True))
-    heads = store.known_head(journal_path), state and state.head
+    heads = store.known_head(journal_path), state.head if state else None
     return max(filter(None, heads), key=lambda head: head.sequence, default=None)
 
 

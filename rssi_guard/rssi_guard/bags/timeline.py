@@ -101,8 +101,9 @@ class RecordingTimeline:
         step_s = np.diff(stamp_s) - passed_s
         step_s[abs(step_s) <= NOTICEABLE_S] = 0
         for row in np.flatnonzero(missing_s + abs(step_s)):
-            around = stamp_s[row], stamp_s[row + 1], missing_s[row], step_s[row]
-            self.breaks.append(Discontinuity(shipment, *map(float, around)))
+            around = float(stamp_s[row]), float(stamp_s[row + 1])
+            lengths = float(missing_s[row]), float(step_s[row])
+            self.breaks.append(Discontinuity(shipment, *around, *lengths))
         elapsed_s = last.elapsed_s + steady_s - last.steady_s
         self._last = _LastBatch(scans.run, highest[-1], steady_s[-1], stamp_s[-1], elapsed_s[-1])
         of_batches = np.full(len(new), np.nan)

@@ -84,8 +84,8 @@ def part_for(path: Path, shipment: str | None) -> JournalPart:
             if oldest:
                 break
         newer = line
-    numbers = (event and event.sequence for event in map(journal.parse_line, (oldest, following)))
-    return JournalPart(path, journal.head_before(path, start), *numbers)
+    first, after = (e.sequence if e else None for e in map(journal.parse_line, (oldest, following)))
+    return JournalPart(path, journal.head_before(path, start), first, after)
 
 
 def _is_twin(journalled: TimelineEntry, recorded: Event) -> bool:

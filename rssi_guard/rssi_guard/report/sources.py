@@ -73,7 +73,7 @@ def read_report(
     for name in in_bags:
         if only in (None, name):
             database.show(name)
-    builder.finish(_saved(recording) or (newest and newest.saved))
+    builder.finish(_saved(recording) or (newest.saved if newest else None))
     report.missing = list(builder.missing.values())
     if only is not None and not database.names():
         advice = suggest(only, list(seen))
@@ -106,7 +106,8 @@ def _read_events(
 
 def _read_bags(recording: Recording, database: ReportDatabase, only: str | None) -> dict[str, None]:
     """Return the names of the shipments that they hold."""
-    timeline, names = RecordingTimeline(recording), {}
+    timeline = RecordingTimeline(recording)
+    names: dict[str, None] = {}
     blocks = (part for part in recording if isinstance(part, MessageBlock))
     for name, block in (piece for each in blocks for piece in timeline.by_shipment(each)):
         for message in recording.decoded(block.on(EVENTS)):
