@@ -5,7 +5,7 @@ from typing import Any
 from std_msgs.msg import Bool, Header
 
 from movement_detector import messages
-from movement_detector.events import Event
+from movement_detector.events import Event, Kind
 from movement_detector.freshness import Freshness
 from movement_detector.guard.batch import Batch
 from movement_detector.guard.vehicle import VehicleGuard
@@ -73,6 +73,8 @@ class Announcer:
         self._store.record(events)
         if events and not self._freshness:  # a replay reads the journal after each batch
             self._store.flush(None)
+        if any(event.kind == Kind.GAP for event in events):  # every release is shorter by it
+            self._packages.clear()
         for name in changed:
             self._packages.pop(name, None)
         for package in guard.manifest:
