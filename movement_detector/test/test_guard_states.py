@@ -94,6 +94,12 @@ def test_a_package_is_delivered_when_it_is_seen_to_leave():
     assert placed(placed(bench, None, 1000).restarted(), None).guard.level is Level.NORMAL
 
 
+def test_a_sign_off_that_ran_out_while_the_power_was_off_is_no_delivery():
+    bench = Bench().armed()
+    bench.act('disarm', 'drum', delivered=True)
+    assert placed(bench.restarted(off_s=1000), Sign.OUTSIDE).raised(ALARM) == [('drum', 'overdue')]
+
+
 def test_a_delivery_while_the_link_was_down_is_seen_in_the_backlog():
     bench = Bench().armed()
     bench.act('disarm', 'drum', delivered=True)

@@ -420,24 +420,27 @@ class PackageGuard:
 
     def _show_signs(self, at: float) -> None:
         if self.custody is Custody.SIGNED_OFF and (self.signs or 0) & _OUTSIDE:
-            self._deliver(max(at, self._since), 'seen to leave')
+            if (left_at := max(at, self._since)) < self.released_until:
+                self._deliver(left_at, 'seen to leave')
         elif self.custody is Custody.DELIVERED:
             self.touch()  # whether it reads as inside decides whether the vehicle is secure
-        if self.custody is not Custody.GUARDED or self.signs is None:
-            return
-        if not self.signs & _OUTSIDE:
-            self._outside_since = math.inf
-        if self.signs & Sign.SHIELDED.value:
+        elif self.custody is Custody.GUARDED and self.signs is not None:
+            self._show_conditions(at, self.signs)
+
+    def _show_conditions(self, at: float, signs: int) -> None:
+        if signs & Sign.SHIELDED.value:
             self._raise(Cause.SHIELDED, at)
-        if self.signs & _OUTSIDE and not self.conditions.is_present(Level.ALARM, Cause.SHIELDED):
+        if not signs & _OUTSIDE:
+            self._outside_since = math.inf
+        elif not self.conditions.is_present(Level.ALARM, Cause.SHIELDED):
             self._raise(Cause.OUTSIDE, at)
         if self.reads_inside(at):  # only a confirmation ends an alarm's cause
             for cause in (*_ALARMS.values(), Cause.OVERDUE):
                 self.conditions.end(Level.ALARM, cause, at)
         for sign, cause in _WARNINGS.items():
-            if self.signs & sign:
+            if signs & sign:
                 self.conditions.begin(Level.WARNING, cause, at)
-            elif self.signs or cause is not Cause.DOUBTFUL:  # not knowing ends no doubt
+            elif signs or cause is not Cause.DOUBTFUL:  # not knowing ends no doubt
                 self.conditions.end(Level.WARNING, cause, at)
 
     def _raise(self, cause: Cause, at: float, detail: str = '') -> None:
