@@ -13,11 +13,11 @@ def _seconds(name: str) -> float:
     return float((_FOLDER / name).read_bytes())
 
 
-def _slow_fsync(descriptor: Any) -> None:
+def _slow_fsync(fd: Any) -> None:
     began = _monotonic()
     while _monotonic() - began < _seconds('sync_s'):
         time.sleep(0.02)
-    _fsync(descriptor)
+    _fsync(fd)
 
 
 os.fsync = os.fdatasync = _slow_fsync
