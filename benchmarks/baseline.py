@@ -7,10 +7,10 @@ import sys
 from dataclasses import replace
 
 from movement_detector.inference.mlp import Floats, Mlp
-from movement_detector.node import DetectorNode
-from rssi_common.entry import spin
+from movement_detector.ros.node import DetectorNode
+from rssi_common.ros.entry import spin
 from rssi_driver.hub import Batch
-from rssi_driver.node import DriverNode
+from rssi_driver.ros.node import DriverNode
 
 
 class MessagePerScan(DriverNode):

@@ -13,9 +13,9 @@ from movement_detector.model import Model, load_model
 from movement_detector.offline import detect
 from rssi_common.scoring import ReportedOnset, Score, score
 from rssi_common.vehicle import load_vehicle
+from rssi_console.survey.binder import Binder
+from rssi_console.survey.guide import Guide, Phase
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.survey.binder import Binder
-from rssi_guard.survey.guide import Guide, Phase
 from rssi_sim import generate, kinds
 from rssi_sim.truck import Truck
 from rssi_sim.world import World

@@ -10,8 +10,8 @@ import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.measure import print_table
-from rssi_common import dds, topics
-from rssi_guard.client import Client
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System
 from rssi_sim.rig import free_port

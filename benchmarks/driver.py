@@ -18,13 +18,13 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import print_table
-from rssi_common import dds, topics
 from rssi_common.keys import load_keys
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_driver.board_end import BoardEnd, Identity
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import ROUND, Role
-from rssi_guard.client import Client
 from rssi_guard.system import System
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import write_vehicle

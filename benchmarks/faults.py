@@ -24,13 +24,13 @@ from std_msgs.msg import Bool
 
 from benchmarks.injection import Injection, slowed
 from benchmarks.measure import RSSI_GUARD, print_table
-from movement_detector.journal import FILE_NAME, read_journal
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
 from rssi_common.causes import Level
 from rssi_common.clock import steady_time
+from rssi_common.journal import FILE_NAME, read_journal
+from rssi_common.operators import Operators
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_msgs import msg
 from rssi_sim.world import World

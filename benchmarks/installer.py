@@ -5,10 +5,10 @@ import time
 import numpy as np
 
 from rssi_common.readings import INTERIOR
-from rssi_guard.survey.guide import Guide, Phase
-from rssi_guard.survey.pacing import Round
-from rssi_guard.survey.prompts import prompt_of
-from rssi_guard.survey.zones import Spot
+from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.pacing import Round
+from rssi_console.survey.prompts import prompt_of
+from rssi_console.survey.zones import Spot
 from rssi_sim.world import ROUND_S, World
 
 NAME = 'installer'

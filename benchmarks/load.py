@@ -22,14 +22,14 @@ import psutil
 from rclpy.serialization import deserialize_message
 
 from benchmarks.measure import RSSI_GUARD, print_table
-from movement_detector.journal import FILE_NAME, read_journal
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
 from rssi_common.causes import Cause, Level
 from rssi_common.clock import steady_time
+from rssi_common.journal import FILE_NAME, read_journal
+from rssi_common.operators import Operators
 from rssi_common.readings import read_readings
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_driver.settings import DriverSettings
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.system import System
 from rssi_msgs import msg

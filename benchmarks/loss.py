@@ -13,10 +13,10 @@ from pathlib import Path
 
 from benchmarks.hosts import Host, two_hosts
 from benchmarks.measure import print_table
-from rssi_common import topics
 from rssi_common.causes import Level
+from rssi_common.ros import topics
+from rssi_common.ros.client import Client, Inbox
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Client, Inbox
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System
 from rssi_sim.world import World

@@ -12,13 +12,13 @@ from benchmarks.measure import RSSI_GUARD, measure, print_table
 from benchmarks.records_kills import NODES, PacedFleet, kill_and_audit
 from benchmarks.records_shipment import write_shipment
 from benchmarks.years import SHIPMENT_RECORDS, write_journal
-from movement_detector import journal
-from rssi_common import dds
+from rssi_common import journal
+from rssi_common.ros import dds
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.bags.writing import BAGS, is_finalized, mcap_of
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.recorder.bag_store import BagStore
 from rssi_guard.system import System
+from rssi_records.bags.writing import BAGS, is_finalized, mcap_of
+from rssi_records.recorder.bag_store import BagStore
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import World
 

@@ -10,16 +10,16 @@ from typing import Any
 
 from rosbags.highlevel import AnyReader
 
-from movement_detector import journal
-from movement_detector.events import Kind
-from rssi_common import dds, topics
+from rssi_common import journal
 from rssi_common.causes import Custody, Level
+from rssi_common.events import Kind
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.bags.writing import BAGS
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.recorder.bag_store import BagStore
 from rssi_guard.system import System
+from rssi_records.bags.writing import BAGS
+from rssi_records.recorder.bag_store import BagStore
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import ROUND_S, World
 

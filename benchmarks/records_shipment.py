@@ -11,18 +11,18 @@ from pathlib import Path
 
 from rclpy.serialization import serialize_message
 
-from movement_detector import journal
-from movement_detector.events import Event, Kind
-from rssi_common import topics
+from rssi_common import journal
 from rssi_common.causes import Cause, Custody, Level
+from rssi_common.events import Event, Kind
+from rssi_common.ros import topics
 from rssi_common.vehicle import Vehicle, load_vehicle
-from rssi_guard.bags import snapshot
-from rssi_guard.bags.messages import Attachment, BagMessage
-from rssi_guard.bags.schemas import channel_of
-from rssi_guard.bags.writing import BAGS, McapWriter, mcap_of
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.recorder.bag_store import BagStore
 from rssi_msgs import msg
+from rssi_records.bags import snapshot
+from rssi_records.bags.messages import Attachment, BagMessage
+from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.writing import BAGS, McapWriter, mcap_of
+from rssi_records.recorder.bag_store import BagStore
 from rssi_sim.world import ROUND_S, World
 
 START_S = 1_800_000_000

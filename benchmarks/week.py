@@ -16,9 +16,9 @@ import psutil
 from tqdm import trange
 
 from benchmarks.measure import print_table
-from movement_detector.messages import as_time
-from rssi_common import dds, topics
-from rssi_guard.client import Client
+from movement_detector.ros.messages import as_time
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL

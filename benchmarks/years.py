@@ -14,12 +14,13 @@ from pathlib import Path
 
 from benchmarks.faults import supervised
 from benchmarks.measure import print_table
-from movement_detector import journal, snapshot
-from movement_detector.events import Event
-from rssi_common import dds, topics
+from movement_detector.persistence import snapshot
+from rssi_common import journal
 from rssi_common.causes import Level
+from rssi_common.events import Event
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_sim.world import World
 

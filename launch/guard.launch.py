@@ -9,7 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
 from rssi_common.last_good import load_in_force
-from rssi_common.params_file import PROBLEM_VARIABLE, Overrides, params_file_arguments
+from rssi_common.ros.params_file import PROBLEM_VARIABLE, Overrides, params_file_arguments
 from rssi_guard.nodes import (
     ENVIRONMENT,
     external_alarms,

@@ -9,5 +9,5 @@ setup(
         ('share/movement_detector', ['package.xml']),
     ],
     extras_require={'test': ['pytest']},
-    entry_points={'console_scripts': ['detector = movement_detector.node:main']},
+    entry_points={'console_scripts': ['detector = movement_detector.ros.node:main']},
 )

@@ -9,5 +9,5 @@ setup(
         ('share/rssi_driver', ['package.xml']),
     ],
     extras_require={'test': ['pytest']},
-    entry_points={'console_scripts': ['driver = rssi_driver.node:main']},
+    entry_points={'console_scripts': ['driver = rssi_driver.ros.node:main']},
 )

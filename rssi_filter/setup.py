@@ -9,5 +9,5 @@ setup(
         ('share/rssi_filter', ['package.xml']),
     ],
     extras_require={'test': ['pytest']},
-    entry_points={'console_scripts': ['filter = rssi_filter.node:main']},
+    entry_points={'console_scripts': ['filter = rssi_filter.ros.node:main']},
 )

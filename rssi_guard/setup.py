@@ -7,10 +7,10 @@ setup(
     version='0.1.0',
     packages=find_packages(exclude=['test']),
     package_data={
-        'rssi_guard.console': ['static/*'],
+        'rssi_console.web': ['static/*'],
         'rssi_guard.provisioning': ['firmware/*.py'],
-        'rssi_guard.report': ['templates/*'],
-        'rssi_guard.survey': ['*.html'],
+        'rssi_records.report': ['templates/*'],
+        'rssi_console.survey': ['*.html'],
     },
     data_files=[
         ('share/ament_index/resource_index/packages', ['resource/rssi_guard']),

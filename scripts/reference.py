@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rssi_common import topics
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.causes import Cause, in_words
+from rssi_common.ros import topics
 from rssi_common.settings import REQUIRED, NodeSettings, settings_of
 from rssi_common.vehicle import NODES, Box, Package, Vehicle
 from rssi_guard.cli import verb_files, verb_help

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
+from rssi_common.operators import Operators
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System
 from rssi_sim.world import World

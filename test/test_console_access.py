@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
-from rssi_guard.client import Client
+from rssi_common.operators import Operators
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle

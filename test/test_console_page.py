@@ -12,11 +12,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from movement_detector import journal
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
+from rssi_common import journal
+from rssi_common.operators import Operators
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing
-from rssi_guard.client import Client
 from rssi_guard.demo import controls
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System

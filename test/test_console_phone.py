@@ -14,13 +14,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.hosts import two_hosts
-from movement_detector import journal
-from movement_detector.events import Event
-from movement_detector.messages import event_message
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
+from movement_detector.ros.messages import event_message
+from rssi_common import journal
 from rssi_common.causes import Level
-from rssi_guard.client import Client, Inbox
+from rssi_common.events import Event
+from rssi_common.operators import Operators
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client, Inbox
 from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL

@@ -11,12 +11,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import NavSatFix, NavSatStatus
 from std_msgs.msg import Bool
 
-from movement_detector.journal import read_journal
-from rssi_common import topics
 from rssi_common.causes import Custody, Level
+from rssi_common.journal import read_journal
+from rssi_common.ros import topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing
 from rssi_guard.cli import main
-from rssi_guard.client import Client
 from rssi_msgs import msg
 
 

@@ -12,10 +12,10 @@ import psutil
 from rosbags.highlevel import AnyReader
 from visualization_msgs.msg import Marker
 
-from movement_detector import journal
-from rssi_common import topics
+from rssi_common import journal
+from rssi_common.ros import topics
 from rssi_guard.cli import main
-from rssi_guard.markers.node import MARKERS
+from rssi_outputs.ros.markers_node import MARKERS
 
 DEMO = [sys.executable, '-m', 'rssi_guard', 'demo']
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 
-from rssi_common import topics
-from rssi_common.health import ERROR
 from rssi_common.keys import load_keys, new_key, save_keys
-from rssi_common.topics import Topic
+from rssi_common.ros import topics
+from rssi_common.ros.health import ERROR
+from rssi_common.ros.topics import Topic
 from rssi_common.vehicle import editing
 from rssi_guard.system import System
 from rssi_msgs.msg import RssiScan

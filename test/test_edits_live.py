@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from movement_detector.journal import read_journal
-from movement_detector.operators import Operators
-from rssi_common import topics
+from rssi_common.journal import read_journal
 from rssi_common.last_good import load_in_force
+from rssi_common.operators import Operators
+from rssi_common.ros import topics
 from rssi_guard.cli import main
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System

@@ -7,9 +7,9 @@ import sys
 import psutil
 import pytest
 
-from movement_detector.journal import read_journal, verify_journal
-from rssi_common import topics
 from rssi_common.causes import Level
+from rssi_common.journal import read_journal, verify_journal
+from rssi_common.ros import topics
 from rssi_guard.demo.truck import write_truck
 from rssi_sim.world import World
 

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 import numpy as np
 
 from firmware.test.bench import Yard, plug_in
-from rssi_common import topics
 from rssi_common.causes import Cause, Custody, Level
+from rssi_common.ros import topics
 from rssi_driver.wire import Role
 from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL

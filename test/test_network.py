@@ -10,9 +10,9 @@ import pytest
 
 from benchmarks.hosts import two_hosts
 from benchmarks.loss import remote_truck
-from rssi_common import topics
 from rssi_common.causes import Level
-from rssi_guard.client import Client
+from rssi_common.ros import topics
+from rssi_common.ros.client import Client
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
@@ -71,8 +71,8 @@ def test_a_lossy_link_raises_no_alarm_and_a_cut_one_does(domain):
 def test_a_profile_that_does_not_load_is_a_fault_and_doctor_says_so(tmp_path, domain):
     path = write_vehicle(tmp_path, ['a'], 1, DEMO_MODEL)
     unconfined = [sys.executable, '-Ic']
-    prelude = 'import sys, rssi_common.dds as dds; dds.confine = lambda: None; '
-    detector = prelude + 'from movement_detector.node import main; main()'
+    prelude = 'import sys, rssi_common.ros.dds as dds; dds.confine = lambda: None; '
+    detector = prelude + 'from movement_detector.ros.node import main; main()'
     doctor = prelude + 'from rssi_guard.cli import main; sys.exit(main(["doctor"]))'
     stock = stock_environment(domain)
     with two_hosts() as (computer, _), computer.entered(), Client(domain=domain) as client:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rssi_common import topics
 from rssi_common.readings import read_readings, write_readings
+from rssi_common.ros import topics
 from rssi_guard.cli import main
 from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL

@@ -7,8 +7,8 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
 from benchmarks.records_kills import kill_and_audit
-from rssi_common import topics
 from rssi_common.causes import Level
+from rssi_common.ros import topics
 from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL

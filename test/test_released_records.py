@@ -13,18 +13,18 @@ from pathlib import Path
 
 import pytest
 
-from rssi_common import topics
 from rssi_common.causes import Custody, Level
 from rssi_common.keys import load_keys
 from rssi_common.readings import read_readings
+from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.bags.messages import MessageBlock
-from rssi_guard.bags.recording import Recording
+from rssi_console.survey.binder import Binder
 from rssi_guard.cli import main
-from rssi_guard.replay.migration import as_installed
-from rssi_guard.survey.binder import Binder
 from rssi_guard.system import System
 from rssi_msgs import msg
+from rssi_records.bags.messages import MessageBlock
+from rssi_records.bags.recording import Recording
+from rssi_records.replay.migration import as_installed
 
 RECORDS = 18
 

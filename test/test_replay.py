@@ -16,19 +16,19 @@ from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 from std_msgs.msg import Bool
 
-from movement_detector import journal
-from movement_detector.messages import as_time
 from movement_detector.model import load_model, save_model
-from movement_detector.operators import Operators
-from rssi_common import dds, topics
+from movement_detector.ros.messages import as_time
+from rssi_common import journal
 from rssi_common.causes import Custody, Level
+from rssi_common.operators import Operators
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing, load_vehicle
-from rssi_guard.bags.recording import Recording
 from rssi_guard.cli import main
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import write_truck
 from rssi_guard.system import System
 from rssi_msgs import msg
+from rssi_records.bags.recording import Recording
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import ROUND_S, World
 

@@ -3,7 +3,7 @@
 import os
 import select
 
-from rssi_common import topics
+from rssi_common.ros import topics
 from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from rssi_common import topics
 from rssi_common.causes import Level
+from rssi_common.ros import topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.system import System
 from rssi_sim.world import World

@@ -6,11 +6,11 @@ import subprocess
 import sys
 from contextlib import closing
 
-from rssi_common import topics
+from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
+from rssi_console.survey.binder import Binder
+from rssi_console.survey.notebook import Trial
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.survey.binder import Binder
-from rssi_guard.survey.notebook import Trial
 from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World

@@ -14,19 +14,19 @@ from functools import partial
 import pytest
 from paho.mqtt import client as mqtt
 
-from movement_detector import journal
-from movement_detector.events import Event
-from rssi_common import topics
+from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.clock import steady_time
+from rssi_common.events import Event
+from rssi_common.ros import topics
+from rssi_common.ros.client import Inbox
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Inbox
 from rssi_guard.system import System
-from rssi_guard.uplink import link as link_module
-from rssi_guard.uplink.link import Link
-from rssi_guard.uplink.messages import state_from_message
-from rssi_guard.uplink.settings import UplinkSettings
 from rssi_msgs import msg
+from rssi_outputs.uplink import link as link_module
+from rssi_outputs.uplink.link import Link
+from rssi_outputs.uplink.messages import state_from_message
+from rssi_outputs.uplink.settings import UplinkSettings
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import free_port, write_vehicle
 

@@ -17,13 +17,13 @@ from movement_detector.training.train import train
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, read_readings
 from rssi_common.vehicle import Box, load_vehicle
+from rssi_console.survey.binder import Binder
+from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.pacing import Pacer, Round
+from rssi_console.survey.prompts import prompt_of
+from rssi_console.survey.terminal import Terminal
+from rssi_console.survey.zones import zones_of
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.survey.binder import Binder
-from rssi_guard.survey.guide import Guide, Phase
-from rssi_guard.survey.pacing import Pacer, Round
-from rssi_guard.survey.prompts import prompt_of
-from rssi_guard.survey.terminal import Terminal
-from rssi_guard.survey.zones import zones_of
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
 

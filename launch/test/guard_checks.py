@@ -1,9 +1,9 @@
 """What must hold however the nodes were started: by `launch`, or as plain processes."""
 
-from rssi_common import topics
 from rssi_common.causes import Cause, Level
+from rssi_common.ros import topics
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_sim.world import World
 

@@ -15,8 +15,8 @@ from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription, SetEnvironmentVariable
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
-from rssi_common import dds, topics
-from rssi_guard.client import Client
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 

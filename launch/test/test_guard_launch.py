@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parent))  # `launch_test` does not, as pyt
 
 from guard_checks import NAMESPACE, Trip
 
-from rssi_common import dds
+from rssi_common.ros import dds
 
 LAUNCH_FILE = Path(__file__).parents[1] / 'guard.launch.py'
 

@@ -3,7 +3,7 @@
 import pytest
 from guard_checks import NAMESPACE, Trip
 
-from rssi_common import dds
+from rssi_common.ros import dds
 from rssi_guard.system import System
 
 

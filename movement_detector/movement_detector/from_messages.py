@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from movement_detector.events import Event, Kind, Position, Sighting
-from movement_detector.guard.conditions import Condition
-from movement_detector.guard.saved import Saved, SavedPackage
+from movement_detector.custody.conditions import Condition
+from movement_detector.custody.saved import Saved, SavedPackage
 from rssi_common.causes import Custody, Level
+from rssi_common.events import Event, Kind, Position, Sighting
 from rssi_common.stamps import seconds_of
 
 # The fields that an Event and a SecurityEvent have alike

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from movement_detector.events import Event, Kind
-from movement_detector.guard.anchors import named_bits
-from movement_detector.guard.conditions import Outbox
-from movement_detector.guard.package import PackageGuard
+from movement_detector.custody.anchors import named_bits
+from movement_detector.custody.conditions import Outbox
+from movement_detector.custody.package import PackageGuard
 from movement_detector.inference.estimator import Estimator
 from movement_detector.model import Model
 from movement_detector.settings import DetectorSettings
 from rssi_common.boards import ROUND_S
 from rssi_common.causes import Cause, Level
+from rssi_common.events import Event, Kind
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import SlidingFilter
 

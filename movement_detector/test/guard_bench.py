@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from movement_detector.events import Kind
-from movement_detector.guard.actions import Action, perform
-from movement_detector.guard.batch import Batch, Round
-from movement_detector.guard.saved import Saved
-from movement_detector.guard.vehicle import VehicleGuard
+from movement_detector.custody.actions import Action, perform
+from movement_detector.custody.batch import Batch, Round
+from movement_detector.custody.saved import Saved
+from movement_detector.custody.vehicle import VehicleGuard
+from movement_detector.inference.flags import DetectionFlag
 from movement_detector.settings import DetectorSettings
-from movement_detector.signs import Sign
+from rssi_common.events import Kind
 from rssi_common.vehicle import parse_vehicle
 
 ANCHORS = ('left', 'right', 'sill')
@@ -34,7 +34,10 @@ class Bench:
         self.guard = VehicleGuard(
             truck or vehicle(), DetectorSettings(**settings), saved or Saved(), stamp
         )
-        self.signs = {'a': Sign.INSIDE, 'b': Sign.INSIDE}  # a tag that is left out is silent
+        self.signs = {
+            'a': DetectionFlag.INSIDE,
+            'b': DetectionFlag.INSIDE,
+        }  # a tag that is left out is silent
         self.extras = {'a': {}, 'b': {}}
         self.dead = set()
         self.driver_run, self.steady_s, self.stamp = 'first', 5000.0, stamp

@@ -12,16 +12,16 @@ from guard_bench import EPOCH, Bench
 
 from movement_detector.configuration import copies
 from movement_detector.configuration.keeper import Configuration
-from movement_detector.events import Kind
-from movement_detector.guard.actions import Action
-from movement_detector.guard.saved import Saved
-from movement_detector.operators import Operators
+from movement_detector.custody.actions import Action
+from movement_detector.custody.saved import Saved
+from movement_detector.inference.flags import DetectionFlag
 from movement_detector.settings import DetectorSettings
-from movement_detector.signs import Sign
 from rssi_common.causes import Cause, Level
 from rssi_common.errors import UserError
+from rssi_common.events import Kind
 from rssi_common.keys import Keys, keys_in_force, load_keys, new_key, save_keys
 from rssi_common.last_good import load_in_force, model_in_force
+from rssi_common.operators import Operators
 from rssi_common.secret_file import changing_secrets
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import editing
@@ -94,7 +94,7 @@ class Trip:
 
     def unload(self):
         assert self.bench.act('disarm', 'drum', '007', delivered=True).success
-        self.bench.signs = dict.fromkeys('ab', Sign.OUTSIDE)
+        self.bench.signs = dict.fromkeys('ab', DetectionFlag.OUTSIDE)
         return self.run(15).run(0)
 
     def standing(self, level):

@@ -11,13 +11,18 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from movement_detector.guard.saved import Saved
-from movement_detector.signs import Sign
+from movement_detector.custody.saved import Saved
+from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
 
 DAY_S = 86400.0
 TAGS = ('a', 'b', 'spare')
-SIGNS = {'box': Sign.INSIDE, 'street': Sign.OUTSIDE, 'bag': Sign.SHIELDED, 'sill': Sign(0)}
+SIGNS = {
+    'box': DetectionFlag.INSIDE,
+    'street': DetectionFlag.OUTSIDE,
+    'bag': DetectionFlag.SHIELDED,
+    'sill': DetectionFlag(0),
+}
 # The longest that a package may be there before `secure` is false, and before the siren sounds.
 UNNOTICED_S = {'street': 0.0, 'bag': 0.0, 'sill': 2.3, 'far': 2.3}
 QUIET_S = {'street': 0.5, 'bag': 0.5, 'far': 10.5}

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from movement_detector.inference.estimator import Estimates, Estimator
+from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.temporal import INSIDE, OUTPUTS, OUTSIDE
 from movement_detector.model import load_model
-from movement_detector.signs import Sign
 from rssi_filter.gaussian import SlidingFilter
 from rssi_sim import DEMO_MODEL
 from rssi_sim.truck import SILL_ANCHOR
@@ -20,7 +20,7 @@ from rssi_sim.world import World
 
 MODEL = load_model(DEMO_MODEL)
 TAGS = 10
-AWAY = Sign.OUTSIDE | Sign.SHIELDED
+AWAY = DetectionFlag.OUTSIDE | DetectionFlag.SHIELDED
 GROUND, TAIL_LIFT = (-1.2, 0.2, 0.2), (-0.5, 0.2, 0.9)
 
 
@@ -74,7 +74,7 @@ def test_packages_on_the_road_are_inside_from_the_start_and_nothing_else(stride)
     yard = Yard(stride=stride)
     yard.driving = True
     estimates = yard.watch(300)
-    assert (estimates.signs[:, 5 // stride + 1 :] == Sign.INSIDE).all()
+    assert (estimates.signs[:, 5 // stride + 1 :] == DetectionFlag.INSIDE).all()
     assert (estimates.region[:, 5:] == MODEL.interior).all()
     assert not estimates.lost_anchors.any()
     np.testing.assert_allclose(estimates.probabilities.sum(axis=-1), 1, atol=1e-5)
@@ -82,14 +82,14 @@ def test_packages_on_the_road_are_inside_from_the_start_and_nothing_else(stride)
 
 def test_a_package_left_outside_stays_so_until_it_is_put_back():
     yard = Yard()
-    assert showing(yard.carry_all(GROUND), Sign.OUTSIDE)[:, -1].all()
+    assert showing(yard.carry_all(GROUND), DetectionFlag.OUTSIDE)[:, -1].all()
     later = yard.watch(400)
-    assert showing(later, Sign.OUTSIDE).all()
-    assert not showing(later, Sign.INSIDE).any()
+    assert showing(later, DetectionFlag.OUTSIDE).all()
+    assert not showing(later, DetectionFlag.INSIDE).any()
     assert (later.region == MODEL.regions.index('rear')).mean() > 0.95
     yard.each(yard.put_back)
     assert not showing(yard.watch(12), AWAY)[:, -1].any()
-    assert showing(yard.watch(20), Sign.INSIDE)[:, -1].all()
+    assert showing(yard.watch(20), DetectionFlag.INSIDE)[:, -1].all()
 
 
 @pytest.mark.parametrize(('stride', 'seconds'), [(1, 6), (5, 12), (12, 24)])
@@ -108,7 +108,7 @@ def test_a_package_that_starts_outside_is_never_inside_and_alarms(place):
     yard.each(yard.place, place)
     estimates = yard.watch(15)
     assert showing(estimates, AWAY)[:, -1].all()
-    assert not showing(estimates, Sign.INSIDE)[:, 10:].any()
+    assert not showing(estimates, DetectionFlag.INSIDE)[:, 10:].any()
 
 
 def seconds_to_alarm(yard, speed, seconds):
@@ -166,9 +166,9 @@ def test_restacking_is_handling_and_no_removal():
     yard.watch(4)
     yard.each(yard.carry, (0.6, 0, 1.5))
     estimates = yard.watch(90)
-    assert showing(estimates, Sign.HANDLED).any(axis=1).mean() >= 0.5
+    assert showing(estimates, DetectionFlag.HANDLED).any(axis=1).mean() >= 0.5
     assert not showing(estimates, AWAY).any()
-    assert (estimates.signs[:, -1] == Sign.INSIDE).all()
+    assert (estimates.signs[:, -1] == DetectionFlag.INSIDE).all()
 
 
 def test_a_bag_is_shielding_until_it_comes_off():
@@ -178,9 +178,9 @@ def test_a_bag_is_shielding_until_it_comes_off():
     rssi[rssi < -93] = np.nan
     estimates = yard.follower.step(time_s, rssi)
     bagged = (time_s > 33) & (time_s < 45)
-    assert showing(estimates, Sign.SHIELDED)[:, bagged].all()
+    assert showing(estimates, DetectionFlag.SHIELDED)[:, bagged].all()
     assert (estimates.region[:, bagged] == -1).all()
-    assert (estimates.signs[:, -1] & (AWAY | Sign.INSIDE) == Sign.INSIDE).all()
+    assert (estimates.signs[:, -1] & (AWAY | DetectionFlag.INSIDE) == DetectionFlag.INSIDE).all()
 
 
 def test_an_hour_of_slow_change_cannot_walk_a_package_out():
@@ -204,7 +204,7 @@ def test_a_dead_anchor_is_named_within_ten_seconds_and_guarding_goes_on(stride):
     yard.kill_anchor(2)
     assert (yard.watch(9.6).lost_anchors[:, -1] == 1 << 2).mean() >= (1 if stride == 1 else 0.7)
     estimates = yard.watch(60)
-    assert (estimates.signs == Sign.INSIDE).all()
+    assert (estimates.signs == DetectionFlag.INSIDE).all()
     assert (estimates.lost_anchors[:, -1] == 1 << 2).all()
     assert showing(yard.carry_all((-6, 0, 1)), AWAY)[:, -1].all()
     yard.revive_anchor(2)
@@ -223,7 +223,7 @@ def test_neither_a_gap_nor_a_blinded_anchor_takes_back_a_removal():
     yard.watch(20)
     yard.kill_anchor(SILL_ANCHOR)
     yard.record(9)
-    assert showing(yard.watch(300), Sign.OUTSIDE).all()
+    assert showing(yard.watch(300), DetectionFlag.OUTSIDE).all()
 
 
 @pytest.mark.parametrize(
@@ -233,8 +233,8 @@ def test_neither_a_gap_nor_a_blinded_anchor_takes_back_a_removal():
 def test_what_was_never_surveyed_is_not_inside(dbm):
     rssi = np.array(dbm) + np.random.default_rng(0).normal(0, 2, (TAGS, 200, 9)).round()
     estimates = Follower().step(0.2 * np.arange(200), rssi)
-    assert not showing(estimates, Sign.INSIDE)[:, 5:].any()
-    assert showing(estimates, AWAY | Sign.UNKNOWN)[:, 5:].all()
+    assert not showing(estimates, DetectionFlag.INSIDE)[:, 5:].any()
+    assert showing(estimates, AWAY | DetectionFlag.UNKNOWN)[:, 5:].all()
     assert (estimates.region[:, 5:] != MODEL.interior).all()
 
 
@@ -273,6 +273,8 @@ def test_blocks_lanes_and_their_past_use_make_no_difference(eventful, cuts):
 def test_any_readings_give_probabilities_and_signs_that_agree(rssi, gaps_s):
     estimates = Follower().step(gaps_s.cumsum(), rssi)
     np.testing.assert_allclose(estimates.probabilities.sum(axis=-1), 1, atol=1e-4)
-    inside = showing(estimates, Sign.INSIDE)
-    assert not (inside & showing(estimates, AWAY | Sign.UNKNOWN | Sign.DOUBTFUL)).any()
+    inside = showing(estimates, DetectionFlag.INSIDE)
+    assert not (
+        inside & showing(estimates, AWAY | DetectionFlag.UNKNOWN | DetectionFlag.DOUBTFUL)
+    ).any()
     assert not (showing(estimates, AWAY) & (estimates.region == MODEL.interior)).any()

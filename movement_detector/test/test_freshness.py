@@ -5,9 +5,9 @@ from guard_bench import ANCHORS, EPOCH, Bench
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from movement_detector.freshness import Freshness
-from movement_detector.guard.batch import Batch, Round
-from movement_detector.signs import Sign
+from movement_detector.custody.batch import Batch, Round
+from movement_detector.custody.freshness import Freshness
+from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Level
 
 
@@ -25,7 +25,7 @@ class Pipeline:
         self.bench.events.clear()
         return self
 
-    def deliver(self, sent_at, read_at=None, signs=Sign.INSIDE, tags='ab'):
+    def deliver(self, sent_at, read_at=None, signs=DetectionFlag.INSIDE, tags='ab'):
         read_s = (sent_at if read_at is None else read_at) + self.ahead_s
         rounds = [Round(tag, read_s, int(signs)) for tag in tags]
         ages = dict.fromkeys(ANCHORS, 0.5)
@@ -55,7 +55,7 @@ def test_a_slow_filter_is_a_warning_then_an_alarm_and_its_backlog_is_still_judge
         secure.append(pipeline.deliver(sent_at))
     assert secure == [True] + [False] * 9
     assert pipeline.bench.raised(Level.WARNING, Level.ALARM) == [('', 'monitoring_lost:delay')] * 2
-    pipeline.deliver(sent_at := sent_at + 0.2, signs=Sign.OUTSIDE, tags='a')
+    pipeline.deliver(sent_at := sent_at + 0.2, signs=DetectionFlag.OUTSIDE, tags='a')
     while sent_at < pipeline.now - 0.2:
         pipeline.deliver(sent_at := sent_at + 0.2)
     assert ('drum', 'outside') in pipeline.bench.raised(Level.ALARM)

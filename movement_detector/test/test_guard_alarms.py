@@ -3,10 +3,10 @@ from guard_bench import Bench, vehicle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.events import Position
-from movement_detector.guard.batch import Notice, Round
-from movement_detector.signs import Sign
+from movement_detector.custody.batch import Notice, Round
+from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
+from rssi_common.events import Position
 
 ALARM, WARNING, FAULT = Level.ALARM, Level.WARNING, Level.FAULT
 YEAR_S = 365 * 86400
@@ -20,17 +20,17 @@ def test_a_quiet_trip_is_secure_and_says_nothing():
 
 def test_an_alarm_latches_until_it_is_acknowledged_and_its_cause_has_gone():
     bench = Bench().armed()
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     bench.run(1)
-    bench.signs['a'] = Sign.INSIDE
+    bench.signs['a'] = DetectionFlag.INSIDE
     bench.run(5)
     assert bench.guard.sounding
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('acknowledge')
     assert (bench.guard.level, bench.guard.sounding) == (ALARM, False)
-    bench.signs['a'] = Sign(0)  # not knowing is no confirmation
+    bench.signs['a'] = DetectionFlag(0)  # not knowing is no confirmation
     assert bench.run(5).guard.level is ALARM
-    bench.signs['a'] = Sign.INSIDE
+    bench.signs['a'] = DetectionFlag.INSIDE
     assert bench.run(1).guard.level is Level.NORMAL
     kinds = [event.kind for event in bench.events if event.level is ALARM]
     assert kinds == ['raised', 'raised', 'acknowledged', 'cleared']
@@ -41,7 +41,7 @@ def test_gaps_under_the_timeout_stay_quiet_and_longer_ones_alarm_once(gap_s, war
     bench = Bench().armed()
     del bench.signs['a']
     bench.run(gap_s)
-    bench.signs['a'] = Sign.INSIDE
+    bench.signs['a'] = DetectionFlag.INSIDE
     bench.run(30)
     assert bench.raised(WARNING) == [('drum', 'silent')] * warnings
     assert bench.raised(ALARM) == [('drum', 'silent')] * alarms
@@ -50,7 +50,7 @@ def test_gaps_under_the_timeout_stay_quiet_and_longer_ones_alarm_once(gap_s, war
 def test_a_scanning_tag_gets_timeouts_of_its_own_pace():
     bench = Bench(truck=vehicle('{drum: {tag: slow}}'))
     for _ in range(10):
-        bench.run(0.2, [Round('slow', bench.steady_s + 0.2, Sign.INSIDE)]).run(2.4)
+        bench.run(0.2, [Round('slow', bench.steady_s + 0.2, DetectionFlag.INSIDE)]).run(2.4)
     assert bench['drum'].custody is Custody.GUARDED
     assert bench.raised(WARNING, ALARM) == []
     assert bench.run(13).raised(ALARM) == [('drum', 'silent')]
@@ -58,7 +58,7 @@ def test_a_scanning_tag_gets_timeouts_of_its_own_pace():
 
 def test_lost_signal_clears_no_warning():
     bench = Bench().armed()
-    bench.signs['a'] = Sign.DOUBTFUL
+    bench.signs['a'] = DetectionFlag.DOUBTFUL
     bench.run(1).signs.pop('a')
     assert 'cleared' not in bench.run(8).kinds()
 
@@ -83,7 +83,7 @@ def test_a_broken_seal_is_an_alarm_and_a_low_battery_one_fault():
 
 def test_a_spare_tag_raises_nothing_but_a_forgery_of_it_does():
     bench = Bench().armed()
-    bench.signs['spare'] = Sign.OUTSIDE
+    bench.signs['spare'] = DetectionFlag.OUTSIDE
     bench.run(5, notices=[Notice('rebooted', 'spare', 'spare')])
     assert bench.events == []
     bench.run(5, notices=[Notice('authentication_failed', 'spare', 'spare')])
@@ -97,18 +97,18 @@ def test_a_spare_tag_raises_nothing_but_a_forgery_of_it_does():
 def test_backlog_raises_an_alarm_only_if_it_agrees_and_fills_a_gap(ages_s, alarms):
     bench = Bench().armed().run(20)
     del bench.signs['a']
-    bench.run(5).signs['a'] = Sign.INSIDE
-    late = [Round('a', bench.steady_s - age, Sign.OUTSIDE, backlog=True) for age in ages_s]
+    bench.run(5).signs['a'] = DetectionFlag.INSIDE
+    late = [Round('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True) for age in ages_s]
     assert len(bench.run(0.2, late).raised(ALARM)) == alarms
 
 
 def test_backlog_is_no_sign_of_life_and_clears_nothing():
     bench = Bench().armed()
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('acknowledge')
     del bench.signs['a']
     for _ in range(55):
-        bench.run(0.2, [Round('a', bench.steady_s, Sign.INSIDE, backlog=True)])
+        bench.run(0.2, [Round('a', bench.steady_s, DetectionFlag.INSIDE, backlog=True)])
     assert [c.raised.cause for c in bench['drum'].conditions.of(ALARM)] == ['outside', 'silent']
 
 
@@ -148,7 +148,7 @@ def test_a_shut_door_silences_no_theft_and_events_carry_the_position():
     bench = Bench().armed()
     bench.guard.hear_door(False)
     bench.guard.sensors.hear_fix(Position(48.1, 11.5), bench.guard.now)
-    bench.run(1).signs['a'] = Sign.OUTSIDE
+    bench.run(1).signs['a'] = DetectionFlag.OUTSIDE
     (event,) = bench.run(1).events
     assert (event.level, event.position) == (ALARM, Position(48.1, 11.5))
     assert event.last_inside.position == Position(48.1, 11.5)
@@ -190,13 +190,20 @@ def test_a_clock_that_steps_neither_raises_nor_hides_an_alarm(step_s, rounds, si
     assert bench['crate'].custody is Custody.RELEASED
 
 
-@given(st.lists(st.tuples(st.sampled_from([None, Sign(0), *Sign]), st.integers(1, 60)), max_size=8))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([None, DetectionFlag(0), *DetectionFlag]), st.integers(1, 60)),
+        max_size=8,
+    )
+)
 def test_secure_needs_a_fresh_round_with_no_bad_sign_and_no_alarm_so_far(script):
     bench = Bench().armed()
     for signs, rounds in script:
-        bench.signs = {'b': Sign.INSIDE} | ({} if signs is None else {'a': signs})
+        bench.signs = {'b': DetectionFlag.INSIDE} | ({} if signs is None else {'a': signs})
         bench.run(rounds / 5)
-        unsafe = bench.raised(ALARM) or (rounds > 10 if not signs else signs != Sign.INSIDE)
+        unsafe = bench.raised(ALARM) or (
+            rounds > 10 if not signs else signs != DetectionFlag.INSIDE
+        )
         if unsafe:
             assert bench.guard.level > Level.NORMAL
 
@@ -205,7 +212,9 @@ def test_rounds_that_come_late_end_a_silence_no_earlier_than_it_began():
     bench = Bench().armed()
     stalled_s = bench.steady_s
     del bench.signs['a']
-    bench.run(4).run(0.2, [Round('a', stalled_s + n / 5, Sign.INSIDE) for n in range(1, 22)])
+    bench.run(4).run(
+        0.2, [Round('a', stalled_s + n / 5, DetectionFlag.INSIDE) for n in range(1, 22)]
+    )
     raised, cleared = bench.events
     assert cleared.stamp >= raised.stamp - 1e-3
 

@@ -3,8 +3,8 @@ from guard_bench import Bench, vehicle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.guard.saved import Saved
-from movement_detector.signs import Sign
+from movement_detector.custody.saved import Saved
+from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
 
 ALARM, WARNING, FAULT = Level.ALARM, Level.WARNING, Level.FAULT
@@ -12,7 +12,7 @@ ALARM, WARNING, FAULT = Level.ALARM, Level.WARNING, Level.FAULT
 
 def test_a_package_left_on_the_dock_is_not_secure_and_becomes_a_fault():
     bench = Bench()
-    bench.signs['b'] = Sign.OUTSIDE
+    bench.signs['b'] = DetectionFlag.OUTSIDE
     bench.run(61)
     assert (bench['drum'].custody, bench['crate'].custody) == (Custody.GUARDED, Custody.WAITING)
     assert bench.raised(WARNING, ALARM, FAULT) == [('crate', 'not_armed')]
@@ -21,7 +21,7 @@ def test_a_package_left_on_the_dock_is_not_secure_and_becomes_a_fault():
 
 def test_a_package_is_not_armed_while_it_is_carried_about():
     bench = Bench()
-    bench.signs['a'] = Sign.INSIDE | Sign.HANDLED
+    bench.signs['a'] = DetectionFlag.INSIDE | DetectionFlag.HANDLED
     assert bench.run(10)['drum'].custody is Custody.WAITING
 
 
@@ -31,7 +31,7 @@ def test_an_empty_vehicle_is_not_secure():
 
 def test_arming_says_what_is_not_ready():
     bench = Bench(arm_after_s=999)
-    bench.signs['a'], bench.extras['b'] = Sign.DOUBTFUL, {'battery_v': 3.7}
+    bench.signs['a'], bench.extras['b'] = DetectionFlag.DOUBTFUL, {'battery_v': 3.7}
     outcome = bench.run(3).act('arm')
     assert not outcome.success
     assert bench.guard.guarded == []
@@ -52,14 +52,14 @@ def test_a_ready_vehicle_arms():
 def test_a_removal_covers_one_package_for_a_limited_time():
     bench = Bench().armed()
     assert bench.act('authorize_removal', 'drum', duration_s=20).success
-    bench.signs = dict.fromkeys('ab', Sign.OUTSIDE)
+    bench.signs = dict.fromkeys('ab', DetectionFlag.OUTSIDE)
     assert bench.run(19).raised(ALARM) == [('crate', 'outside')]
     assert bench.run(2).raised(ALARM) == [('crate', 'outside'), ('drum', 'overdue')]
 
 
 def test_releasing_does_not_silence_an_alarm():
     bench = Bench().armed()
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('disarm', 'drum', delivered=True)
     assert bench.guard.sounding
     bench.act('acknowledge')
@@ -92,7 +92,7 @@ def test_a_bad_request_changes_nothing(kind, packages, options, message):
 def test_editing_the_manifest_releases_nothing(packages):
     bench = Bench().armed()
     bench.guard.follow(vehicle(packages))
-    bench.signs |= {'a': Sign.OUTSIDE, 'spare': Sign.INSIDE}
+    bench.signs |= {'a': DetectionFlag.OUTSIDE, 'spare': DetectionFlag.INSIDE}
     assert bench.run(1).raised(ALARM) == [('drum', 'outside')]
 
 
@@ -108,12 +108,12 @@ def test_a_delivered_package_that_the_next_shipment_lists_is_waiting():
 
 def test_a_restart_keeps_the_latch_and_says_nothing_false():
     bench = Bench().armed()
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     after = bench.run(1).restarted(off_s=45)
     assert (after['drum'].level, after['crate'].level) == (ALARM, Level.UNKNOWN)
     assert [e.duration_s for e in after.events if e.kind == 'gap'] == [45]
     after.signs = {}
-    after.run(50).signs = dict.fromkeys('ab', Sign.INSIDE)
+    after.run(50).signs = dict.fromkeys('ab', DetectionFlag.INSIDE)
     assert after.run(1).raised(WARNING, ALARM) == [('', 'monitoring_lost')]
     assert after.guard.sounding
     after.act('acknowledge')
@@ -160,12 +160,12 @@ def test_a_driver_whose_clock_starts_afresh_still_times_silence():
 
 def test_a_package_delivered_with_an_alarm_is_guarded_in_the_next_shipment():
     bench = Bench().armed()
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('disarm', 'drum', delivered=True)
     bench.guard.follow(vehicle(shipment='two'))
     bench.act('acknowledge')
     assert bench.run(1).guard.level is Level.UNKNOWN
-    bench.signs['a'] = Sign.INSIDE
+    bench.signs['a'] = DetectionFlag.INSIDE
     assert bench.run(3)['drum'].custody is Custody.GUARDED
 
 
@@ -179,9 +179,9 @@ def test_forcing_a_silent_package_is_not_secure_for_a_moment():
 
 def test_after_a_restart_only_a_confirmation_makes_the_vehicle_secure():
     after = Bench().armed().restarted()
-    after.signs['a'] = Sign(0)
+    after.signs['a'] = DetectionFlag(0)
     assert after.run(1).guard.level is Level.UNKNOWN
-    after.signs['a'] = Sign.INSIDE
+    after.signs['a'] = DetectionFlag.INSIDE
     assert after.run(0.2).guard.level is Level.NORMAL
 
 
@@ -221,7 +221,10 @@ def test_a_long_outage_does_not_use_up_the_time_to_come_back(first_s):
 
 
 STEPS = st.one_of(
-    st.tuples(st.sampled_from('ab'), st.sampled_from([Sign.INSIDE, Sign.OUTSIDE, Sign.SHIELDED])),
+    st.tuples(
+        st.sampled_from('ab'),
+        st.sampled_from([DetectionFlag.INSIDE, DetectionFlag.OUTSIDE, DetectionFlag.SHIELDED]),
+    ),
     st.tuples(
         st.sampled_from(['arm', 'disarm', 'acknowledge']), st.sampled_from(['drum', 'crate'])
     ),

@@ -3,12 +3,12 @@
 import pytest
 from guard_bench import EPOCH, Bench, vehicle
 
-from movement_detector.events import Event
-from movement_detector.guard.batch import Round
-from movement_detector.guard.manifest import MAX_UNLISTED_DELIVERIES
-from movement_detector.guard.saved import Saved
-from movement_detector.signs import Sign
+from movement_detector.custody.batch import Round
+from movement_detector.custody.manifest import MAX_UNLISTED_DELIVERIES
+from movement_detector.custody.saved import Saved
+from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
+from rssi_common.events import Event
 
 ALARM, WARNING, FAULT = Level.ALARM, Level.WARNING, Level.FAULT
 WITHOUT_DRUM = '{crate: {tag: b}}'
@@ -25,7 +25,7 @@ def placed(bench, signs, seconds=1, tag='a'):
 def delivered():
     bench = Bench().armed()
     bench.act('disarm', 'drum', delivered=True)
-    return placed(bench, Sign.OUTSIDE)
+    return placed(bench, DetectionFlag.OUTSIDE)
 
 
 def arm(bench, *packages):
@@ -33,7 +33,7 @@ def arm(bench, *packages):
     return bench.act('arm', *packages)
 
 
-@pytest.mark.parametrize('signs', [Sign.OUTSIDE, Sign.SHIELDED, None], ids=str)
+@pytest.mark.parametrize('signs', [DetectionFlag.OUTSIDE, DetectionFlag.SHIELDED, None], ids=str)
 def test_a_package_that_is_not_back_from_a_release_is_a_warning_and_then_one_alarm(signs):
     bench = Bench().armed()
     bench.act('authorize_removal', 'drum')
@@ -44,13 +44,13 @@ def test_a_package_that_is_not_back_from_a_release_is_a_warning_and_then_one_ala
     assert placed(bench, None, 60).raised(ALARM) == [('drum', 'overdue')]
     bench.guard.follow(vehicle())
     bench.act('acknowledge')
-    assert placed(bench, Sign.INSIDE).guard.level is Level.NORMAL
+    assert placed(bench, DetectionFlag.INSIDE).guard.level is Level.NORMAL
 
 
 def test_a_package_that_is_back_is_guarded_again_with_no_warning():
     bench = Bench().armed()
     bench.act('disarm', duration_s=30)
-    placed(placed(bench, Sign.OUTSIDE, 10), Sign.INSIDE, 21)
+    placed(placed(bench, DetectionFlag.OUTSIDE, 10), DetectionFlag.INSIDE, 21)
     assert bench.raised(WARNING, ALARM) == []
     assert bench.guard.level is Level.NORMAL
 
@@ -59,14 +59,14 @@ def test_a_package_that_is_back_is_guarded_again_with_no_warning():
 def test_a_doubtful_package_has_a_few_seconds_after_its_release(doubt_s, alarms):
     bench = Bench().armed()
     bench.act('disarm', 'drum', duration_s=30)
-    placed(placed(bench, Sign.DOUBTFUL, 30 + doubt_s), Sign.INSIDE)
+    placed(placed(bench, DetectionFlag.DOUBTFUL, 30 + doubt_s), DetectionFlag.INSIDE)
     assert bench.raised(ALARM) == alarms
 
 
 def test_a_package_that_was_never_guarded_is_waiting_after_a_release():
     bench = Bench()
     bench.act('disarm', duration_s=10)
-    bench = placed(bench.restarted(off_s=1), Sign.OUTSIDE, 30)
+    bench = placed(bench.restarted(off_s=1), DetectionFlag.OUTSIDE, 30)
     assert (bench['drum'].custody, bench.raised(ALARM)) == (Custody.WAITING, [])
 
 
@@ -85,7 +85,7 @@ def test_a_package_that_is_signed_off_and_left_aboard_is_guarded_again():
     assert 'signed off, but has not left' in arm(bench).not_ready[0]
     assert bench.run(900).raised(WARNING, ALARM) == [('drum', 'release_ending')]
     assert 'delivered' not in bench.kinds()
-    assert placed(bench, Sign.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
+    assert placed(bench, DetectionFlag.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
 
 
 def test_a_package_is_delivered_when_it_is_seen_to_leave():
@@ -97,28 +97,32 @@ def test_a_package_is_delivered_when_it_is_seen_to_leave():
 def test_a_sign_off_that_ran_out_while_the_power_was_off_is_no_delivery():
     bench = Bench().armed()
     bench.act('disarm', 'drum', delivered=True)
-    assert placed(bench.restarted(off_s=1000), Sign.OUTSIDE).raised(ALARM) == [('drum', 'overdue')]
+    assert placed(bench.restarted(off_s=1000), DetectionFlag.OUTSIDE).raised(ALARM) == [
+        ('drum', 'overdue')
+    ]
 
 
 def test_a_delivery_while_the_link_was_down_is_seen_in_the_backlog():
     bench = Bench().armed()
     bench.act('disarm', 'drum', delivered=True)
     placed(bench, None, 6)
-    late = [Round('a', bench.steady_s - age, Sign.OUTSIDE, backlog=True) for age in (4, 3, 2)]
+    late = [
+        Round('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True) for age in (4, 3, 2)
+    ]
     assert bench.run(0.2, late)['drum'].custody is Custody.DELIVERED
 
 
 def test_signing_off_all_leaves_out_a_package_in_alarm():
-    bench = placed(Bench().armed(), Sign.OUTSIDE)
+    bench = placed(Bench().armed(), DetectionFlag.OUTSIDE)
     assert 'only by name: drum' in bench.act('disarm', delivered=True).message
     assert (bench['drum'].custody, bench['crate'].custody) == (Custody.GUARDED, Custody.SIGNED_OFF)
 
 
 def test_a_delivered_package_that_travels_again_is_guarded():
-    bench = placed(delivered(), Sign.INSIDE | Sign.HANDLED)
+    bench = placed(delivered(), DetectionFlag.INSIDE | DetectionFlag.HANDLED)
     assert bench.guard.why_not_secure == ['waiting']
-    assert placed(bench, Sign.INSIDE, 3).kinds()[-2:] == ['listed', 'armed']
-    assert placed(bench, Sign.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
+    assert placed(bench, DetectionFlag.INSIDE, 3).kinds()[-2:] == ['listed', 'armed']
+    assert placed(bench, DetectionFlag.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
 
 
 def test_a_tag_that_was_kept_aboard_is_recorded_and_changes_the_delivery_no_more():
@@ -137,14 +141,14 @@ def test_arming_fails_while_the_manifest_lists_a_delivery_of_an_earlier_trip():
     bench = bench.restarted(off_s=16 * 3600).run(3)
     assert 'earlier trip' in arm(bench).not_ready[0]
     assert arm(bench, 'drum').success
-    assert placed(bench, Sign.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
+    assert placed(bench, DetectionFlag.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
 
 
 def test_a_delivery_stands_when_its_tag_goes_on_another_package():
     bench = delivered()
     last_inside = bench['drum'].last_inside
     bench.guard.follow(vehicle('{pickup: {tag: a}, crate: {tag: b}}'))
-    assert placed(bench, Sign.INSIDE, 5).guard.level is Level.NORMAL
+    assert placed(bench, DetectionFlag.INSIDE, 5).guard.level is Level.NORMAL
     assert (bench['drum'].custody, bench['drum'].last_inside) == (Custody.DELIVERED, last_inside)
     assert 'unlisted' not in bench.kinds()
 
@@ -173,8 +177,8 @@ def test_a_difference_from_the_manifest_is_not_secure_and_fails_arming(tags, shi
 def test_a_package_whose_tag_was_corrected_alarms_on_either_tag():
     bench = Bench().armed()
     bench.guard.follow(vehicle(DRUM_ON_SPARE))
-    assert placed(bench, Sign.OUTSIDE, tag='spare').raised(ALARM) == []  # not loaded yet
-    placed(placed(bench, Sign.INSIDE, tag='spare'), Sign.OUTSIDE, tag='spare')
+    assert placed(bench, DetectionFlag.OUTSIDE, tag='spare').raised(ALARM) == []  # not loaded yet
+    placed(placed(bench, DetectionFlag.INSIDE, tag='spare'), DetectionFlag.OUTSIDE, tag='spare')
     assert bench.raised(ALARM) == [('drum', 'outside:spare')]
     bench.guard.follow(vehicle())
     bench.act('acknowledge')
@@ -193,12 +197,12 @@ def test_a_tag_that_is_in_custody_guards_no_second_package():
 def test_replacing_a_flat_tag_is_one_act():
     bench = placed(Bench().armed(), None, 11)
     assert 'silent' in bench.act('replace_tag', 'drum', tag='spare').message
-    placed(bench, Sign.INSIDE, tag='spare').guard.follow(vehicle(DRUM_ON_SPARE))
+    placed(bench, DetectionFlag.INSIDE, tag='spare').guard.follow(vehicle(DRUM_ON_SPARE))
     assert bench.act('replace_tag', 'drum').message == 'drum now has tag spare'
     (event,) = [event for event in bench.events if event.kind == 'tag_replaced']
     assert (event.tag, event.operator_name, event.detail) == ('spare', 'driver', 'in place of a')
     assert bench.run(1).guard.level is Level.NORMAL
-    assert placed(bench, Sign.OUTSIDE, tag='spare').guard.sounding
+    assert placed(bench, DetectionFlag.OUTSIDE, tag='spare').guard.sounding
 
 
 def test_two_tags_that_were_mixed_up_are_put_right_together():
@@ -207,11 +211,11 @@ def test_two_tags_that_were_mixed_up_are_put_right_together():
     bench.guard.follow(vehicle('{drum: {tag: b}, crate: {tag: a}}'))
     assert bench.act('replace_tag', 'drum').success
     assert bench.run(1).guard.level is Level.NORMAL
-    assert placed(bench, Sign.OUTSIDE).raised(ALARM) == [('crate', 'outside')]
+    assert placed(bench, DetectionFlag.OUTSIDE).raised(ALARM) == [('crate', 'outside')]
 
 
 def test_a_missing_package_stays_through_edits_and_restarts_until_it_is_recovered():
-    bench = placed(Bench().armed(), Sign.OUTSIDE)
+    bench = placed(Bench().armed(), DetectionFlag.OUTSIDE)
     assert bench.act('declare_missing', 'drum', reason='police called').success
     assert (bench.guard.sounding, bench.guard.why_not_secure) == (False, ['missing'])
     assert not arm(bench).success
@@ -226,23 +230,23 @@ def test_a_missing_package_stays_through_edits_and_restarts_until_it_is_recovere
 
 @pytest.mark.parametrize('restart', [False, True])
 def test_each_removal_is_its_own_event(restart):
-    bench = placed(placed(Bench().armed(), Sign.OUTSIDE), Sign.INSIDE, 60)
+    bench = placed(placed(Bench().armed(), DetectionFlag.OUTSIDE), DetectionFlag.INSIDE, 60)
     bench = bench.restarted() if restart else bench
     bench.events.clear()
-    assert placed(bench, Sign.OUTSIDE, 5).raised(ALARM) == [('drum', 'outside')]
+    assert placed(bench, DetectionFlag.OUTSIDE, 5).raised(ALARM) == [('drum', 'outside')]
     assert bench['drum'].conditions.of(ALARM)[0].raised.stamp > EPOCH + 60
 
 
 @pytest.mark.parametrize(('outside_s', 'causes'), [(5, []), (11, [('drum', 'outside')])])
 def test_unwrapping_is_no_removal_but_carrying_off_is(outside_s, causes):
-    bench = placed(Bench().armed(), Sign.SHIELDED, 20)
-    placed(bench, Sign.OUTSIDE, 20).act('acknowledge')
-    placed(bench.run(outside_s), Sign.INSIDE)
+    bench = placed(Bench().armed(), DetectionFlag.SHIELDED, 20)
+    placed(bench, DetectionFlag.OUTSIDE, 20).act('acknowledge')
+    placed(bench.run(outside_s), DetectionFlag.INSIDE)
     assert bench.raised(ALARM) == [('drum', 'shielded'), *causes]
 
 
 def test_rounds_that_say_nothing_are_not_secure():
-    bench = placed(Bench().armed(), Sign(0), 1.8)
+    bench = placed(Bench().armed(), DetectionFlag(0), 1.8)
     assert bench.events == []
     assert bench.run(600).raised(WARNING) == [('drum', 'doubtful')]
     assert bench.guard.level is WARNING
@@ -254,7 +258,7 @@ def test_a_clock_that_is_behind_at_a_start_ends_every_release(stamp):
     bench.act('disarm')
     after = Bench(bench.guard.save(), stamp).run(1)
     assert after.raised(FAULT) == [('', 'clock_wrong')]
-    assert placed(after, Sign.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
+    assert placed(after, DetectionFlag.OUTSIDE).raised(ALARM) == [('drum', 'outside')]
     after.stamp = EPOCH + 100
     assert after.run(1).guard.conditions.of(FAULT) == []
 
@@ -289,10 +293,10 @@ def test_an_outage_that_outlasts_a_release_is_an_alarm():
 @pytest.mark.parametrize(
     ('custody', 'signs', 'later'),
     [
-        ('released', Sign.OUTSIDE, ALARM),
-        ('delivered', Sign.OUTSIDE, Level.UNKNOWN),
-        ('delivered', Sign.INSIDE, Level.NORMAL),
-        ('waiting', Sign.OUTSIDE, Level.UNKNOWN),
+        ('released', DetectionFlag.OUTSIDE, ALARM),
+        ('delivered', DetectionFlag.OUTSIDE, Level.UNKNOWN),
+        ('delivered', DetectionFlag.INSIDE, Level.NORMAL),
+        ('waiting', DetectionFlag.OUTSIDE, Level.UNKNOWN),
     ],
 )
 def test_a_saved_state_of_version_1_has_a_safe_meaning(custody, signs, later):
@@ -306,7 +310,7 @@ def test_a_release_that_ended_in_a_journal_of_version_1_keeps_its_package_in_cus
     saved = Saved()
     for kind in ('listed', 'armed', 'released', 'release_ended'):
         saved.apply(Event(kind, stamp=EPOCH, shipment='one', package='drum', tag='a'))
-    assert placed(Bench(saved), Sign.OUTSIDE).guard.sounding
+    assert placed(Bench(saved), DetectionFlag.OUTSIDE).guard.sounding
 
 
 def test_a_detector_whose_own_clock_never_started_is_a_fault():

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector import journal
-from movement_detector.events import Event, Position, Sighting
-from movement_detector.journal import Head, Journal, read_journal, verify_journal
+from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
+from rssi_common.events import Event, Position, Sighting
+from rssi_common.journal import Head, Journal, read_journal, verify_journal
 
 
 def write(path, count, head=None, detail='<b>"drum"\n'):

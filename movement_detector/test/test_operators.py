@@ -1,7 +1,7 @@
 import pytest
 
-from movement_detector.operators import Attempts, Operators
 from rssi_common.errors import UserError
+from rssi_common.operators import Attempts, Operators
 
 
 def test_only_the_right_secret_passes_and_none_is_stored(tmp_path):

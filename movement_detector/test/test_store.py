@@ -6,14 +6,15 @@ import threading
 import pytest
 from guard_bench import Bench, vehicle
 
-from movement_detector import journal, recovery, snapshot
-from movement_detector import store as store_module
-from movement_detector.events import Event
-from movement_detector.journal import read_journal, verify_journal
-from movement_detector.signs import Sign
-from movement_detector.store import Store, has_guarded_packages, known_head
+from movement_detector.inference.flags import DetectionFlag
+from movement_detector.persistence import recovery, snapshot
+from movement_detector.persistence import store as store_module
+from movement_detector.persistence.store import Store, has_guarded_packages, known_head
+from rssi_common import journal
 from rssi_common.causes import Custody, Level
 from rssi_common.errors import UserError
+from rssi_common.events import Event
+from rssi_common.journal import read_journal, verify_journal
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,7 @@ def guarding(folder):
     store.save(bench.guard.save())
     assert store.flush(30)
     bench.events.clear()
-    bench.signs['a'] = Sign.OUTSIDE
+    bench.signs['a'] = DetectionFlag.OUTSIDE
     return bench, store
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rssi_common import dds
+from rssi_common.ros import dds
 
 
 def test_the_profiles_differ_only_in_the_element_that_version_3_renamed():

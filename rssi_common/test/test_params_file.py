@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import pytest
 import rclpy
 
-from rssi_common import dds, logs
+from rssi_common import logs
 from rssi_common.errors import UserError
-from rssi_common.parameters import declare_settings
-from rssi_common.params_file import overridden, params_file_arguments, read_params_file
+from rssi_common.ros import dds
+from rssi_common.ros.parameters import declare_settings
+from rssi_common.ros.params_file import overridden, params_file_arguments, read_params_file
 from rssi_common.settings import NodeSettings, setting
 
 

@@ -7,10 +7,10 @@ import pytest
 from driver_rig import KEYS, Rig
 
 from rssi_common.errors import UserError
-from rssi_common.health import ERROR, OK, WARN
+from rssi_common.ros.health import ERROR, OK, WARN
 from rssi_driver.board_end import BoardEnd, Identity
-from rssi_driver.diagnostics import board_status, links_status
 from rssi_driver.links import CREDIT_PER_S, MAX_CREDIT, Links
+from rssi_driver.ros.diagnostics import board_status, links_status
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Role
 

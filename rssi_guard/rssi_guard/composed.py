@@ -4,7 +4,7 @@ import argparse
 
 from rclpy.utilities import remove_ros_args
 
-from rssi_common.entry import spin
+from rssi_common.ros.entry import spin
 from rssi_common.vehicle import NODES
 from rssi_guard.nodes import node_class
 

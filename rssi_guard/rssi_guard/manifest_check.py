@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from movement_detector.guard.saved import SavedPackage
-from movement_detector.recovery import recover
-from movement_detector.snapshot import ReserveFile
+from movement_detector.custody.saved import SavedPackage
+from movement_detector.persistence.recovery import recover
+from movement_detector.persistence.snapshot import ReserveFile
 from rssi_common.causes import Custody
 from rssi_common.errors import UserError
 from rssi_common.last_good import load_in_force

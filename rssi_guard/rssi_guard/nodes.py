@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rssi_common.errors import UserError
-from rssi_common.params_file import Overrides, overridden
+from rssi_common.ros.params_file import Overrides, overridden
 from rssi_common.settings import NodeSettings
 from rssi_common.vehicle import NODES, Vehicle
 

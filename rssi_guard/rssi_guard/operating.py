@@ -53,8 +53,8 @@ def read_secret(prompt: str) -> str:
 
 def request(args: argparse.Namespace, service_name: str, **fields: Any) -> int:
     """Call one of the detector's services, print its answer, and return the exit code."""
-    from rssi_common.topics import SERVICES
-    from rssi_guard.client import Client
+    from rssi_common.ros.client import Client
+    from rssi_common.ros.topics import SERVICES
     from rssi_msgs.msg import Credential
 
     service = next(each for each in SERVICES if each.name == service_name)

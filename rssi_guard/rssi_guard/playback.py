@@ -8,12 +8,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from movement_detector.events import Kind
 from movement_detector.from_messages import event_from_message
 from movement_detector.offline import ARM_AFTER_S, Onset
-from rssi_common import dds, topics
 from rssi_common.errors import UserError
-from rssi_guard.client import Client, Inbox
+from rssi_common.events import Kind
+from rssi_common.ros import dds, topics
+from rssi_common.ros.client import Client, Inbox
 from rssi_guard.system import System
 from rssi_sim.fleet import Fleet
 from rssi_sim.player import Track, play

@@ -6,12 +6,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from movement_detector.model import load_model
-from movement_detector.store import check_unused, has_guarded_packages
-from rssi_common import dds
+from movement_detector.persistence.store import check_unused, has_guarded_packages
 from rssi_common.errors import UserError, explain
 from rssi_common.keys import load_keys
 from rssi_common.last_good import copy_of
-from rssi_common.params_file import Overrides, read_params_file
+from rssi_common.ros import dds
+from rssi_common.ros.params_file import Overrides, read_params_file
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import NODES, Vehicle
 from rssi_guard.doctor.running import is_running

@@ -7,12 +7,12 @@ import pytest
 from builtin_interfaces.msg import Time
 from rclpy.serialization import serialize_message
 
-from rssi_common import topics
-from rssi_guard.bags.schemas import channel_of
-from rssi_guard.recorder.bag_store import BagStore
-from rssi_guard.recorder.rolling_writer import QueuedItem, RollingBagWriter
-from rssi_guard.recorder.settings import RecorderSettings
+from rssi_common.ros import topics
 from rssi_msgs import msg
+from rssi_records.bags.schemas import channel_of
+from rssi_records.recorder.bag_store import BagStore
+from rssi_records.recorder.rolling_writer import QueuedItem, RollingBagWriter
+from rssi_records.recorder.settings import RecorderSettings
 
 
 class FakeRecorder:

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from movement_detector import journal_archive
-from movement_detector.events import Event
-from movement_detector.journal import read_journal
-from movement_detector.store import Store
+from movement_detector.persistence.store import Store
+from rssi_common import journal_archive
+from rssi_common.events import Event
+from rssi_common.journal import read_journal
 from rssi_guard.cli import main
 
 

@@ -19,15 +19,15 @@ from rosbags.rosbag2.enums import CompressionFormat, CompressionMode, StoragePlu
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from std_msgs.msg import Bool
 
-from rssi_common import topics
 from rssi_common.errors import UserError
-from rssi_guard.bags import writing
-from rssi_guard.bags.mcap_file import McapFile
-from rssi_guard.bags.messages import Attachment, BagMessage, MessageBlock
-from rssi_guard.bags.recording import Recording
-from rssi_guard.bags.schemas import channel_of
-from rssi_guard.bags.timeline import RecordingTimeline
-from rssi_guard.bags.writing import OpenBag, finalize, is_finalized, mcap_of
+from rssi_common.ros import topics
+from rssi_records.bags import writing
+from rssi_records.bags.mcap_file import McapFile
+from rssi_records.bags.messages import Attachment, BagMessage, MessageBlock
+from rssi_records.bags.recording import Recording
+from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.timeline import RecordingTimeline
+from rssi_records.bags.writing import OpenBag, finalize, is_finalized, mcap_of
 
 CRASHED = Path(__file__).with_name('data') / 'crashed-compressed-bag'
 

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 
-from rssi_common import topics
 from rssi_common.readings import read_readings
-from rssi_guard.bags.messages import BagMessage, MessageBlock
-from rssi_guard.bags.scans import decode_scans
-from rssi_guard.bags.schemas import channel_of, decode, typestore
+from rssi_common.ros import topics
 from rssi_guard.cli import main
-from rssi_guard.replay.migration import as_installed
 from rssi_msgs import msg
+from rssi_records.bags.messages import BagMessage, MessageBlock
+from rssi_records.bags.scans import decode_scans
+from rssi_records.bags.schemas import channel_of, decode, typestore
+from rssi_records.replay.migration import as_installed
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
 

@@ -2,8 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from movement_detector.operators import Operators
 from rssi_common.keys import load_keys
+from rssi_common.operators import Operators
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.cli import main
 from rssi_sim.rig import write_vehicle

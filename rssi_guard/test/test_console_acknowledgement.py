@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rssi_common.errors import UserError
-from rssi_guard.console.acknowledgement import packages_to_acknowledge
+from rssi_console.web.acknowledgement import packages_to_acknowledge
 
 OWNERS = {'a': 'drum', 'b': 'drum', 'c': 'gauge', 'd': '', 'e': ''}  # '' is the vehicle
 alarms = st.sets(st.sampled_from(sorted(OWNERS)))

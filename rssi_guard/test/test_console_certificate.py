@@ -9,8 +9,8 @@ from cryptography import x509
 
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.console.certificate import FILE_NAME, self_signed_certificate, stored_certificate
-from rssi_guard.console.settings import ConsoleSettings
+from rssi_console.web.certificate import FILE_NAME, self_signed_certificate, stored_certificate
+from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.doctor.connections import _certificate
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rssi_guard.console import logins
-from rssi_guard.console.access import is_ours
-from rssi_guard.console.logins import Sessions
-from rssi_guard.console.settings import ConsoleSettings
+from rssi_console.web import logins
+from rssi_console.web.access import is_ours
+from rssi_console.web.logins import Sessions
+from rssi_console.web.settings import ConsoleSettings
 
 
 def test_a_session_keeps_reading_after_its_secret_is_forgotten():

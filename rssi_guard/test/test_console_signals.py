@@ -2,7 +2,7 @@
 
 import math
 
-from rssi_guard.console.signals import SPAN_S, Signals
+from rssi_console.web.signals import SPAN_S, Signals
 from rssi_msgs import msg
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from movement_detector.operators import Operators
+from rssi_common.operators import Operators
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.cli import main
 from rssi_guard.doctor import computer, connections

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from movement_detector.guard.saved import Saved, SavedPackage
-from movement_detector.journal import Head
-from movement_detector.snapshot import Snapshot, write_snapshot
+from movement_detector.custody.saved import Saved, SavedPackage
+from movement_detector.persistence.snapshot import Snapshot, write_snapshot
 from rssi_common import yaml_file
 from rssi_common.causes import Custody
+from rssi_common.journal import Head
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.cli import main
 

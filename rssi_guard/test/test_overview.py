@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rssi_common.causes import Custody, Level
+from rssi_common.overview import Standing, event_in_words, overview_of
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.markers.drawing import draw
-from rssi_guard.overview import Standing, event_in_words, overview_of
 from rssi_msgs import msg
+from rssi_outputs.markers.drawing import draw
 from rssi_sim.rig import write_vehicle
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from rosbags.highlevel import AnyReader
 
-from rssi_common import topics
-from rssi_guard.bags.schemas import channel_of
-from rssi_guard.bags.writing import is_finalized, mcap_of
-from rssi_guard.recorder import bag_store, disk_threads
-from rssi_guard.recorder.duplicates import DuplicateFilter
-from rssi_guard.recorder.settings import RecorderSettings
+from rssi_common.ros import topics
+from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.writing import is_finalized, mcap_of
+from rssi_records.recorder import bag_store, disk_threads
+from rssi_records.recorder.duplicates import DuplicateFilter
+from rssi_records.recorder.settings import RecorderSettings
 
 YEAR_S = 365 * 86_400
 

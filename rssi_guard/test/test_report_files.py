@@ -12,16 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from movement_detector import journal
-from movement_detector.events import Event, Position, Sighting
-from movement_detector.journal_archive import move_records
-from movement_detector.messages import event_message
-from rssi_common import topics
+from movement_detector.ros.messages import event_message
+from rssi_common import journal
 from rssi_common.causes import Custody, Level
-from rssi_guard.bags.recording import Recording
+from rssi_common.events import Event, Position, Sighting
+from rssi_common.journal_archive import move_records
+from rssi_common.ros import topics
 from rssi_guard.cli import main
-from rssi_guard.report import journal_reading
 from rssi_msgs import msg
+from rssi_records.bags.recording import Recording
+from rssi_records.report import journal_reading
 
 THEFT = {'level': Level.ALARM, 'cause': 'outside'}
 YEAR_S = 365 * 86_400
@@ -464,7 +464,7 @@ def test_reports_and_exports_need_no_ros(story, recorder):
     script = """
 import sys
 sys.modules.update(dict.fromkeys(['rclpy', 'rssi_msgs', 'std_msgs', 'builtin_interfaces']))
-from rssi_guard.bags.recording import Recording
+from rssi_records.bags.recording import Recording
 from rssi_guard.cli import main
 data, out = sys.argv[1:]
 sys.exit(main(['report', data, '--out', out]) or main(['export', data, '--out', out + '.csv']))

@@ -7,9 +7,9 @@ import time
 import psutil
 import pytest
 
-from rssi_guard.siren.decision import ALARM, NO_HEARTBEAT, Decision
-from rssi_guard.siren.outputs import RETEST_S, Command, Relay
-from rssi_guard.siren.settings import SirenSettings
+from rssi_outputs.siren.decision import ALARM, NO_HEARTBEAT, Decision
+from rssi_outputs.siren.outputs import RETEST_S, Command, Relay
+from rssi_outputs.siren.settings import SirenSettings
 
 
 def update_until(output, reason, now_s, condition):

@@ -14,19 +14,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector import journal
-from movement_detector.events import Event
 from movement_detector.from_messages import event_from_message
-from movement_detector.messages import event_message
+from movement_detector.ros.messages import event_message
+from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
-from rssi_guard.uplink.bulletin import Bulletin
-from rssi_guard.uplink.disconnections import Disconnections
-from rssi_guard.uplink.messages import state_from_message
-from rssi_guard.uplink.outbox import CURSOR_FILE, Outbox
-from rssi_guard.uplink.payloads import encode, encode_event, encode_state
-from rssi_guard.uplink.settings import UplinkSettings
+from rssi_common.events import Event
 from rssi_msgs import msg
+from rssi_outputs.uplink.bulletin import Bulletin
+from rssi_outputs.uplink.disconnections import Disconnections
+from rssi_outputs.uplink.messages import state_from_message
+from rssi_outputs.uplink.outbox import CURSOR_FILE, Outbox
+from rssi_outputs.uplink.payloads import encode, encode_event, encode_state
+from rssi_outputs.uplink.settings import UplinkSettings
 
 
 def deliver(outbox):
@@ -264,7 +264,9 @@ def test_a_patchy_network_is_not_taken_for_a_twin():
 
 
 def test_the_core_imports_no_ros():
-    check = 'import sys, rssi_guard.uplink.link; assert not {"rclpy", "rssi_msgs"} & {*sys.modules}'
+    check = (
+        'import sys, rssi_outputs.uplink.link; assert not {"rclpy", "rssi_msgs"} & {*sys.modules}'
+    )
     subprocess.run([sys.executable, '-c', check], check=True)
 
 

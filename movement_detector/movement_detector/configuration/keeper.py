@@ -6,17 +6,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from movement_detector import operators
 from movement_detector.configuration.copies import Copies
 from movement_detector.configuration.files import Edit, ModelFile, Review, SecretFile, VehicleFile
 from movement_detector.configuration.vehicle_edits import SettingsClasses
-from movement_detector.events import Kind
-from movement_detector.guard.actions import Action, Outcome
-from movement_detector.guard.vehicle import VehicleGuard
+from movement_detector.custody.actions import Action, Outcome
+from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.model import Model
-from rssi_common import keys
+from rssi_common import keys, operators
 from rssi_common.background import BackgroundWriter
 from rssi_common.causes import Cause, Level
+from rssi_common.events import Kind
 from rssi_common.last_good import copy_of, custody_marker, model_copy
 from rssi_common.settings import MAX_TEXT_CHARACTERS
 from rssi_common.storage import file_version

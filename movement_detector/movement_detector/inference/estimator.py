@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.inference.features import FeatureExtractor
+from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.frozen import FrozenCheck
 from movement_detector.inference.mlp import Floats
 from movement_detector.inference.recursive import MAX_ROUNDS
 from movement_detector.inference.rules import DecisionRules
 from movement_detector.inference.temporal import OddsSmoother
 from movement_detector.model import Model
-from movement_detector.signs import Sign
 from rssi_common.streams import StreamIndices
 
 
 class Estimates(NamedTuple):
     """The result for each of L streams and T rounds."""
 
-    signs: NDArray[np.uint8]  # [L, T] of `Sign`
+    signs: NDArray[np.uint8]  # [L, T] of `DetectionFlag`
     lost_anchors: NDArray[np.uint64]  # [L, T]; bit i is set while anchor i seems dead
     probabilities: Floats  # [L, T, R]
     region: NDArray[np.intp]  # [L, T] index into the model's regions; -1 if unknown
@@ -63,7 +63,7 @@ class Estimator:
             parts = self._estimate(streams[tile[0]], time_s[tile], rssi[tile], filtered[tile])
             signs[tile], lost[tile], probabilities[tile], region[tile] = parts
         frozen = self._frozen.step(streams, time_s, rssi)
-        signs[frozen] = signs[frozen] & ~np.uint8(Sign.INSIDE) | Sign.FROZEN.value
+        signs[frozen] = signs[frozen] & ~np.uint8(DetectionFlag.INSIDE) | DetectionFlag.FROZEN.value
         return Estimates(signs, lost, probabilities, region)
 
     def _estimate(
@@ -73,7 +73,9 @@ class Estimator:
         probabilities = classifier.probabilities(filtered)
         if self._model.temporal is None:  # the paper's method takes each round as it comes
             region = probabilities.argmax(axis=-1)
-            signs = np.where(region == interior, np.uint8(Sign.INSIDE), np.uint8(Sign.OUTSIDE))
+            signs = np.where(
+                region == interior, np.uint8(DetectionFlag.INSIDE), np.uint8(DetectionFlag.OUTSIDE)
+            )
             return Estimates(signs, np.zeros(region.shape, np.uint64), probabilities, region)
 
         known = classifier.is_inlier(filtered)
@@ -88,6 +90,6 @@ class Estimator:
         probabilities[..., interior] = 0
         probabilities *= ((1 - inside) / np.einsum('ltr->lt', probabilities))[..., None]
         probabilities[..., interior] = inside
-        placed = known & (signs & np.uint8(Sign.SHIELDED | Sign.UNKNOWN) == 0)
+        placed = known & (signs & np.uint8(DetectionFlag.SHIELDED | DetectionFlag.UNKNOWN) == 0)
         region = np.where(placed, probabilities.argmax(axis=-1), -1)
         return Estimates(signs, np.einsum('a,alt->lt', self._bits, lost), probabilities, region)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.inference.estimator import Estimates, Estimator
+from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.mlp import Floats
 from movement_detector.model import Model
-from movement_detector.signs import Sign
 from rssi_common.streams import StreamState, StreamTable
 
 # A backlog that starts this long after the last one is of another outage.
@@ -60,7 +60,7 @@ class LiveEstimator:
         usable = np.flatnonzero(~np.isnan(rssi).all(axis=1)).tolist()
         count, regions = len(rounds.tags), len(self.model.regions) if self.model else 0
         estimates = Estimates(
-            np.full(count, Sign.UNKNOWN.value, np.uint8),
+            np.full(count, DetectionFlag.UNKNOWN.value, np.uint8),
             np.zeros(count, np.uint64),
             np.zeros((count, regions), np.float32),
             np.full(count, -1),

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.inference.features import AnchorStatistics, FeatureBlock
+from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.lost_anchors import LostAnchors
 from movement_detector.inference.mlp import Floats
 from movement_detector.inference.recursive import Flags, forward_fill, lagged, latch
 from movement_detector.inference.temporal import LogOdds, Thresholds, classifier_log_odds
-from movement_detector.signs import Sign
 from rssi_common.streams import StreamIndices, StreamState
 
 # A package that was gone is believed to be back at these log odds: readily if it was seen to move
@@ -129,13 +129,15 @@ class DecisionRules:
 
         unknown = ~known | (~np.isnan(filtered) @ self._weight < _QUORUM)
         signs = {
-            Sign.INSIDE: (odds.gone < 0) & ~(gone | doubtful | unknown),
-            Sign.OUTSIDE: gone & ~shielded,
-            Sign.SHIELDED: shielded,
-            Sign.DOUBTFUL: doubtful,
-            Sign.HANDLED: self._since_handled(streams, clock_s, odds.carried > limit.handled)
+            DetectionFlag.INSIDE: (odds.gone < 0) & ~(gone | doubtful | unknown),
+            DetectionFlag.OUTSIDE: gone & ~shielded,
+            DetectionFlag.SHIELDED: shielded,
+            DetectionFlag.DOUBTFUL: doubtful,
+            DetectionFlag.HANDLED: self._since_handled(
+                streams, clock_s, odds.carried > limit.handled
+            )
             < _WARNING_S,
-            Sign.UNKNOWN: unknown & ~gone,
+            DetectionFlag.UNKNOWN: unknown & ~gone,
         }
         return Decisions(
             np.bitwise_or.reduce([flags * np.uint8(sign) for sign, flags in signs.items()]),

@@ -2,7 +2,7 @@
 
 from std_msgs.msg import Bool, String
 
-from rssi_common.topics import HEARTBEAT, Topic
+from rssi_common.ros.topics import HEARTBEAT, Topic
 
 # Each play is a method of rssi_sim's World, with its narration.
 PACKAGE_PLAYS = {

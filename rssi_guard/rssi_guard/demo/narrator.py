@@ -8,14 +8,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from movement_detector.events import Kind
-from rssi_common import topics
 from rssi_common.causes import Level
-from rssi_guard.client import Client
+from rssi_common.events import Kind
+from rssi_common.overview import event_in_words
+from rssi_common.ros import topics
+from rssi_common.ros.client import Client
 from rssi_guard.demo import controls
 from rssi_guard.demo.script import Cue, Script
 from rssi_guard.demo.truck import LiveTruck
-from rssi_guard.overview import event_in_words
 
 _TICK_S = 0.1
 

@@ -8,13 +8,13 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from movement_detector import journal
-from movement_detector.operators import Operators
-from rssi_common import dds
+from rssi_common import journal
 from rssi_common.errors import UserError
+from rssi_common.operators import Operators
+from rssi_common.ros import dds
+from rssi_common.ros.client import Client
 from rssi_common.vehicle import Vehicle
-from rssi_guard.client import Client
-from rssi_guard.console.settings import ConsoleSettings
+from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.demo import controls
 from rssi_guard.demo.narrator import Narrator
 from rssi_guard.demo.script import Script

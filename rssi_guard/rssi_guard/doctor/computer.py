@@ -9,10 +9,10 @@ from datetime import datetime, timezone
 from importlib.util import find_spec
 from pathlib import Path
 
-from rssi_common import dds
+from rssi_common.ros import dds
 from rssi_common.vehicle import Vehicle
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
-from rssi_guard.recorder.settings import RecorderSettings
+from rssi_records.recorder.settings import RecorderSettings
 
 DELIVERY_S = 10.0
 _TIME_ERROR = 5  # what adjtimex(2) returns for a clock that is not synchronised
@@ -25,8 +25,8 @@ def check_ros() -> Iterator[Finding]:
     try:
         from rclpy.utilities import get_rmw_implementation_identifier
 
-        from rssi_common import topics
-        from rssi_guard.client import Client
+        from rssi_common.ros import topics
+        from rssi_common.ros.client import Client
     except ImportError as error:
         yield problem(f'cannot load ROS: {error}', 'Source the workspace, or run `make setup`.')
         return

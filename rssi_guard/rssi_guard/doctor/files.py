@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from movement_detector.model import PAPER, load_model
-from movement_detector.operators import Operators
 from rssi_common.keys import load_keys
 from rssi_common.last_good import load_in_force
+from rssi_common.operators import Operators
 from rssi_common.vehicle import Vehicle
 from rssi_common.words import counted
 from rssi_guard.doctor.finding import Finding, ok, problem, warning

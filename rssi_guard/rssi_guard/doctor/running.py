@@ -1,6 +1,6 @@
 """Find out whether a vehicle's nodes are running on this computer, without starting ROS."""
 
-from rssi_common import dds
+from rssi_common.ros import dds
 from rssi_guard.system import absolute_namespace
 
 

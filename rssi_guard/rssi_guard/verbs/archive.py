@@ -28,7 +28,7 @@ def _date(text: str) -> date:
 def _delivered(data: Path) -> int | None:
     """Return the number of the newest record that the uplink has delivered, if one is in use."""
     from rssi_common.versioned import MALFORMED
-    from rssi_guard.uplink.outbox import CURSOR_FILE
+    from rssi_outputs.uplink.outbox import CURSOR_FILE
 
     try:
         return int(json.loads((data / CURSOR_FILE).read_bytes())['sequence'])
@@ -47,9 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from movement_detector import journal
-    from movement_detector.journal_archive import find_cut, move_records
-    from movement_detector.store import has_guarded_packages, known_head
+    from movement_detector.persistence.store import has_guarded_packages, known_head
+    from rssi_common import journal
+    from rssi_common.journal_archive import find_cut, move_records
     from rssi_common.storage import lock_folder
 
     path, archive = args.data / journal.FILE_NAME, args.out / journal.FILE_NAME

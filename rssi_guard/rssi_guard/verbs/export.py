@@ -11,8 +11,8 @@ from pathlib import Path
 
 from rssi_common.errors import UserError
 from rssi_common.storage import replacing
-from rssi_guard.bags.arguments import add_recording_arguments, open_recording
 from rssi_guard.options import check_new
+from rssi_records.bags.arguments import add_recording_arguments, open_recording
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from rssi_common.readings import write_readings
-    from rssi_guard.bags.export import readings_of
+    from rssi_records.bags.export import readings_of
 
     recording = open_recording(args)
     if args.out.is_file() and args.out.suffix.lower() != '.csv':

@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from movement_detector.operators import Operators
     from rssi_common.last_good import load_in_force
+    from rssi_common.operators import Operators
 
     operators = Operators.in_force(load_in_force(args.vehicle))
     if args.add is not None:

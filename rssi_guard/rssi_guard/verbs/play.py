@@ -20,8 +20,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rssi_common.dds import HIGHEST_DOMAIN
 from rssi_common.errors import UserError
+from rssi_common.ros.dds import HIGHEST_DOMAIN
 from rssi_guard.options import add_namespace, number
 
 if TYPE_CHECKING:

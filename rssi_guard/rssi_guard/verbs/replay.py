@@ -15,16 +15,16 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rssi_common.dds import live_domain
 from rssi_common.errors import UserError
+from rssi_common.ros.dds import live_domain
 from rssi_common.spreadsheet import as_text
 from rssi_common.stamps import iso_time
-from rssi_guard.bags.arguments import add_recording_arguments, open_recording
 from rssi_guard.options import number
+from rssi_records.bags.arguments import add_recording_arguments, open_recording
 
 if TYPE_CHECKING:
-    from movement_detector.events import Event
-    from rssi_guard.replay.session import ReplayResult
+    from rssi_common.events import Event
+    from rssi_records.replay.session import ReplayResult
 
 COLUMNS = ('time', 'package', 'kind', 'level', 'cause', 'subject', 'operator')
 MAX_LISTED = 20
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rssi_guard.replay.session import replay
+    from rssi_records.replay.session import replay
 
     if args.domain == live_domain():
         raise UserError(f'ROS domain {args.domain} is that of the live system: choose another')

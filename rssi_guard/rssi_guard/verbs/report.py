@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rssi_common.errors import UserError
 from rssi_common.storage import replacing
-from rssi_guard.bags.arguments import add_recording_arguments
+from rssi_records.bags.arguments import add_recording_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,11 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import sqlite3
 
-    from rssi_guard.bags.recording import Recording
-    from rssi_guard.report.data_files import CSV_START, JSON_START, as_csv, as_json
-    from rssi_guard.report.database import ReportDatabase
-    from rssi_guard.report.page import HTML_START, as_html
-    from rssi_guard.report.sources import read_report
+    from rssi_records.bags.recording import Recording
+    from rssi_records.report.data_files import CSV_START, JSON_START, as_csv, as_json
+    from rssi_records.report.database import ReportDatabase
+    from rssi_records.report.page import HTML_START, as_html
+    from rssi_records.report.sources import read_report
 
     no_file = args.out.exists() and not args.out.is_file()
     if no_file or args.out.suffix.lower() in ('.csv', '.json'):

@@ -14,9 +14,9 @@ from dataclasses import asdict
 from datetime import datetime
 
 from rssi_common.errors import UserError
+from rssi_common.overview import Overview, PackageLine, Standing, overview_of
 from rssi_guard.markdown import markdown_table
 from rssi_guard.options import add_namespace, number
-from rssi_guard.overview import Overview, PackageLine, Standing, overview_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rssi_common import topics
-    from rssi_guard.client import Client
+    from rssi_common.ros import topics
+    from rssi_common.ros.client import Client
 
     with Client(args.namespace) as client:
         inbox = client.listen(topics.ALARM)

@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from rssi_common.ros.client import Client
     from rssi_common.vehicle import load_vehicle
-    from rssi_guard.client import Client
-    from rssi_guard.survey.binder import Binder
-    from rssi_guard.survey.live import guide_in_terminal
+    from rssi_console.survey.binder import Binder
+    from rssi_console.survey.live import guide_in_terminal
 
     binder = Binder(load_vehicle(args.vehicle), args.tag, afresh=args.afresh)
     with closing(binder), Client(args.namespace) as client:

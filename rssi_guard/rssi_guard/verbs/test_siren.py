@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rssi_common.topics import TEST_SIREN
-    from rssi_guard.client import Client
+    from rssi_common.ros.client import Client
+    from rssi_common.ros.topics import TEST_SIREN
 
     with Client(args.namespace) as client:
         response = client.call(TEST_SIREN, TEST_SIREN.type.Request(), server='siren')

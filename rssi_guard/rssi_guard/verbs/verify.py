@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from movement_detector import journal
-    from movement_detector.events import Kind
-    from rssi_guard.bags.states import known_head
+    from rssi_common import journal
+    from rssi_common.events import Kind
+    from rssi_records.bags.states import known_head
 
     paths = [path / journal.FILE_NAME if path.is_dir() else path for path in args.paths]
     head = journal.archived_head(paths[0])

@@ -1,0 +1,143 @@
+"""What must survive a restart: who is guarded, and which alarms are latched."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from movement_detector.custody.conditions import REMOVALS, Condition
+from rssi_common.causes import Custody, Level
+from rssi_common.events import Event, Kind, Sighting, sighting_from_dict
+
+# An event from a tag's backlog is dated back by less than this. More means a clock set back.
+_BACKDATED_S = 900.0
+
+CUSTODY_AFTER: dict[str, Custody] = {
+    Kind.ARMED: Custody.GUARDED,
+    Kind.RELEASED: Custody.RELEASED,
+    Kind.RELEASE_ENDED: Custody.WAITING,
+    Kind.SIGNED_OFF: Custody.SIGNED_OFF,
+    Kind.DELIVERED: Custody.DELIVERED,
+    Kind.MISSING: Custody.MISSING,
+    Kind.RECOVERED: Custody.WAITING,
+}
+
+
+@dataclass
+class SavedPackage:
+    """The custody of one package. Times are what was left when it was saved."""
+
+    tag: str
+    shipment: str
+    custody: Custody = Custody.WAITING
+    release_s: float = 0.0
+    return_s: float | None = None  # of the time that its tag had to come back
+    last_inside: Sighting | None = None
+    never_guarded: bool = False  # where the past is unknown, it may have been guarded
+    tag_removed: bool = False
+
+    def apply(self, event: Event) -> None:
+        """Take one later event of this package."""
+        self.tag, self.shipment, self.last_inside = event.tag, event.shipment, event.last_inside
+        if event.kind in CUSTODY_AFTER:
+            self.custody, self.release_s = CUSTODY_AFTER[event.kind], event.duration_s
+        # In a journal of version 1, no ARMED follows the end of a release.
+        if event.kind == Kind.RELEASE_ENDED and not self.never_guarded:
+            self.custody = Custody.GUARDED
+        elif event.kind == Kind.ARMED:
+            self.never_guarded = self.tag_removed = False
+        elif event.kind == Kind.RECOVERED:
+            self.never_guarded = True
+        elif event.kind == Kind.TAG_REMOVED:
+            self.tag_removed = True
+
+
+@dataclass
+class Saved:
+    """A snapshot, which later events of the journal bring up to date."""
+
+    stamp: float | None = None  # the last moment of monitoring; None before the first start
+    packages: dict[str, SavedPackage] = field(default_factory=dict)
+    alarms: list[Condition] = field(default_factory=list)
+    in_touch: bool = False  # true if no tag has to come back, as when a replay starts mid-trip
+
+    def apply(self, event: Event) -> None:
+        """Take one later event."""
+        passed_s = 0.0 if self.stamp is None else event.stamp - self.stamp
+        passed_s = math.inf if passed_s < -_BACKDATED_S else max(0.0, passed_s)
+        for package in self.packages.values():
+            if package.release_s:
+                package.release_s = max(0.0, package.release_s - passed_s)
+        self.stamp = event.stamp
+        if event.kind == Kind.UNLISTED:
+            self.packages.pop(event.package, None)
+        elif event.package:
+            new = SavedPackage(event.tag, '', never_guarded=event.kind == Kind.LISTED)
+            self.packages.setdefault(event.package, new).apply(event)
+        if event.level is Level.ALARM:
+            self._apply_alarm(event)
+
+    def _apply_alarm(self, event: Event) -> None:
+        about = event.package, Condition(event).key
+        same = [alarm for alarm in self.alarms if (alarm.raised.package, alarm.key) == about]
+        for alarm in same:
+            if event.kind == Kind.ACKNOWLEDGED:
+                alarm.acknowledged_by = event.operator_name
+            else:
+                self.alarms.remove(alarm)
+        if event.kind == Kind.RAISED:
+            self.alarms.append(Condition(event))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return plain values for JSON."""
+        return {
+            'stamp': self.stamp,
+            'packages': {
+                name: vars(package)
+                | {
+                    'custody': package.custody.name.lower(),
+                    'last_inside': package.last_inside and asdict(package.last_inside),
+                }
+                for name, package in self.packages.items()
+            },
+            'alarms': [
+                {
+                    'raised': alarm.raised.as_dict(),
+                    'acknowledged_by': alarm.acknowledged_by,
+                    # Only a removal's return is sure to be in the journal after this snapshot.
+                    'present': alarm.present or alarm.raised.cause not in REMOVALS,
+                }
+                for alarm in self.alarms
+            ],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> 'Saved':
+        """Undo `as_dict`, also that of version 1. Anything else raises one of `MALFORMED`."""
+        packages = {
+            name: SavedPackage(
+                str(package['tag']),
+                str(package['shipment']),
+                Custody[package['custody'].upper()],
+                _finite(package['release_s']),
+                None if package['return_s'] is None else _finite(package['return_s']),
+                sighting_from_dict(package['last_inside']),
+                bool(package.get('never_guarded', package['custody'] == 'waiting')),
+                bool(package.get('tag_removed')),
+            )
+            for name, package in stored['packages'].items()
+        }
+        alarms = [
+            Condition(
+                Event.from_dict(alarm['raised']),
+                bool(alarm.get('present', True)),
+                str(alarm['acknowledged_by']),
+            )
+            for alarm in stored['alarms']
+        ]
+        return cls(_finite(stored['stamp']), packages, alarms)
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError(value)
+    return float(value)

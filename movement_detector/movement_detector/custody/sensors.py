@@ -1,0 +1,47 @@
+"""The door, the position and other modules' alarms. None of them can silence anything."""
+
+from movement_detector.settings import DetectorSettings
+from rssi_common.events import Position
+
+DOOR = 'door_open'
+FIX = 'fix'
+
+
+class Sensors:
+    """The last word of each optional input, and how old it is."""
+
+    def __init__(self, settings: DetectorSettings) -> None:
+        self.door_open: bool | None = None
+        self.external: dict[str, bool | None] = dict.fromkeys(settings.external_alarms)
+        self._stale_s = settings.input_stale_s
+        self._position: Position | None = None
+        expected = [DOOR] * settings.door_sensor + [FIX] * settings.position_sensor
+        self._heard_at = dict.fromkeys([*expected, *map(_topic, self.external)], 0.0)
+
+    def hear_door(self, is_open: bool, now: float) -> None:
+        self.door_open, self._heard_at[DOOR] = is_open, now
+
+    def hear_fix(self, position: Position | None, now: float) -> None:
+        """A receiver that has no fix is expected from now on, but is not fresh."""
+        self._heard_at.setdefault(FIX, now)
+        if position:
+            self._position, self._heard_at[FIX] = position, now
+
+    def hear_external(self, name: str, raised: bool, now: float) -> None:
+        self.external[name], self._heard_at[_topic(name)] = raised, now
+
+    def excuse(self, gap_s: float) -> None:
+        """Inputs that came while time stood still are newer than they seem."""
+        self._heard_at = {topic: at + gap_s for topic, at in self._heard_at.items()}
+
+    def position(self, now: float) -> Position | None:
+        """Return where the vehicle is, unless that is stale."""
+        return self._position if FIX not in self.stale(now) else None
+
+    def stale(self, now: float) -> list[str]:
+        """Return the topics that are expected and silent."""
+        return [topic for topic, at in self._heard_at.items() if now - at >= self._stale_s]
+
+
+def _topic(name: str) -> str:
+    return f'external/{name}'

@@ -1,0 +1,304 @@
+"""The guard of one vehicle: its packages, and the conditions that concern them all."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from movement_detector.custody.anchors import AnchorWatch, named_bits
+from movement_detector.custody.batch import Batch, Notice, Round, StreamClock
+from movement_detector.custody.clock_check import STANDS_STILL, ClockCheck
+from movement_detector.custody.conditions import Conditions, Outbox
+from movement_detector.custody.manifest import Manifest
+from movement_detector.custody.package import CLOSED, PackageGuard, silence_limits
+from movement_detector.custody.reports import LINK_HOLD_S, NODE_HOLD_S, Reports
+from movement_detector.custody.saved import Saved
+from movement_detector.custody.sensors import Sensors
+from movement_detector.inference.flags import DetectionFlag
+from movement_detector.settings import DetectorSettings
+from rssi_common.causes import Cause, Custody, Level
+from rssi_common.events import Event, Kind, Sighting
+from rssi_common.vehicle import Vehicle
+
+OUTAGE_S = 2.0  # batches come at least five times a second
+REVIEW_S = 0.19
+# A thief may break an outside anchor first, and open the door afterwards.
+SABOTAGE_S = 120.0
+# What a spare tag can raise: someone posing as it is an attack on the vehicle.
+_ATTACKS = (Cause.AUTHENTICATION_FAILED, Cause.ANCHOR_FORGED, Cause.BAD_DATA)
+# These events change what the vehicle file may do to a package.
+_RECONCILE_AFTER = (Kind.ARMED, Kind.DELIVERED, Kind.CLEARED)
+_NOT_SECURE = {
+    Custody.MISSING: 'missing',
+    Custody.WAITING: 'waiting',
+    Custody.DELIVERED: 'waiting',  # it is back aboard
+    Custody.RELEASED: 'released',
+    Custody.SIGNED_OFF: 'signed_off',
+    Custody.GUARDED: 'unconfirmed',
+}
+
+
+class VehicleGuard:
+    """Batches drive its time. After each call, `drain` gives what has to be passed on."""
+
+    def __init__(self, vehicle: Vehicle, settings: DetectorSettings, saved: Saved, stamp: float):
+        self.vehicle, self.settings = vehicle, settings
+        self.clock = StreamClock()
+        self.stamp = stamp  # the wall time at `now`
+        self.conditions = Conditions(self)
+        self.sensors = Sensors(settings)
+        self.reports = Reports(settings.expected_nodes)
+        self._outbox = Outbox()
+        self.manifest = Manifest(settings, self._outbox)
+        self._anchors = AnchorWatch(settings.return_s)
+        self._clock_check = ClockCheck(saved.stamp)
+        self._heard_at: dict[str, float] = {}  # by tag, spares too
+        self._outage_s = 0.0
+        self._reviewed_at = -REVIEW_S
+        self.emit(Kind.STARTED, 0.0)
+        self._restore(saved)
+        self.follow(vehicle)
+
+    @property
+    def now(self) -> float:
+        return self.clock.now
+
+    @property
+    def present(self) -> float:
+        """The time at which to date what happens now, even while `now` stands still."""
+        return self.now + self._outage_s * (self._outage_s >= OUTAGE_S)
+
+    @property
+    def guarded(self) -> list[PackageGuard]:
+        return [package for package in self.manifest if package.custody is Custody.GUARDED]
+
+    @property
+    def tags_in_custody(self) -> set[str]:
+        return {package.tag for package in self.manifest if package.in_custody}
+
+    @property
+    def level(self) -> Level:
+        """The highest warning or alarm. Without one, it is unknown unless all is secure."""
+        levels = [
+            package.level
+            for package in self.manifest
+            if package.is_expected_aboard(self.now) or package.level > Level.NORMAL
+        ]
+        highest = max([self.conditions.level, *levels])
+        return highest if highest > Level.NORMAL else min(levels, default=Level.UNKNOWN)
+
+    @property
+    def sounding(self) -> bool:
+        return self.conditions.sounding or any(p.conditions.sounding for p in self.manifest)
+
+    @property
+    def why_not_secure(self) -> list[str]:
+        """The reasons, as AlarmState.msg lists them. There are none if the level is normal."""
+        holders = [self.conditions, *(package.conditions for package in self.manifest)]
+        standing = [each.raised for held in holders for each in held.of(Level.ALARM, Level.WARNING)]
+        reasons = [raised.cause for raised in sorted(standing, key=lambda raised: -raised.level)]
+        expected = [package for package in self.manifest if package.is_expected_aboard(self.now)]
+        unknown = {package.custody for package in expected if package.level is Level.UNKNOWN}
+        reasons += [reason for custody, reason in _NOT_SECURE.items() if custody in unknown]
+        return list(dict.fromkeys(reasons + ['empty'] * (not expected)))
+
+    def hears(self, tag: str) -> bool:
+        """Return whether a tag of the vehicle file, listed or spare, has reported lately."""
+        _, limit_s = silence_limits(self.settings, self.vehicle.tags[tag].round_s)
+        return self.now - self._heard_at.get(tag, -math.inf) < limit_s
+
+    def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
+        event = Event(kind.value, at, shipment=self.vehicle.shipment, **fields)
+        self._outbox.events.append(event)
+        self.touch()
+        return event
+
+    def touch(self) -> None:
+        self._outbox.changed.add('')
+
+    def drain(self) -> tuple[list[Event], set[str]]:
+        """Return the new events, dated and placed, and the names of whatever changed."""
+        events, changed = self._outbox.events, self._outbox.changed
+        self._outbox.events, self._outbox.changed = [], set()
+        for event in events:
+            event.vehicle, event.position = self.vehicle.name, self.sensors.position(self.now)
+            event.stamp = max(0.0, self.stamp + event.steady_s - self.now)
+            event.steady_s -= self.clock.offset
+        return events, changed
+
+    def save(self) -> Saved:
+        holders = [self.conditions, *(package.conditions for package in self.manifest)]
+        alarms = [alarm for conditions in holders for alarm in conditions.of(Level.ALARM)]
+        packages = self.manifest.save(self.now, self.present)
+        return Saved(self.stamp + self.present - self.now, packages, alarms)
+
+    def follow(self, vehicle: Vehicle) -> None:
+        """Take a new version of the vehicle file."""
+        self.vehicle = vehicle
+        self.manifest.follow(vehicle, self.present)
+
+    def keep_faults(self, cause: Cause, details: Mapping[str, str]) -> None:
+        """List these subjects, and no others, under a cause that only the detector raises."""
+        self.conditions.keep(Level.FAULT, cause, self.present, details)
+
+    def check_own_clock(self, stamp: float) -> None:
+        """Take the time of the detector's clock, which need not be the one that stamps batches."""
+        problem = '' if stamp else STANDS_STILL
+        self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, self.present, problem, 'detector')
+
+    def take(self, batch: Batch) -> None:
+        """Take the next batch of the stream."""
+        self._keep_time(batch)
+        sighting = Sighting(batch.stamp, self.sensors.position(self.now))
+        for judged in batch.rounds:
+            self._take_round(judged, sighting)
+        self._anchors.hear(batch.heard_anchors, self.now)
+        for notice in batch.notices:
+            self._take_notice(notice)
+        if self.now - self._reviewed_at >= REVIEW_S:
+            self._reviewed_at = self.now
+            self._review(batch)
+        events = (e for e in self._outbox.events if e.package and e.level is not Level.WARNING)
+        if any(event.kind in _RECONCILE_AFTER for event in events):
+            self.follow(self.vehicle)
+
+    def starve(self, outage_s: float) -> None:
+        """Learn that no batch has come for this long. Packages' timeouts stand still meanwhile."""
+        self._outage_s = outage_s
+        self._check_monitoring(outage_s)
+        self._check_external()
+
+    def hear_node(self, node: str, audible: bool, notices: Iterable[Notice]) -> None:
+        self.reports.hear_node(node, audible, self.now)
+        for notice in notices:
+            named = notice._replace(subject=notice.subject or node)
+            self.reports.hold(self.conditions, named, self.now, NODE_HOLD_S)
+
+    def hear_self_test(self, node: str, result: str) -> None:
+        """Journal a node's self-test, once."""
+        if self.reports.is_new_self_test(node, result):
+            self.emit(Kind.SIREN_TESTED, self.present, detail=result)
+
+    def hear_door(self, is_open: bool) -> None:
+        if is_open != bool(self.sensors.door_open) and self.guarded:
+            self.emit(Kind.DOOR_OPENED if is_open else Kind.DOOR_SHUT, self.present)
+        self.sensors.hear_door(is_open, self.now)
+
+    def hear_external(self, name: str, raised: bool) -> None:
+        self.sensors.hear_external(name, raised, self.now)
+        self._check_external()
+
+    def _restore(self, saved: Saved) -> None:
+        off_s = 0.0 if saved.stamp is None else self.stamp - saved.stamp
+        if saved.stamp is not None:
+            detail = 'the detector was not running' + ', and the clock was set back' * (off_s < 0)
+            self.emit(Kind.GAP, 0.0, duration_s=max(0.0, off_s), detail=detail)
+        unknown = saved.stamp is not None and self._clock_check.is_behind(self.stamp)
+        self.manifest.restore(saved, math.inf if unknown else max(0.0, off_s))
+        for alarm in saved.alarms:
+            owner = self.manifest.packages.get(alarm.raised.package, self)
+            owner.conditions.restore(alarm)
+        for package in self.manifest:
+            if package.custody is not Custody.GUARDED:
+                package.conditions.end_all(0.0, Level.ALARM)
+
+    def _keep_time(self, batch: Batch) -> None:
+        first, restarted = self.clock.run is None, self.clock.run not in (None, batch.run)
+        before, long_s = self.now, self.settings.monitoring_alarm_s
+        if first and self._outage_s < long_s:  # a replay cannot know how long a start took
+            self._outage_s = 0.0
+        gap_s = self.clock.advance(batch.run, batch.steady_s, self._outage_s)
+        self.stamp, self._outage_s = batch.stamp, 0.0
+        if first:
+            self.emit(Kind.MONITORING, self.now)
+        elif restarted or gap_s >= OUTAGE_S:
+            self._check_monitoring(gap_s, since=before)
+            detail = 'the driver restarted' if restarted else 'no scans arrived'
+            self.emit(Kind.GAP, self.now, duration_s=gap_s, detail=detail)
+        else:
+            return
+        self.reports.excuse(gap_s)
+        self.sensors.excuse(gap_s)
+        self._anchors.interrupt()
+        for package in self.manifest:
+            package.excuse(gap_s, self.now)
+            if gap_s >= long_s:  # or a driver that keeps dying would put off every alarm
+                package.postpone(gap_s, self.now)
+            if restarted:
+                package.expect_back(self.now + self.settings.return_s)
+
+    def _check_monitoring(self, outage_s: float, since: float | None = None) -> None:
+        since = self.now if since is None else since
+        warning_s, alarm_s = OUTAGE_S, self.settings.monitoring_alarm_s
+        if self.clock.run is None:  # the driver may just be slower to start than we were
+            warning_s, alarm_s = alarm_s, max(alarm_s, self.settings.return_s)
+        due = any(p.in_custody and not p.release_remaining_s(self.present) for p in self.manifest)
+        limits = {Level.WARNING: warning_s} | ({Level.ALARM: alarm_s} if due else {})
+        for level, limit_s in limits.items():
+            if outage_s >= limit_s:
+                detail = 'no scans are arriving'
+                self.conditions.begin(level, Cause.MONITORING_LOST, since + limit_s, detail=detail)
+
+    def _take_round(self, judged: Round, sighting: Sighting) -> None:
+        at = min(self.now, judged.steady_s + self.clock.offset)
+        if judged.signs is not None and not judged.backlog:
+            self._heard_at[judged.tag] = at
+            if relisted := self.manifest.by_new_tag.get(judged.tag):
+                relisted.observe_new_tag(at, judged.tag, judged.signs)
+        for package in self.manifest.by_tag.get(judged.tag, ()):
+            if judged.backlog:
+                package.observe_backlog(at, judged.signs or 0, judged.seal_broken)
+                continue
+            package.see(at)
+            package.observe_tag(at, judged.battery_v, judged.seal_broken)
+            if judged.signs is not None:
+                package.observe(at, at, judged.signs, judged.lost_anchors)
+                package.region = judged.region
+                if judged.signs & DetectionFlag.INSIDE.value and package.custody not in CLOSED:
+                    package.last_inside = sighting
+
+    def _take_notice(self, notice: Notice) -> None:
+        packages = self.manifest.by_tag.get(notice.tag, [])
+        holders = [p.conditions for p in packages if p.custody not in CLOSED]
+        if not holders and (not notice.tag or notice.cause in _ATTACKS):
+            holders = [self.conditions]
+        for conditions in holders:
+            self.reports.hold(conditions, notice, self.now, LINK_HOLD_S)
+
+    def _review(self, batch: Batch) -> None:
+        now, missed, awaited = self.now, 0, False
+        for package in self.manifest:
+            if self.stamp >= package.released_until_stamp:  # the clock was behind at the start
+                package.released_until = min(package.released_until, now)
+            package.advance(now)
+            awaited |= now < package.return_by < math.inf and package.custody is Custody.GUARDED
+            if package.lost_anchors and package.is_reporting(now):
+                missed |= package.lost_anchors
+        waiting = 'waiting for guarded tags to come back' * awaited
+        self.conditions.show(Level.WARNING, Cause.MONITORING_LOST, now, waiting)
+        self.conditions.end(Level.ALARM, Cause.MONITORING_LOST, now)
+        problem = self._clock_check.problem(self.stamp, now)
+        self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, now, problem)
+        self._check_anchors(named_bits(missed, batch.judged_anchors), batch.heartbeat_age_s)
+        self._check_external()
+        self.reports.expire(now)
+        self.keep_faults(Cause.INPUT_STALE, dict.fromkeys(self.sensors.stale(now), ''))
+        self.keep_faults(Cause.NODE_LOST, dict.fromkeys(self.reports.lost_nodes(now), ''))
+
+    def _check_anchors(self, missed: list[str], heartbeat_age_s: Mapping[str, float]) -> None:
+        watch, now = self._anchors, self.now
+        watch.review(now, self.vehicle.anchors, missed, heartbeat_age_s)
+        self.keep_faults(Cause.ANCHOR_LOST, dict.fromkeys(watch.lost_at, ''))
+        recent = [name for name in sorted(watch.dead) if now - watch.lost_at[name] < SABOTAGE_S]
+        exposed = recent if recent and self.sensors.door_open and self.guarded else []
+        details = dict.fromkeys(exposed, 'while a door is open')
+        self.conditions.keep(Level.ALARM, Cause.ANCHOR_LOST, now, details)
+
+    def _check_external(self) -> None:
+        latched = {a.raised.subject for a in self.conditions.of(Level.ALARM) if a.present}
+        # After a restart, an alarm's cause stands until its module says otherwise.
+        raised = [
+            name
+            for name, value in self.sensors.external.items()
+            if value or (value is None and name in latched)
+        ]
+        self.conditions.keep(Level.ALARM, Cause.EXTERNAL, self.present, dict.fromkeys(raised, ''))

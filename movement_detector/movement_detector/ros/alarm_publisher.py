@@ -1,0 +1,120 @@
+"""Pass on what the guard has found: to the journal first, and then to subscribers."""
+
+from typing import Any
+
+from std_msgs.msg import Bool, Header
+
+from movement_detector.custody.batch import Batch
+from movement_detector.custody.freshness import Freshness
+from movement_detector.custody.vehicle import VehicleGuard
+from movement_detector.persistence.store import Store
+from movement_detector.ros import messages
+from rssi_common.causes import Cause, Level, in_words
+from rssi_common.clock import boot_id, steady_time
+from rssi_common.events import Event, Kind
+from rssi_common.ros import topics
+from rssi_common.ros.node import VehicleNode
+from rssi_msgs import msg
+
+VALID_S = 1.0  # a secure state that took longer to prepare is not published
+
+
+class AlarmPublisher:
+    """Publishes `alarm`, `alarm_active`, `secure` and `events`. Unless `live`, age is ignored."""
+
+    def __init__(self, node: VehicleNode[Any], store: Store, live: bool) -> None:
+        self._node, self._store = node, store
+        self._reviewed_at = steady_time()
+        self._freshness = Freshness(boot_id(), self._reviewed_at) if live else None
+        self._alarm = node.advertise(topics.ALARM)
+        self._active = node.advertise(topics.ALARM_ACTIVE)
+        self._secure = node.advertise(topics.SECURE)
+        self._events = node.advertise(topics.EVENTS)
+        # Building every package's message would be most of the delay of an alarm.
+        self._packages: dict[str, Any] = {}
+
+    def note_arrival(self, batch: Batch) -> None:
+        """Learn how old a batch and its rounds are."""
+        if self._freshness:
+            self._freshness.take(batch, steady_time())
+
+    def changes(self, guard: VehicleGuard) -> None:
+        """Announce whatever has changed. Call it several times a second, to notice an outage."""
+        self._review(guard)
+        events, changed = guard.drain()
+        if changed:
+            self._announce(guard, events, changed)
+
+    def heartbeat(self, guard: VehicleGuard) -> None:
+        """Announce the whole state afresh."""
+        self._review(guard)
+        for package in guard.manifest:
+            if message := self._packages.get(package.name):
+                messages.refresh_package_message(message, package, guard.present)
+        self._announce(guard, *guard.drain())
+
+    def last_word(self, guard: VehicleGuard) -> None:
+        """Announce that nothing is secure from here on."""
+        self._announce(guard, *guard.drain(), running=False)
+
+    def _review(self, guard: VehicleGuard) -> None:
+        self._reviewed_at = steady_time()
+        if self._freshness:
+            self._freshness.review(guard, self._reviewed_at)
+        disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present, 'journal'
+        if failures := self._store.failures:
+            guard.conditions.begin(*disk, detail=min(failures.values()))
+        else:
+            guard.conditions.end(*disk)
+
+    def _announce(
+        self, guard: VehicleGuard, events: list[Event], changed: set[str], running: bool = True
+    ) -> None:
+        self._store.record(events)
+        if events and not self._freshness:  # a replay reads the journal after each batch
+            self._store.flush(None)
+        if any(event.kind == Kind.GAP for event in events):  # every release is shorter by it
+            self._packages.clear()
+        for name in changed:
+            self._packages.pop(name, None)
+        for package in guard.manifest:
+            if package.name not in self._packages:
+                self._packages[package.name] = messages.package_message(package, guard.present)
+        level = guard.level
+        if level is Level.NORMAL and not running:
+            level = Level.UNKNOWN
+        state = self._state(guard, level)
+        if not (state.secure and self._freshness and steady_time() - self._reviewed_at > VALID_S):
+            self._alarm.publish(state)
+            self._secure.publish(Bool(data=state.secure))
+        self._active.publish(Bool(data=level is Level.ALARM))
+        for event in events:
+            self._events.publish(messages.event_message(event))
+            self._log(event)
+
+    def _state(self, guard: VehicleGuard, level: Level) -> Any:
+        return msg.AlarmState(
+            header=Header(stamp=self._node.get_clock().now().to_msg()),
+            vehicle=guard.vehicle.name,
+            shipment=guard.vehicle.shipment,
+            steady_s=guard.now - guard.clock.offset,
+            level=msg.Level(value=level.value),
+            secure=level is Level.NORMAL,
+            why_not_secure=[] if level is Level.NORMAL else guard.why_not_secure or ['stopped'],
+            sounding=level is Level.ALARM and guard.sounding,
+            packages=[self._packages[name] for name in guard.manifest.packages],
+            journal_sequence=self._store.head.sequence,
+            journal_hash=self._store.head.hash,
+            **messages.condition_fields(guard.conditions),
+        )
+
+    def _log(self, event: Event) -> None:
+        what = f'{event.level.name.lower()} {event.kind}' if event.level else event.kind
+        parts = [event.package, what, in_words(event.cause, event.subject), event.detail]
+        text = ': '.join(filter(None, parts)) + f' ({event.operator_name})' * bool(
+            event.operator_name
+        )
+        if event.level and event.kind == 'raised':
+            self._node.get_logger().warning(text)
+        else:
+            self._node.get_logger().info(text)

@@ -1,0 +1,199 @@
+"""The detector node: `scans_filtered` in; regions, alarms and events out."""
+
+from collections import deque
+from functools import partial
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+
+from movement_detector.configuration.keeper import Configuration
+from movement_detector.custody.actions import Action, Outcome, perform
+from movement_detector.custody.saved import Saved
+from movement_detector.custody.vehicle import VehicleGuard
+from movement_detector.from_messages import saved_from_message
+from movement_detector.inference.live import LiveEstimator
+from movement_detector.persistence.store import Store
+from movement_detector.ros import messages
+from movement_detector.ros.alarm_publisher import AlarmPublisher
+from movement_detector.ros.health import DetectorHealth
+from movement_detector.ros.scan_messages import estimate_scans, region_estimate
+from movement_detector.ros.services import Services
+from movement_detector.settings import DetectorSettings
+from rssi_common.causes import Cause
+from rssi_common.clock import steady_time
+from rssi_common.errors import UserError
+from rssi_common.events import Kind
+from rssi_common.ros import topics
+from rssi_common.ros.entry import spin
+from rssi_common.ros.node import VehicleNode
+from rssi_common.settings import NodeSettings, import_settings
+from rssi_msgs import msg
+
+SNAPSHOT_S = 5.0
+
+
+class DetectorNode(VehicleNode[DetectorSettings]):
+    """Every callback tells the guard one thing, and then announces what changed."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(DetectorSettings, **options)
+        if self.settings.replay and not self.get_parameter('use_sim_time').value:
+            raise UserError('replay obeys actions without a credential, so it needs use_sim_time')
+        self._store = Store(self.vehicle.data_path, self.vehicle)
+        self._announcer = AlarmPublisher(self, self._store, live=not self.settings.replay)
+        self._estimator = LiveEstimator()
+        self._configuration = Configuration(
+            self.vehicle,
+            self._settings_classes(),
+            self._estimator.use,
+            live=not self.settings.replay,
+        )
+        self._start(self._store.saved)
+        self._replayed: deque[Any] = deque()
+        self._regions = self.advertise(topics.REGION)
+        self._subscribe_to_inputs()
+        if self.settings.replay:
+            self.subscribe(topics.OPERATOR_ACTIONS, self._on_replayed_action)
+            self.subscribe(topics.REPLAY_START, self._on_replay_start)
+        else:
+            self._actions = self.advertise(topics.OPERATOR_ACTIONS)
+            Services(self, self._perform, self._refused)
+            self.every(SNAPSHOT_S, self._save)
+        self._health = DetectorHealth(self.health, lambda: self.guard)
+        self.health.add('vehicle file', self.vehicle_status)
+        self.every(0.25, self._follow_files)
+        self._follow_files()
+        self.every(1.0, self._each_second)
+        self._each_second()
+        self._save()
+
+    def close(self) -> None:
+        self.guard.emit(Kind.STOPPED, self.guard.present)
+        self._announcer.last_word(self.guard)
+        self._save()
+        self._configuration.close()
+        self._store.close()
+
+    def _save(self) -> None:
+        self._store.save(self.guard.save())
+
+    def _start(self, saved: Saved) -> None:
+        self.guard = VehicleGuard(self.vehicle, self.settings, saved, self._stamp())
+        self.guard.keep_faults(Cause.JOURNAL_DAMAGED, self._store.damage)
+
+    def _stamp(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def _subscribe_to_inputs(self) -> None:
+        def tell(hear: Any, message: Any) -> None:
+            hear(message)
+            self._announcer.changes(self.guard)
+
+        def on_external(name: str, message: Any) -> None:
+            self.guard.hear_external(name, message.data)
+
+        def on_fix(fix: Any) -> None:
+            self.guard.sensors.hear_fix(messages.position_from_fix(fix), self.guard.now)
+
+        def on_status(status: Any) -> None:
+            notices = map(messages.notice_from_message, status.notices)
+            self.guard.hear_node(status.node, status.audible, notices)
+            self.guard.hear_self_test(status.node, status.self_test)
+
+        inputs = [
+            (topics.DOOR_OPEN, lambda message: self.guard.hear_door(message.data)),
+            (topics.FIX, on_fix),
+            (topics.NODE_STATUS, on_status),
+            *(
+                (topics.external_alarm(n), partial(on_external, n))
+                for n in self.guard.sensors.external
+            ),
+        ]
+        for topic, hear in inputs:
+            self.subscribe(topic, partial(tell, hear))
+        self.subscribe(topics.SCANS_FILTERED, self._on_scans)
+
+    def _on_scans(self, message: Any) -> None:
+        batch, results, usable = estimate_scans(self._estimator, message)
+        self._announcer.note_arrival(batch)
+        self.guard.take(batch)
+        self._obey_replayed()
+        self._announcer.changes(self.guard)
+        if self._configuration.is_behind(self.guard):
+            self._follow_files()
+        if self._regions.get_subscription_count():
+            packages = self.guard.manifest.by_tag
+            estimates = [
+                region_estimate(
+                    judged,
+                    packages[judged.tag][0].name if judged.tag in packages else '',
+                    results.probabilities[row],
+                )
+                for row in usable
+                if not (judged := batch.rounds[row]).backlog
+            ]
+            regions = list(self._estimator.model.regions) if self._estimator.model else []
+            self._regions.publish(
+                msg.RegionEstimateArray(header=message.header, regions=regions, estimates=estimates)
+            )
+
+    def _each_second(self) -> None:
+        problems = self._configuration.model_problems | self._estimator.problems
+        self.guard.keep_faults(Cause.MODEL_MISMATCH, problems)
+        if not self.settings.replay:  # its clock starts with the first batch
+            self.guard.check_own_clock(self._stamp())
+        self._announcer.heartbeat(self.guard)
+        self._health.follow()
+
+    def _settings_classes(self) -> dict[str, type[NodeSettings]]:
+        purpose = 'As module:Class, the settings of each node whose section is checked on an edit.'
+        descriptor = ParameterDescriptor(description=purpose, read_only=True)
+        own = f'{DetectorSettings.__module__}:{DetectorSettings.__name__}'
+        names = self.declare_parameter('settings_classes', [own], descriptor).value
+        return import_settings([own, *names])
+
+    def _follow_files(self) -> None:
+        self._configuration.follow(self.guard, steady_time())
+        self.vehicle, self.vehicle_problem = (
+            self._configuration.vehicle,
+            self._configuration.problem,
+        )
+        self._announcer.changes(self.guard)
+
+    def _perform(self, action: Action) -> Outcome:
+        if action.kind == topics.APPROVE_EDITS.name:  # a bag has the files, so this is not replayed
+            outcome = self._configuration.approve(self.guard, action)
+            self._follow_files()
+            return outcome
+        outcome = perform(self.guard, action)
+        self._follow_files()
+        if outcome.success:
+            steady_s = self.guard.now - self.guard.clock.offset
+            self._actions.publish(messages.action_message(action, self._stamp(), steady_s))
+        return outcome
+
+    def _refused(self, service: str, name: str) -> None:
+        self.guard.emit(Kind.REFUSED, self.guard.present, operator_name=name, detail=service)
+        self._announcer.changes(self.guard)
+
+    def _on_replay_start(self, state: Any) -> None:
+        if self.guard.clock.run is None:
+            self._start(saved_from_message(state))
+
+    def _on_replayed_action(self, message: Any) -> None:
+        self._replayed.append(message)
+        self._obey_replayed()
+        self._announcer.changes(self.guard)
+
+    def _obey_replayed(self) -> None:
+        clock = self.guard.clock
+        while self._replayed and self._replayed[0].steady_s + clock.offset <= clock.now + 1e-6:
+            perform(self.guard, messages.action_from_message(self._replayed.popleft()))
+
+
+def main() -> None:
+    spin(DetectorNode)
+
+
+if __name__ == '__main__':
+    main()

@@ -1,0 +1,168 @@
+"""The console's node: it hands messages to the server's thread, and reports on the page."""
+
+import ssl
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from rclpy.serialization import deserialize_message
+from std_msgs.msg import Bool, String
+
+from rssi_common.background_file import BackgroundFile
+from rssi_common.causes import Cause
+from rssi_common.errors import UserError
+from rssi_common.operators import Attempts
+from rssi_common.overview import STALE_S
+from rssi_common.ros import topics
+from rssi_common.ros.entry import spin
+from rssi_common.ros.health import ERROR, OK, WARN, Status
+from rssi_common.ros.node import VehicleNode, notice
+from rssi_common.vehicle import Vehicle
+from rssi_console.web import certificate, logins
+from rssi_console.web.actions import Actions
+from rssi_console.web.forms import Form
+from rssi_console.web.history import journalled_alarms
+from rssi_console.web.logins import Session
+from rssi_console.web.picture import Picture
+from rssi_console.web.server import Server
+from rssi_console.web.settings import ConsoleSettings
+from rssi_console.web.site import Performer, Site
+from rssi_console.web.survey_desk import SurveyDesk
+from rssi_guard.demo import controls
+
+LINGER_S = 30.0  # the plots outlast a reload of the page
+
+
+class ConsoleNode(VehicleNode[ConsoleSettings]):
+    """While nobody watches, it takes no scans and leaves each AlarmState undecoded."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(ConsoleSettings, **options)
+        decode = partial(deserialize_message, message_type=topics.ALARM.type)
+        self._picture = Picture(self.vehicle, decode)
+        self._survey = SurveyDesk(self._picture)
+        performers: dict[str, Performer] = {
+            'custody': Actions(self, self._picture).perform,
+            'survey': self._survey.perform,
+        }
+        if self.settings.demo:
+            performers['demo'] = self._offer_demo()
+        self._sessions_file = BackgroundFile(self.vehicle.data_path / logins.FILE_NAME)
+        sessions = logins.Sessions(self.settings.login_s, self._sessions_file.save)
+        with suppress(OSError):
+            sessions.restore(self._sessions_file.path.read_bytes(), time.monotonic())
+        self._wrong_logins = self.advertise(topics.WRONG_LOGINS)
+        self._site = Site(
+            self.settings, self._picture, self._survey, performers, sessions, self._on_wrong_login
+        )
+        self._certificate: certificate.Certificate | None = None
+        self._certificate_file = BackgroundFile(self.vehicle.keys_path / certificate.FILE_NAME)
+        self._server = Server(
+            self._site.application(), self.settings.host, self.settings.port, self._tls
+        )
+        self._scans: Any = None
+        self._announced: Status | None = None
+
+        self.subscribe(topics.ALARM, self._on_alarm, raw=True)
+        self.subscribe(topics.EVENTS, partial(self._server.submit, self._picture.take_event))
+        self.follow_vehicle(self._on_vehicle)
+        self.every(1.0, self._tend)
+        self.report_status(self._status)
+        self.health.add('page', self._health)
+        threading.Thread(target=self._recall_alarms, name='history', daemon=True).start()
+
+    def close(self) -> None:
+        self._server.close()
+        self._survey.close()
+        self._sessions_file.close()
+        self._certificate_file.close()
+
+    def _tls(self) -> ssl.SSLContext | None:
+        if not self.settings.https:
+            return None
+        found = self._certificate or certificate.stored_certificate(self.vehicle, self.settings)
+        if not found:
+            found = certificate.self_signed_certificate(self.vehicle, self.settings)
+            self._certificate_file.save(found.pem)
+        self._certificate = found
+        return found.context
+
+    def _on_wrong_login(self, operator: str, address: str) -> None:
+        detail = f'console login from {address}'
+        self._wrong_logins.publish(notice(Cause.AUTHENTICATION_FAILED, detail, subject=operator))
+
+    def _recall_alarms(self) -> None:
+        alarms = journalled_alarms(self.vehicle.data_path)
+        self._server.submit(self._picture.events.add_earlier_alarms, alarms)
+
+    def _on_alarm(self, serialised: bytes) -> None:
+        self._server.submit(self._picture.take_alarm, serialised, time.monotonic())
+
+    def _on_scans(self, batch: Any) -> None:
+        self._server.submit(self._picture.signals.add, batch)
+        self._server.submit(self._survey.take_scans, batch)
+
+    def _on_vehicle(self, vehicle: Vehicle) -> None:
+        self._picture.vehicle = vehicle
+
+    def _tend(self) -> None:
+        self._server.submit(self._site.sessions.expire, time.monotonic())
+        wanted = _within(LINGER_S, self._site.watched_s) or self._survey.training
+        if wanted and not self._scans:
+            self._scans = self.subscribe(topics.SCANS, self._on_scans)
+        elif self._scans and not wanted:
+            self.destroy_subscription(self._scans)
+            self._scans = None
+            self._server.submit(self._survey.close)
+        if (status := self._health()) != self._announced:
+            self._announced = status
+            self.get_logger().info(status.message)
+
+    def _status(self) -> tuple[bool, list[Any]]:
+        problems = {
+            Cause.OUTPUT_FAILED: self._server.problem,
+            Cause.AUTHENTICATION_FAILED: (
+                'too many wrong logins' if _within(Attempts.WINDOW_S, self._site.guessing_s) else ''
+            ),
+        }
+        notices = [notice(cause, why, subject='console') for cause, why in problems.items() if why]
+        return _within(STALE_S, self._site.audible_s), notices
+
+    def _health(self) -> Status:
+        if not self._server.port:
+            return Status(ERROR, f'the page is not served: {self._server.problem or "starting"}')
+        url = self.settings.url(self._server.port)
+        message, values = f'serving {url}', {'url': url}
+        if self._certificate:
+            values['fingerprint'] = self._certificate.fingerprint
+            message += f' with the certificate of SHA-256 fingerprint {values["fingerprint"]}'
+        if self._certificate_file.problem:
+            return Status(WARN, f'{message}, which cannot be saved for the next start', values)
+        return Status(OK, message, values)
+
+    def _offer_demo(self) -> Performer:
+        plays = {name: self.advertise(topic) for name, topic in controls.PLAYS.items()}
+        watched = self.advertise(controls.WATCHED)
+        self.every(1.0, lambda: watched.publish(Bool(data=_within(STALE_S, self._site.watched_s))))
+
+        async def play(name: str, form: Form, _: Session) -> dict[str, Any]:
+            if name not in plays:
+                raise UserError('There is no such action.')
+            plays[name].publish(String(data=form.text('subject')))
+            return {'success': True, 'message': ''}
+
+        return play
+
+
+def _within(seconds: float, moment_s: float) -> bool:
+    return time.monotonic() - moment_s < seconds
+
+
+def main() -> None:
+    spin(ConsoleNode)
+
+
+if __name__ == '__main__':
+    main()

@@ -1,0 +1,141 @@
+"""A vehicle's survey folder: the notebook, the model on trial and the commissioning report."""
+
+import os
+from dataclasses import replace
+from datetime import datetime, timezone
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from rssi_common.errors import UserError
+from rssi_common.storage import lock_folder, write_atomic
+from rssi_common.vehicle import Vehicle
+from rssi_common.yaml_file import suggest
+from rssi_console.survey.coverage import Cover, Coverage
+from rssi_console.survey.notebook import Notebook, Stretch, Trial, load_notebook, save_notebook
+from rssi_console.survey.training import MODEL, NOTEBOOK
+from rssi_console.survey.zones import zones_of
+
+REPORT = 'commissioning.html'
+MAX_STRETCHES = 300
+
+
+class Binder:
+    """Resumes the survey in the folder, or with `afresh` sets it aside and begins another.
+
+    Only one can be open at a time. A change takes effect only once it is on the disk.
+    """
+
+    def __init__(self, vehicle: Vehicle, tag: str = '', *, afresh: bool = False) -> None:
+        self.vehicle = vehicle
+        self.zones = zones_of(vehicle.box)
+        self.folder = vehicle.data_path / 'survey'
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        busy = 'the survey is open on the page or in a terminal: close it'
+        self.lock = lock_folder(self.folder, busy)
+        try:
+            self._open(tag, afresh)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        os.close(self.lock)
+
+    @property
+    def round_s(self) -> float:
+        return self.vehicle.tags[self.notebook.tag].round_s
+
+    def cover(self, zone: str) -> Cover:
+        """Return the coverage of the zone with this name."""
+        for cover in self.coverage.covers:
+            if cover.zone.name == zone:
+                return cover
+        raise UserError(f'there is no zone "{zone}". {suggest(zone, self.zones)}')
+
+    def add(self, stretch: Stretch) -> None:
+        if len(self.notebook.stretches) >= MAX_STRETCHES:
+            raise UserError(f'a survey has at most {MAX_STRETCHES} stretches: begin a new one')
+        self._set_stretches([*self.notebook.stretches, stretch])
+
+    def set_undone(self, number: int, undone: bool) -> None:
+        self._amend(number, undone=undone)
+
+    def relabel(self, number: int, zone: str) -> None:
+        self._amend(number, zone=self.cover(zone).zone.name)
+
+    def note_training(self, forecast: str) -> None:
+        self._save(forecast=forecast)
+
+    def note_trial(self, trial: Trial) -> None:
+        self._save(trials=[*self.notebook.trials, trial])
+
+    def put_into_service(self, by: str) -> None:
+        """Write the report, and make the model the vehicle's. Any former one is kept."""
+        from rssi_console.survey.report import commissioning_report  # Jinja is not small
+
+        model, target = (self.folder / MODEL).read_bytes(), self.vehicle.model_path
+        trained = datetime.fromtimestamp((self.folder / MODEL).stat().st_mtime, timezone.utc)
+        report = commissioning_report(
+            self.vehicle, self.notebook, self.coverage, model, by, f'{trained:%Y-%m-%d %H:%M} UTC'
+        )
+        write_atomic(self.folder / REPORT, report.encode(), private=True)
+        if target.exists():
+            write_atomic(_unused(self.folder / 'replaced-model', '.npz'), target.read_bytes())
+        write_atomic(target, model)
+        self._save(in_service=True)
+
+    def _open(self, tag: str, afresh: bool) -> None:
+        path, anchors = self.folder / NOTEBOOK, tuple(self.vehicle.anchors)
+        if path.exists() and not afresh:
+            notebook = load_notebook(path, self.zones)
+            if sorted(notebook.anchors) != sorted(anchors):
+                raise UserError(f'{path} was made with other anchors: begin a new survey')
+            self.notebook = replace(notebook, tag=self._survey_tag(tag or notebook.tag))
+        else:
+            self.notebook = Notebook(self._survey_tag(tag), anchors)
+            if files := [each for each in self.folder.iterdir() if each.is_file()]:
+                earlier = _unused(self.folder / 'earlier')
+                earlier.mkdir()
+                for file in files:
+                    file.rename(earlier / file.name)
+        self.coverage = Coverage(self.notebook, self.zones)
+
+    def _survey_tag(self, tag: str) -> str:
+        spare = spare_tags(self.vehicle)
+        if not self.vehicle.anchors:
+            raise UserError(f'{self.vehicle.path} lists no anchors')
+        if not spare:
+            raise UserError(
+                f'a survey needs a tag that is on no package, and {self.vehicle.path} has none'
+            )
+        if tag and tag not in spare:
+            raise UserError(f'"{tag}" is not a spare tag of this vehicle. {suggest(tag, spare)}')
+        return tag or spare[0]
+
+    def _amend(self, number: int, **changes: Any) -> None:
+        stretches = list(self.notebook.stretches)
+        if not 1 <= number <= len(stretches):
+            raise UserError(f'there is no stretch {number}')
+        stretches[number - 1] = replace(stretches[number - 1], **changes)
+        self._set_stretches(stretches)
+
+    def _set_stretches(self, stretches: list[Stretch]) -> None:
+        self._save(stretches=stretches, forecast='', trials=[], in_service=False)
+        self.coverage = Coverage(self.notebook, self.zones)
+
+    def _save(self, **changes: Any) -> None:
+        changed = replace(self.notebook, **changes)
+        save_notebook(self.folder / NOTEBOOK, changed)
+        self.notebook = changed
+
+
+def spare_tags(vehicle: Vehicle) -> list[str]:
+    """Return the tags that can be carried about without raising an alarm."""
+    listed = {package.tag for package in vehicle.packages.values()}
+    return [tag for tag in vehicle.tags if tag not in listed]
+
+
+def _unused(stem: Path, suffix: str = '') -> Path:
+    names = (stem.with_name(f'{stem.name}-{number}{suffix}') for number in count(1))
+    return next(name for name in names if not name.exists())

@@ -1,0 +1,191 @@
+"""The state of a commissioning: survey, train, walk out, put into service.
+
+It imports no ROS and reads no clock. The page, the terminal and the scripted installer each feed
+it rounds, show its `prompt` and pass on the installer's commands.
+"""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import partial
+
+from movement_detector.model import DEFAULT_METHOD, load_model
+from rssi_common.errors import UserError, explain
+from rssi_common.vehicle import Vehicle
+from rssi_console.survey.binder import Binder
+from rssi_console.survey.coverage import Cover, stretch_size
+from rssi_console.survey.notebook import Stretch
+from rssi_console.survey.pacing import Pacer, Round
+from rssi_console.survey.training import MODEL, Training
+from rssi_console.survey.walk_out import WalkOut
+
+SILENT_ROUNDS = 10
+
+
+class Phase(str, Enum):
+    """What the guide is waiting for."""
+
+    READY = 'ready'  # to start the next stretch
+    STRETCH = 'stretch'
+    ENOUGH = 'enough'
+    TRAINING = 'training'
+    TRAINED = 'trained'
+    SETTLING = 'settling'  # the tag lies in the box
+    WALKING = 'walking'  # to the sill
+    TIMING = 'timing'
+    PASSED = 'passed'
+    IN_SERVICE = 'in_service'
+
+
+# The commands of each phase. The first is the one that leads on.
+COMMANDS = {
+    Phase.READY: ('start', 'skip'),
+    Phase.STRETCH: ('cancel',),
+    Phase.ENOUGH: ('train',),
+    Phase.TRAINING: ('cancel',),
+    Phase.TRAINED: ('test',),
+    Phase.SETTLING: ('cancel',),
+    Phase.WALKING: ('cross', 'cancel'),
+    Phase.TIMING: ('cancel',),
+    Phase.PASSED: ('finish', 'test'),
+    Phase.IN_SERVICE: (),
+}
+# These need a zone or a stretch, and work whenever nothing is under way.
+CORRECTIONS = ('more', 'undo', 'restore', 'relabel')
+
+
+class Guide:
+    """Each step is saved as it ends, so an interruption costs at most the step under way.
+
+    `guarded` says whether the detector is guarding any package now.
+    """
+
+    def __init__(
+        self, binder: Binder, guarded: Callable[[], bool], method: str = DEFAULT_METHOD
+    ) -> None:
+        self.binder = binder
+        self.activity: Pacer | Training | WalkOut | None = None
+        self.problem = ''  # why the last activity came to nothing
+        self._guarded, self._method = guarded, method
+        self._by = ''
+        self._now_s: float | None = None
+        self._heard_s: float | None = None
+
+    @property
+    def vehicle(self) -> Vehicle:
+        return self.binder.vehicle
+
+    @property
+    def phase(self) -> Phase:
+        activity, notebook = self.activity, self.binder.notebook
+        if isinstance(activity, WalkOut):
+            if activity.crossed_s is not None:
+                return Phase.TIMING
+            return Phase.SETTLING if activity.settled < 1 else Phase.WALKING
+        if activity:
+            return Phase.STRETCH if isinstance(activity, Pacer) else Phase.TRAINING
+        if not notebook.forecast:
+            return Phase.READY if self.binder.coverage.next_zone() else Phase.ENOUGH
+        if notebook.in_service:
+            return Phase.IN_SERVICE
+        passed = notebook.trials and notebook.trials[-1].delay_s is not None
+        return Phase.PASSED if passed else Phase.TRAINED
+
+    @property
+    def hears_tag(self) -> bool:
+        if self._now_s is None or self._heard_s is None:
+            return False
+        return self._now_s - self._heard_s < SILENT_ROUNDS * self.binder.round_s
+
+    def commands(self) -> list[str]:
+        """Return the commands that move this phase on."""
+        wanted = self.binder.coverage.next_zone()
+        needed = wanted and not wanted.zone.may_be_silent
+        return [each for each in COMMANDS[self.phase] if not (each == 'skip' and needed)]
+
+    def feed(self, now_s: float, rounds: list[Round]) -> None:
+        """Take the stream's time, with the survey tag's rounds since the last call."""
+        self._now_s = now_s
+        if rounds:
+            self._heard_s = now_s
+        try:
+            self._advance(now_s, rounds)
+        except (UserError, OSError) as error:
+            self.cancel()
+            self.problem = explain(error)
+
+    def do(self, command: str, by: str, *, zone: str = '', stretch: int = 0) -> None:
+        """Carry out one of `commands()` or CORRECTIONS for the named person."""
+        if command not in (*self.commands(), *(() if self.activity else CORRECTIONS)):
+            raise UserError(f'"{command}" is not possible now')
+        binder, self.problem = self.binder, ''
+        if not self.activity:
+            self._by = by
+        steps: dict[str, Callable[[], None]] = {
+            'start': lambda: self._start(self._wanted()),
+            'more': lambda: self._start(binder.cover(zone)),
+            'skip': self._skip,
+            'cancel': self.cancel,
+            'undo': partial(binder.set_undone, stretch, True),
+            'restore': partial(binder.set_undone, stretch, False),
+            'relabel': partial(binder.relabel, stretch, zone),
+            'train': self._train,
+            'test': self._test,
+            'cross': self._cross,
+            'finish': self._finish,
+        }
+        steps[command]()
+
+    def cancel(self) -> None:
+        """Drop whatever is under way."""
+        if isinstance(self.activity, Training):
+            self.activity.close()
+        self.activity = None
+
+    def _advance(self, now_s: float, rounds: list[Round]) -> None:
+        activity = self.activity
+        if isinstance(activity, Pacer):
+            activity.feed(now_s, rounds)
+            if activity.done:
+                self.cancel()
+                self.binder.add(Stretch(activity.zone.name, self._by, activity.held))
+        elif isinstance(activity, Training) and (forecast := activity.outcome()):
+            self.cancel()
+            self.binder.note_training(forecast)
+        elif isinstance(activity, WalkOut) and (trial := activity.feed(now_s, rounds)):
+            self.cancel()
+            self.binder.note_trial(trial)
+
+    def _wanted(self) -> Cover:
+        cover = self.binder.coverage.next_zone()
+        assert cover
+        return cover
+
+    def _stream_time(self) -> float:
+        if self._now_s is None or self._heard_s is None:
+            raise UserError(f'nothing has come from tag {self.binder.notebook.tag}: is it on?')
+        return self._now_s
+
+    def _start(self, cover: Cover) -> None:
+        spots = cover.zone.spots(cover.visited, stretch_size(cover))
+        self.activity = Pacer(cover.zone, spots, self.binder.round_s, self._stream_time())
+
+    def _skip(self) -> None:
+        cover = self._wanted()
+        spots = cover.lacking or stretch_size(cover)
+        self.binder.add(Stretch(cover.zone.name, self._by, [[] for _ in range(spots)]))
+
+    def _train(self) -> None:
+        self.activity = Training(self.binder.folder, self.binder.lock, self._method)
+
+    def _test(self) -> None:
+        model = load_model(self.binder.folder / MODEL)
+        self.activity = WalkOut(model, self.binder.notebook.anchors, self._by, self._stream_time())
+
+    def _cross(self) -> None:
+        assert isinstance(self.activity, WalkOut)
+        self.activity.cross()
+
+    def _finish(self) -> None:
+        if self._guarded():
+            raise UserError('packages are being guarded: disarm them before changing the model')
+        self.binder.put_into_service(self._by)

@@ -1,0 +1,123 @@
+"""The survey so far, and its file. Whatever is undone stays in the file, so it can be restored."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rssi_common.errors import UserError
+from rssi_common.readings import NOT_HEARD_DBM, Readings
+from rssi_common.storage import write_atomic
+from rssi_console.survey.pacing import Round
+from rssi_console.survey.zones import Zone
+
+VERSION = 1
+MAX_BYTES = 50_000_000
+
+
+@dataclass
+class Stretch:
+    """The spots of one visit to a zone. A spot that was out of the tag's reach has no rounds."""
+
+    zone: str
+    by: str
+    spots: list[list[Round]]
+    undone: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One walk-out test. `delay_s` is None unless it passed."""
+
+    by: str
+    delay_s: float | None
+    finding: str
+
+
+@dataclass
+class Notebook:
+    """The forecast and the trials are those of the model that these very stretches gave."""
+
+    tag: str
+    anchors: tuple[str, ...]
+    stretches: list[Stretch] = field(default_factory=list)
+    forecast: str = ''  # what training said; empty until then
+    trials: list[Trial] = field(default_factory=list)
+    in_service: bool = False
+
+    def heard_spots(self) -> list[tuple[int, Stretch, list[Round]]]:
+        """Return the spots to learn from, each with its stretch and that stretch's number."""
+        return [
+            (number, stretch, rounds)
+            for number, stretch in enumerate(self.stretches, 1)
+            for rounds in stretch.spots
+            if rounds and not stretch.undone
+        ]
+
+    def readings(self, zones: dict[str, Zone]) -> Readings:
+        """Return the survey, with a point for each spot."""
+        spots = self.heard_spots()
+        labels = [zones[stretch.zone].region for _, stretch, _ in spots]
+        regions = tuple(dict.fromkeys(labels))
+        sizes = [len(rounds) for *_, rounds in spots]
+        return Readings(
+            anchors=self.anchors,
+            points=tuple(f'{index}-{spot[1].zone}' for index, spot in enumerate(spots, 1)),
+            regions=regions,
+            point=np.arange(len(spots), dtype=np.int32).repeat(sizes),
+            time_s=np.concatenate([_table(rounds)[:, 0] for *_, rounds in spots]),
+            region=np.array([regions.index(label) for label in labels], np.int32).repeat(sizes),
+            rssi=np.array([each.rssi for *_, rounds in spots for each in rounds], np.float32),
+        )
+
+
+def save_notebook(path: Path, notebook: Notebook) -> None:
+    """Write the file in one step. A round is a row: its time in the spot, then dBm by anchor."""
+    content = {'version': VERSION} | vars(notebook)
+    content['trials'] = [asdict(trial) for trial in notebook.trials]
+    content['stretches'] = [
+        vars(stretch) | {'spots': [_table(spot).tolist() if spot else [] for spot in stretch.spots]}
+        for stretch in notebook.stretches
+    ]
+    write_atomic(path, json.dumps(content, separators=(',', ':')).encode(), private=True)
+
+
+def load_notebook(path: Path, zones: dict[str, Zone]) -> Notebook:
+    """Read and check what `save_notebook` wrote."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f'{path}: larger than the limit of {MAX_BYTES:,} bytes')
+    try:
+        content = json.loads(path.read_bytes())
+        if content['version'] != VERSION:
+            raise UserError(f'{path}: this release reads only version {VERSION} of a survey')
+        anchors = tuple(map(str, content['anchors']))
+        return Notebook(
+            tag=str(content['tag']),
+            anchors=anchors,
+            stretches=[_stretch(each, zones, len(anchors)) for each in content['stretches']],
+            forecast=str(content['forecast']),
+            trials=[_trial(**each) for each in content['trials']],
+            in_service=bool(content['in_service']),
+        )
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        raise UserError(f'{path}: damaged, or not a guided survey') from None
+
+
+def _table(rounds: list[Round]) -> Any:
+    rows = np.array([[each.time_s - rounds[0].time_s, *each.rssi] for each in rounds])
+    return np.nan_to_num(rows, nan=NOT_HEARD_DBM).round(3)
+
+
+def _stretch(content: Any, zones: dict[str, Zone], anchors: int) -> Stretch:
+    spots = []
+    for rows in content['spots']:
+        table = np.array(rows, float).reshape(len(rows), 1 + anchors)
+        rssi = np.where(table[:, 1:] == NOT_HEARD_DBM, np.nan, table[:, 1:]).astype(np.float32)
+        spots.append(list(map(Round, table[:, 0].tolist(), rssi)))
+    return Stretch(zones[content['zone']].name, str(content['by']), spots, bool(content['undone']))
+
+
+def _trial(by: Any, delay_s: Any, finding: Any) -> Trial:
+    return Trial(str(by), None if delay_s is None else float(delay_s), str(finding))

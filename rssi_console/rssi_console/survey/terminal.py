@@ -1,0 +1,93 @@
+"""The guided survey in a terminal: Enter leads on, and typed words correct."""
+
+import sys
+from collections.abc import Iterator
+
+from rssi_common.errors import UserError, explain
+from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.prompts import LABELS, Prompt, prompt_of
+
+HELP = """\
+  zones            show the coverage
+  list             show the stretches
+  undo [N]         leave out stretch N, or the last
+  restore N        take it back in
+  relabel N ZONE   say where it really was
+  more ZONE        add a stretch; stand in the zone first
+  quit             stop; the same command resumes"""
+_BAR = 20
+
+
+class Terminal:
+    """Prints each new prompt, and takes typed lines."""
+
+    def __init__(self, guide: Guide, by: str) -> None:
+        self._guide, self._by = guide, by
+        self._shown: Prompt | None = None
+
+    def show(self) -> None:
+        """Print whatever has changed."""
+        prompt, shown = prompt_of(self._guide), self._shown
+        self._shown = prompt
+        if not shown or (prompt.title, prompt.text) != (shown.title, shown.text):
+            print(*self._lines(prompt, shown), sep='\n')
+        elif prompt.phase is not Phase.STRETCH and _fifths(prompt) > _fifths(shown):
+            print(f'  {prompt.progress:.0%}')
+        for note in prompt.notes:
+            if not shown or note not in shown.notes:
+                print(f'  ! {note}')
+        sys.stdout.flush()
+
+    def take(self, line: str) -> None:
+        """Carry out a typed line."""
+        command, *words = line.lower().split() or [self._leading() or 'help']
+        try:
+            self._carry_out(command, words)
+        except (UserError, OSError) as error:
+            print(f'  ! {explain(error)}. Type help for the commands.')
+
+    def _leading(self) -> str | None:
+        """Return what Enter does. A stray one must not throw work away."""
+        return next((each for each in self._guide.commands() if each != 'cancel'), None)
+
+    def _carry_out(self, command: str, words: list[str]) -> None:
+        stretches = self._guide.binder.notebook.stretches
+        if command == 'help':
+            print(HELP)
+        elif command == 'zones':
+            print(*self._coverage(), sep='\n')
+        elif command == 'list':
+            for number, each in enumerate(stretches, 1):
+                state = 'undone' if each.undone else f'{sum(map(bool, each.spots))} spots'
+                print(f'  {number:3}  {each.zone:14} {state}')
+        else:
+            numbers = [int(word[:9]) for word in words if word.isdecimal()]
+            if command == 'undo' and not words:
+                numbers = [number for number, each in enumerate(stretches, 1) if not each.undone]
+            zone = '-'.join(word for word in words if not word.isdecimal())
+            self._guide.do(command, self._by, zone=zone, stretch=numbers[-1] if numbers else 0)
+            self._shown = None
+
+    def _lines(self, prompt: Prompt, shown: Prompt | None) -> Iterator[str]:
+        bell = '\a' if sys.stdout.isatty() else ''
+        if prompt.phase is Phase.STRETCH:
+            yield f'{bell}  {prompt.title}{"" if prompt.holding else f": {prompt.text}"}'
+            return
+        if prompt.phase is Phase.ENOUGH:
+            yield from self._coverage()
+        if prompt.phase is Phase.TRAINED and not (shown and self._guide.binder.notebook.trials):
+            yield f'\n{self._guide.binder.notebook.forecast}'
+        done = f'[{self._guide.binder.coverage.share:.0%}] ' if prompt.phase is Phase.READY else ''
+        yield f'{bell}\n{done}{prompt.title}. {prompt.text}'
+        for command in self._guide.commands():
+            yield f'  {"Enter" if command == self._leading() else command}: {LABELS[command]}'
+
+    def _coverage(self) -> Iterator[str]:
+        for cover in self._guide.binder.coverage.covers:
+            bar = '#' * (_BAR * (cover.zone.quota - cover.lacking) // cover.zone.quota)
+            unsure = f', {cover.unsure} unsure' if cover.unsure else ''
+            yield f'  {cover.zone.name:14} [{bar:{_BAR}}] {cover.heard} measured{unsure}'
+
+
+def _fifths(prompt: Prompt) -> int:
+    return int(5 * (prompt.progress or 0))

@@ -1,0 +1,91 @@
+"""Everything that the page shows of the vehicle. It belongs to the server's thread."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from rssi_common.causes import Level
+from rssi_common.overview import event_in_words, overview_of
+from rssi_common.stamps import seconds_of
+from rssi_common.vehicle import Vehicle
+from rssi_console.web.history import EventHistory
+from rssi_console.web.signals import Signals
+
+
+class Picture:
+    """Keeps the newest messages, and words them only when a page asks."""
+
+    def __init__(self, vehicle: Vehicle, decode_alarm: Callable[[bytes], Any]) -> None:
+        self.vehicle = vehicle
+        self.signals = Signals()
+        self.events = EventHistory()
+        self.version = 0
+        self._decode_alarm = decode_alarm
+        self._alarm: bytes | None = None
+        self._alarm_s: float | None = None
+        self._overview: dict[str, Any] | None = None
+        self._waiting: set[asyncio.Future[None]] = set()
+
+    def take_alarm(self, serialised: bytes, received_s: float) -> None:
+        """Take an AlarmState. The first is a latched one, whose age nobody knows."""
+        self._alarm_s = received_s if self._alarm else None
+        self._alarm, self._overview = serialised, None
+        self.changed()
+
+    def take_event(self, event: Any) -> None:
+        """Take a SecurityEvent."""
+        self.events.add(event)
+        self.changed()
+
+    def changed(self) -> None:
+        """Wake the pages that are waiting."""
+        self.version += 1
+        for waiter in self._waiting:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    async def newer_than(self, version: int, timeout_s: float) -> None:
+        """Wait until there is something that a page with this version has not seen."""
+        if version == self.version:
+            waiter = asyncio.get_running_loop().create_future()
+            self._waiting.add(waiter)
+            waiter.add_done_callback(self._waiting.discard)
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(waiter, timeout_s)
+
+    def overview(self) -> dict[str, Any] | None:
+        """Return the last state in words, however old it is."""
+        if self._alarm and not self._overview:
+            self._overview = asdict(overview_of(self._decode_alarm(self._alarm)))
+        return self._overview
+
+    def describe(self, plotted_tag: str) -> dict[str, Any]:
+        """Return what a page shows, as JSON values."""
+        heard, overview = self.signals.heard(), self.overview()
+        events = self.events.listed(overview['shipment'] if overview else self.vehicle.shipment)
+        return {
+            'version': self.version,
+            'vehicle': self.vehicle.name,
+            'box': asdict(self.vehicle.box),
+            'anchors': [
+                asdict(anchor) | {'heard': name in heard}
+                for name, anchor in self.vehicle.anchors.items()
+            ],
+            'overview': overview,
+            'events': [_event(event) for event in events],
+            'trace': {'tag': plotted_tag, 'anchors': self.signals.trace(plotted_tag)},
+            'age_s': None if self._alarm_s is None else time.monotonic() - self._alarm_s,
+        }
+
+
+def _event(event: Any) -> dict[str, Any]:
+    raised = event.kind == event.RAISED
+    return {
+        'time_s': seconds_of(event.header.stamp),
+        'level': Level(event.level.value).name.lower() if raised else 'note',
+        'text': event_in_words(event),
+        'detail': event.detail,
+    }

@@ -1,0 +1,94 @@
+"""What the control centre is told of the vehicle's state, and when. Time is an argument."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+from rssi_common.causes import Cause
+from rssi_outputs.uplink.payloads import Payload
+
+STALE_S = 5.0  # without a word from the detector, nothing is known
+STATE_GAP_S = 0.5  # the least between two states, to spare a mobile link
+STATE_REPEAT_S = 60.0
+
+_ONLY_IN_STATE = ('packages', 'conditions', 'last_inside')
+_NO_NEWS = ('stamp', 'journal', 'last_inside')  # a change in these alone sends no state
+
+
+def _nothing_known() -> Payload:
+    return {
+        'shipment': '',
+        'secure': False,
+        'why_not_secure': [],
+        'level': 'unknown',
+        'sounding': False,
+        'faults': [],
+        'stamp': None,
+        'journal': None,
+        'packages': {},
+        'conditions': [],
+        'last_inside': {},
+    }
+
+
+class Bulletin:
+    """`hear` may be called from any thread, and the rest from one."""
+
+    def __init__(self, vehicle: str, heartbeat_s: float) -> None:
+        self._vehicle = vehicle
+        self._heartbeat_s = heartbeat_s
+        self._heard: tuple[Callable[[], Payload], float] = _nothing_known, -math.inf
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Make both due, as for a new connection."""
+        self._state_s = self._beat_s = -math.inf
+        self._sent: Payload = {}
+        self._looked_at: tuple[object, bool] = None, False
+
+    def hear(self, describe: Callable[[], Payload], heard_s: float) -> None:
+        """Take the detector's state, as a function that is called only if the state is needed."""
+        self._heard = cache(describe), heard_s
+
+    def heartbeat_due(self, now_s: float) -> Payload | None:
+        """Return the heartbeat, if it is time for one."""
+        if now_s - self._beat_s < self._heartbeat_s:
+            return None
+        self._beat_s = now_s
+        return _without(_ONLY_IN_STATE, self._state(*self._current(now_s)))
+
+    def state_due(self, now_s: float) -> Payload | None:
+        """Return the whole state, if it has changed or is to be repeated."""
+        current = self._current(now_s)
+        repeat = now_s - self._state_s >= STATE_REPEAT_S
+        if not (repeat or current != self._looked_at) or now_s - self._state_s < STATE_GAP_S:
+            return None
+        self._looked_at = current
+        state = self._state(*current)
+        news = _without(_NO_NEWS, state)
+        if news == self._sent and not repeat:
+            return None
+        self._sent, self._state_s = news, now_s
+        return state
+
+    def _current(self, now_s: float) -> tuple[Callable[[], Payload], bool]:
+        describe, heard_s = self._heard
+        return describe, now_s - heard_s < STALE_S
+
+    def _state(self, describe: Callable[[], Payload], monitoring: bool) -> Payload:
+        state = {'vehicle': self._vehicle, 'monitoring': monitoring, **describe()}
+        if monitoring:
+            return state
+        reasons = dict.fromkeys([Cause.MONITORING_LOST.value, *state['why_not_secure']])
+        packages = {name: _outdated(package) for name, package in state['packages'].items()}
+        stale = {'secure': False, 'why_not_secure': list(reasons), 'packages': packages}
+        return _outdated(state) | stale
+
+
+def _outdated(holder: Payload) -> Payload:
+    """A stale "normal" is unknown. A stale alarm is still an alarm."""
+    return holder | {'level': 'unknown'} if holder['level'] == 'normal' else holder
+
+
+def _without(names: tuple[str, ...], state: Payload) -> Payload:
+    return {name: value for name, value in state.items() if name not in names}
