@@ -18,6 +18,7 @@ test: lint
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python scripts/message_stubs.py .venv/stubs
 	$(BIN)/mypy
 
 benchmarks: setup

@@ -9,6 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
 from rssi_common.last_good import load_in_force
+from rssi_common.namespaces import absolute_namespace
 from rssi_common.ros.params_file import PROBLEM_VARIABLE, Overrides, params_file_arguments
 from rssi_guard.nodes import (
     ENVIRONMENT,
@@ -18,7 +19,6 @@ from rssi_guard.nodes import (
     shared_parameters,
 )
 from rssi_guard.preflight import claim_vehicle, nodes_to_start, params_in_force
-from rssi_guard.system import absolute_namespace
 
 SWITCH = ['true', 'false', 'True', 'False']
 ARGUMENTS = [

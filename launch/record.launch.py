@@ -14,7 +14,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument('vehicle', description='The vehicle file.'),
             DeclareLaunchArgument('namespace', default_value='', description='Of the vehicle.'),
             Node(
-                package='rssi_guard',
+                package='rssi_records',
                 executable='recorder',
                 namespace=LaunchConfiguration('namespace'),
                 parameters=[{'vehicle': vehicle, 'enabled': True}],

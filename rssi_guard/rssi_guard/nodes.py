@@ -20,7 +20,16 @@ ENVIRONMENT = {
     'MALLOC_MMAP_THRESHOLD_': '1048576',  # or glibc keeps the 8 MB that checking a secret takes
 }
 
-_CORE = {'driver': 'rssi_driver', 'filter': 'rssi_filter', 'detector': 'movement_detector'}
+_MODULES = {  # of each node's settings, and of the node
+    'driver': ('rssi_driver.settings', 'rssi_driver.ros.node'),
+    'filter': ('rssi_filter.settings', 'rssi_filter.ros.node'),
+    'detector': ('movement_detector.settings', 'movement_detector.ros.node'),
+    'recorder': ('rssi_records.recorder.settings', 'rssi_records.ros.recorder_node'),
+    'console': ('rssi_console.web.settings', 'rssi_console.ros.node'),
+    'siren': ('rssi_outputs.siren.settings', 'rssi_outputs.ros.siren_node'),
+    'uplink': ('rssi_outputs.uplink.settings', 'rssi_outputs.ros.uplink_node'),
+    'markers': ('rssi_outputs.markers.settings', 'rssi_outputs.ros.markers_node'),
+}
 _REPORTING = ('recorder', 'console', 'siren', 'uplink')
 # The siren must sound whatever else fails, so it starts first and never shares a process.
 _SIREN = 'siren'
@@ -41,12 +50,12 @@ class Process:
 
 def settings_class(node: str) -> type[NodeSettings]:
     """Return the parameters of a node, without importing ROS."""
-    return getattr(importlib.import_module(f'{_home(node)}.settings'), f'{node.title()}Settings')
+    return getattr(importlib.import_module(_MODULES[node][0]), f'{node.title()}Settings')
 
 
 def node_class(node: str) -> type[Any]:
     """Return the class of a node."""
-    return getattr(importlib.import_module(f'{_home(node)}.node'), f'{node.title()}Node')
+    return getattr(importlib.import_module(_MODULES[node][1]), f'{node.title()}Node')
 
 
 def settings_with(vehicle: Vehicle, node: str, overrides: Overrides) -> NodeSettings:
@@ -86,9 +95,5 @@ def plan(nodes: Sequence[str], composed: bool) -> list[Process]:
     """Return the processes that run these nodes, in the order in which to start them."""
     shared = tuple(node for node in nodes if composed and node != _SIREN)
     alone = sorted((node for node in nodes if node not in shared), key=lambda node: node != _SIREN)
-    processes = [Process(node, f'{_home(node)}.node') for node in alone]
+    processes = [Process(node, _MODULES[node][1]) for node in alone]
     return [*processes, Process('composed', 'rssi_guard.composed', shared)] if shared else processes
-
-
-def _home(node: str) -> str:
-    return _CORE.get(node, f'rssi_guard.{node}')

@@ -10,13 +10,13 @@ from movement_detector.persistence.store import check_unused, has_guarded_packag
 from rssi_common.errors import UserError, explain
 from rssi_common.keys import load_keys
 from rssi_common.last_good import copy_of
+from rssi_common.namespaces import absolute_namespace
 from rssi_common.ros import dds
 from rssi_common.ros.params_file import Overrides, read_params_file
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import NODES, Vehicle
 from rssi_guard.doctor.running import is_running
 from rssi_guard.nodes import settings_with, wanted_nodes
-from rssi_guard.system import absolute_namespace
 
 _log = logging.getLogger(__name__)
 

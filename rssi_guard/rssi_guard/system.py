@@ -1,7 +1,6 @@
 """Run a vehicle's nodes as processes and restart any that ends, without `launch`."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -10,9 +9,10 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rssi_common.errors import EXIT_USER_ERROR, UserError
+from rssi_common.errors import EXIT_USER_ERROR
 from rssi_common.last_good import load_in_force
 from rssi_common.logs import LogPipe
+from rssi_common.namespaces import absolute_namespace
 from rssi_common.watchdog import SUPERVISOR_VARIABLE
 from rssi_guard.nodes import (
     ENVIRONMENT,
@@ -28,16 +28,6 @@ RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
 STOP_S = 8.0
 # These end last, so that they still pass on what the others say as they stop.
 _LISTENERS = ('recorder', 'uplink')
-
-
-def absolute_namespace(namespace: str) -> str:
-    """Return a namespace as ROS spells it."""
-    parts = [part for part in namespace.split('/') if part]
-    if not all(re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]*', part) for part in parts):
-        raise UserError(
-            f'"{namespace}" is no ROS namespace: use letters, digits and "_", a letter first'
-        )
-    return '/' + '/'.join(parts)
 
 
 class System:

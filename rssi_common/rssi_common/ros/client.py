@@ -11,9 +11,9 @@ from rclpy.signals import SignalHandlerOptions
 
 from rssi_common import logs
 from rssi_common.errors import UserError
+from rssi_common.namespaces import absolute_namespace
 from rssi_common.ros import dds
 from rssi_common.ros.topics import Service, Topic
-from rssi_guard.system import absolute_namespace
 
 
 def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> Any:

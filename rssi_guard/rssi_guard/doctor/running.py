@@ -1,7 +1,7 @@
 """Find out whether a vehicle's nodes are running on this computer, without starting ROS."""
 
+from rssi_common.namespaces import absolute_namespace
 from rssi_common.ros import dds
-from rssi_guard.system import absolute_namespace
 
 
 def is_running(node: str, domain: int, namespace: str = '') -> bool:

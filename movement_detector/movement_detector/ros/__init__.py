@@ -1,0 +1,1 @@
+"""The part of movement_detector that imports ROS."""

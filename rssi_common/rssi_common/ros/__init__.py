@@ -1,0 +1,1 @@
+"""The part of rssi_common that imports ROS."""

@@ -1,0 +1,1 @@
+"""The cab console and the guided survey."""

@@ -1,0 +1,1 @@
+"""The part of rssi_console that imports ROS."""

@@ -1,0 +1,1 @@
+"""The part of rssi_driver that imports ROS."""

@@ -1,0 +1,1 @@
+"""The outputs that take an alarm to people: the siren, the uplink and RViz markers."""

@@ -1,0 +1,1 @@
+"""The part of rssi_outputs that imports ROS."""

@@ -1,0 +1,1 @@
+"""A vehicle's records: the recorder, its bags, replay and reports."""
