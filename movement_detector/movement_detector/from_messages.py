@@ -3,7 +3,7 @@
 from typing import Any
 
 from movement_detector.custody.conditions import Condition
-from movement_detector.custody.saved import Saved, SavedPackage
+from movement_detector.custody.saved import SavedPackage, SavedState
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Event, Kind, Position, Sighting
 from rssi_common.stamps import seconds_of
@@ -27,9 +27,9 @@ def event_from_message(message: Any) -> Event:
     )
 
 
-def saved_from_message(state: Any) -> Saved:
+def saved_from_message(state: Any) -> SavedState:
     """Return the custody and the latched alarms of an AlarmState."""
-    saved = Saved(in_touch=state.steady_s > 0)
+    saved = SavedState(in_touch=state.steady_s > 0)
     for package in state.packages:
         saved.packages[package.name] = SavedPackage(
             package.tag,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.custody.anchors import named_bits
-from movement_detector.custody.conditions import Outbox
+from movement_detector.custody.conditions import PendingChanges
 from movement_detector.custody.package import PackageGuard
 from movement_detector.inference.estimator import Estimator
 from movement_detector.model import Model
@@ -55,7 +55,7 @@ class _Shipments:
         self._model, self._settings = model, settings
         self._filter = SlidingFilter(len(model.anchors), model.window, model.sigmas)
         self._estimator = Estimator(model)
-        self._outbox = Outbox()
+        self._outbox = PendingChanges()
         self._packages: dict[int, PackageGuard] = {}
         self._before_arming: dict[int, list[float]] = {}  # the first row's time, then rounds'
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from movement_detector.custody.actions import Action, perform
-from movement_detector.custody.batch import Batch, Round
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.batch import EstimateBatch, EstimatedRound
+from movement_detector.custody.saved import SavedState
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.settings import DetectorSettings
@@ -32,7 +32,7 @@ class Bench:
 
     def __init__(self, saved=None, stamp=EPOCH, truck=None, **settings):
         self.guard = VehicleGuard(
-            truck or vehicle(), DetectorSettings(**settings), saved or Saved(), stamp
+            truck or vehicle(), DetectorSettings(**settings), saved or SavedState(), stamp
         )
         self.signs = {
             'a': DetectionFlag.INSIDE,
@@ -56,13 +56,13 @@ class Bench:
         for _ in range(round(seconds * 5)):
             self.skip(0.2)
             live = [
-                Round(tag, self.steady_s, int(signs), **self.extras.get(tag, {}))
+                EstimatedRound(tag, self.steady_s, int(signs), **self.extras.get(tag, {}))
                 for tag, signs in self.signs.items()
             ]
             ages = {anchor: 0.5 if anchor in alive else 99.0 for anchor in ANCHORS}
             heard = alive if live else []
             self.guard.take(
-                Batch(
+                EstimateBatch(
                     self.driver_run,
                     self.steady_s,
                     self.stamp,
@@ -87,7 +87,7 @@ class Bench:
         return outcome
 
     def restarted(self, off_s=30.0):
-        saved = Saved.from_dict(self.guard.save().as_dict())
+        saved = SavedState.from_dict(self.guard.save().as_dict())
         return Bench(saved, self.stamp + off_s, self.guard.vehicle)
 
     def __getitem__(self, package):

@@ -11,9 +11,9 @@ import pytest
 from guard_bench import EPOCH, Bench
 
 from movement_detector.configuration import copies
-from movement_detector.configuration.keeper import Configuration
+from movement_detector.configuration.manager import ConfigurationManager
 from movement_detector.custody.actions import Action
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Level
@@ -63,10 +63,10 @@ class Trip:
         self.start()
 
     def start(self):
-        saved = Saved.from_dict(self.bench.guard.save().as_dict()) if self.bench else None
+        saved = SavedState.from_dict(self.bench.guard.save().as_dict()) if self.bench else None
         vehicle, self.models, self.now_s = load_in_force(self.path), [], 0.0
         classes = {'detector': DetectorSettings, 'filter': FilterSettings}
-        self.configuration = Configuration(vehicle, classes, self.models.append)
+        self.configuration = ConfigurationManager(vehicle, classes, self.models.append)
         self.bench = Bench(saved, saved.stamp + 30 if saved else EPOCH, vehicle)
         return self.run(0)
 

@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
 
@@ -184,7 +184,9 @@ class Trip(RuleBasedStateMachine):
     def cut_the_power(self, off_s, clock, snapshot, name, place):
         self.bench.drain()
         self.journal += self.bench.events
-        saved = Saved.from_dict(self.bench.guard.save().as_dict()) if snapshot else Saved()
+        saved = (
+            SavedState.from_dict(self.bench.guard.save().as_dict()) if snapshot else SavedState()
+        )
         for event in [] if snapshot else self.journal:
             saved.apply(event)
         true = self.bench.stamp + off_s

@@ -5,8 +5,8 @@ from guard_bench import ANCHORS, EPOCH, Bench
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from movement_detector.custody.batch import Batch, Round
-from movement_detector.custody.freshness import Freshness
+from movement_detector.custody.batch import EstimateBatch, EstimatedRound
+from movement_detector.custody.freshness import FreshnessMonitor
 from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Level
 
@@ -17,7 +17,7 @@ class Pipeline:
     def __init__(self, run='here-1', ahead_s=0.0):
         self.bench, self.run, self.ahead_s = Bench(), run, ahead_s
         self.guard, self.now = self.bench.guard, 100.0
-        self.freshness = Freshness('here', self.now)
+        self.freshness = FreshnessMonitor('here', self.now)
 
     def armed(self):
         self.flow(4)
@@ -27,9 +27,11 @@ class Pipeline:
 
     def deliver(self, sent_at, read_at=None, signs=DetectionFlag.INSIDE, tags='ab'):
         read_s = (sent_at if read_at is None else read_at) + self.ahead_s
-        rounds = [Round(tag, read_s, int(signs)) for tag in tags]
+        rounds = [EstimatedRound(tag, read_s, int(signs)) for tag in tags]
         ages = dict.fromkeys(ANCHORS, 0.5)
-        batch = Batch(self.run, sent_at + self.ahead_s, EPOCH, rounds, ANCHORS, ANCHORS, ages)
+        batch = EstimateBatch(
+            self.run, sent_at + self.ahead_s, EPOCH, rounds, ANCHORS, ANCHORS, ages
+        )
         self.freshness.take(batch, self.now)
         self.guard.take(batch)
         return self.secure

@@ -3,7 +3,7 @@ from guard_bench import Bench, vehicle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.custody.batch import Notice, Round
+from movement_detector.custody.batch import EstimatedRound, Notice
 from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Position
@@ -50,7 +50,9 @@ def test_gaps_under_the_timeout_stay_quiet_and_longer_ones_alarm_once(gap_s, war
 def test_a_scanning_tag_gets_timeouts_of_its_own_pace():
     bench = Bench(truck=vehicle('{drum: {tag: slow}}'))
     for _ in range(10):
-        bench.run(0.2, [Round('slow', bench.steady_s + 0.2, DetectionFlag.INSIDE)]).run(2.4)
+        bench.run(0.2, [EstimatedRound('slow', bench.steady_s + 0.2, DetectionFlag.INSIDE)]).run(
+            2.4
+        )
     assert bench['drum'].custody is Custody.GUARDED
     assert bench.raised(WARNING, ALARM) == []
     assert bench.run(13).raised(ALARM) == [('drum', 'silent')]
@@ -67,7 +69,7 @@ def test_rounds_that_hear_nothing_are_silence():
     bench = Bench().armed()
     del bench.signs['a']
     for _ in range(55):
-        bench.run(0.2, [Round('a', bench.steady_s, None)])
+        bench.run(0.2, [EstimatedRound('a', bench.steady_s, None)])
     assert bench.raised(ALARM) == [('drum', 'silent')]
 
 
@@ -98,7 +100,10 @@ def test_backlog_raises_an_alarm_only_if_it_agrees_and_fills_a_gap(ages_s, alarm
     bench = Bench().armed().run(20)
     del bench.signs['a']
     bench.run(5).signs['a'] = DetectionFlag.INSIDE
-    late = [Round('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True) for age in ages_s]
+    late = [
+        EstimatedRound('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True)
+        for age in ages_s
+    ]
     assert len(bench.run(0.2, late).raised(ALARM)) == alarms
 
 
@@ -108,7 +113,7 @@ def test_backlog_is_no_sign_of_life_and_clears_nothing():
     bench.run(1).act('acknowledge')
     del bench.signs['a']
     for _ in range(55):
-        bench.run(0.2, [Round('a', bench.steady_s, DetectionFlag.INSIDE, backlog=True)])
+        bench.run(0.2, [EstimatedRound('a', bench.steady_s, DetectionFlag.INSIDE, backlog=True)])
     assert [c.raised.cause for c in bench['drum'].conditions.of(ALARM)] == ['outside', 'silent']
 
 
@@ -213,7 +218,7 @@ def test_rounds_that_come_late_end_a_silence_no_earlier_than_it_began():
     stalled_s = bench.steady_s
     del bench.signs['a']
     bench.run(4).run(
-        0.2, [Round('a', stalled_s + n / 5, DetectionFlag.INSIDE) for n in range(1, 22)]
+        0.2, [EstimatedRound('a', stalled_s + n / 5, DetectionFlag.INSIDE) for n in range(1, 22)]
     )
     raised, cleared = bench.events
     assert cleared.stamp >= raised.stamp - 1e-3

@@ -3,7 +3,7 @@ from guard_bench import Bench, vehicle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
 
@@ -240,7 +240,7 @@ def test_the_journal_alone_restores_what_the_snapshot_does(steps):
         else:
             bench.act(first, second, force=True, duration_s=5)
         bench.run(2.4)
-    rebuilt = Saved()
+    rebuilt = SavedState()
     for event in bench.events:
         rebuilt.apply(event)
 

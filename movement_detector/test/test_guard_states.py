@@ -3,9 +3,9 @@
 import pytest
 from guard_bench import EPOCH, Bench, vehicle
 
-from movement_detector.custody.batch import Round
+from movement_detector.custody.batch import EstimatedRound
 from movement_detector.custody.manifest import MAX_UNLISTED_DELIVERIES
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Event
@@ -107,7 +107,8 @@ def test_a_delivery_while_the_link_was_down_is_seen_in_the_backlog():
     bench.act('disarm', 'drum', delivered=True)
     placed(bench, None, 6)
     late = [
-        Round('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True) for age in (4, 3, 2)
+        EstimatedRound('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True)
+        for age in (4, 3, 2)
     ]
     assert bench.run(0.2, late)['drum'].custody is Custody.DELIVERED
 
@@ -302,12 +303,12 @@ def test_an_outage_that_outlasts_a_release_is_an_alarm():
 def test_a_saved_state_of_version_1_has_a_safe_meaning(custody, signs, later):
     drum = {'tag': 'a', 'shipment': 'one', 'custody': custody, 'release_s': 5.0}
     drum |= {'return_s': None, 'last_inside': None}
-    saved = Saved.from_dict({'stamp': EPOCH, 'packages': {'drum': drum}, 'alarms': []})
+    saved = SavedState.from_dict({'stamp': EPOCH, 'packages': {'drum': drum}, 'alarms': []})
     assert placed(Bench(saved), signs, 10)['drum'].level is later
 
 
 def test_a_release_that_ended_in_a_journal_of_version_1_keeps_its_package_in_custody():
-    saved = Saved()
+    saved = SavedState()
     for kind in ('listed', 'armed', 'released', 'release_ended'):
         saved.apply(Event(kind, stamp=EPOCH, shipment='one', package='drum', tag='a'))
     assert placed(Bench(saved), DetectionFlag.OUTSIDE).guard.sounding

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from movement_detector.custody.saved import Saved, SavedPackage
+from movement_detector.custody.saved import SavedPackage, SavedState
 from movement_detector.persistence.snapshot import Snapshot, write_snapshot
 from rssi_common import yaml_file
 from rssi_common.causes import Custody
@@ -87,7 +87,7 @@ def table(path, *rows):
 
 
 def save_custody(path, custody):
-    saved = Saved(1.0, {'drum': SavedPackage('b', '', custody)})
+    saved = SavedState(1.0, {'drum': SavedPackage('b', '', custody)})
     write_snapshot(path.with_name('data'), Snapshot(saved.as_dict(), Head()))
 
 

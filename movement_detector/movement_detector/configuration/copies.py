@@ -12,7 +12,7 @@ from rssi_common.storage import drafts_in, file_version, sync_folder, write_atom
 
 
 @dataclass(frozen=True)
-class Copies:
+class LastGoodCopies:
     """What is to be on the disk. Content of None means that there is to be no such file."""
 
     files: Mapping[Path, bytes | None]  # by the place of the copy

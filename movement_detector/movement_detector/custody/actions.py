@@ -32,7 +32,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ActionResult:
     """The answer to the operator."""
 
     success: bool
@@ -44,14 +44,14 @@ class _RefusedError(Exception):
     """Ends an action before it has changed anything. Its text is the answer."""
 
 
-def perform(guard: VehicleGuard, action: Action) -> Outcome:
+def perform(guard: VehicleGuard, action: Action) -> ActionResult:
     """Do all of an action, or none of it."""
     try:
         _check(guard, action)
         named = [guard.manifest.packages[name] for name in dict.fromkeys(action.packages)]
         outcome = _ACTIONS[action.kind](guard, action, named)
     except _RefusedError as refusal:
-        return Outcome(False, str(refusal))
+        return ActionResult(False, str(refusal))
     guard.follow(guard.vehicle)  # a package that only custody kept listed may go now
     return outcome
 
@@ -80,7 +80,7 @@ def _refuse_any(packages: Sequence[PackageGuard], *custodies: Custody) -> None:
             raise _RefusedError(f'{package.name} is {package.custody.name.lower()}{cure}')
 
 
-def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
     _refuse_any(named, Custody.MISSING)
     packages = named or [
         package
@@ -97,7 +97,7 @@ def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outc
             raise _RefusedError(f'{package.name} cannot be armed: {why}')
     findings = not_ready(guard, packages, whole_load=not named)
     if findings and not action.force:
-        return Outcome(False, 'not ready, so nothing was armed', findings)
+        return ActionResult(False, 'not ready, so nothing was armed', findings)
     detail = 'forced: ' + '; '.join(findings[:MAX_FINDINGS_IN_JOURNAL]) if findings else 'ready'
     for package in packages:
         package.arm(guard.present, action.operator, detail)
@@ -105,10 +105,10 @@ def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outc
     if not named:
         delivered = [p for p in guard.manifest if p.listed and p.custody is Custody.DELIVERED]
         message += _sentence('Delivered, and so not guarded', delivered)
-    return Outcome(True, message, findings)
+    return ActionResult(True, message, findings)
 
 
-def _release(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _release(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
     if action.delivered:
         return _sign_off(guard, action, named)
     _refuse_any(named, *CLOSED)
@@ -121,10 +121,10 @@ def _release(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> 
     duration_s = action.duration_s or usual_s
     for package in packages:
         package.release(guard.present, duration_s, action.operator, action.reason)
-    return Outcome(True, f'{_names(packages)} released for {_duration(duration_s)}')
+    return ActionResult(True, f'{_names(packages)} released for {_duration(duration_s)}')
 
 
-def _sign_off(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _sign_off(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
     _refuse_any(named, *([Custody.MISSING] if action.tag_removed else CLOSED))
     aboard = [] if named else [p for p in guard.manifest if p.custody not in CLOSED]
     in_alarm = [package for package in aboard if package.level is Level.ALARM]
@@ -141,26 +141,28 @@ def _sign_off(guard: VehicleGuard, action: Action, named: list[PackageGuard]) ->
     staying = [package for package in packages if package.custody is Custody.SIGNED_OFF]
     message = f'{_names(packages)} {"signed off" if staying else "delivered"}'
     message += _sentence(f'Guarded again if still aboard in {_duration(duration_s)}', staying)
-    return Outcome(True, message + left_out)
+    return ActionResult(True, message + left_out)
 
 
-def _acknowledge(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _acknowledge(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
     holders = [package.conditions for package in named or guard.manifest]
     holders += [] if named else [guard.conditions]
     count = sum(each.acknowledge(guard.present, action.operator, action.reason) for each in holders)
-    return Outcome(True, f'{counted(count, "alarm")} acknowledged')
+    return ActionResult(True, f'{counted(count, "alarm")} acknowledged')
 
 
-def _declare_missing(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _declare_missing(
+    guard: VehicleGuard, action: Action, named: list[PackageGuard]
+) -> ActionResult:
     for package in named:
         if package.custody in CLOSED:
             raise _RefusedError(f'{package.name} is already {package.custody.name.lower()}')
     for package in named:
         package.declare_missing(guard.present, action.operator, action.reason)
-    return Outcome(True, f'{_names(named)} declared missing')
+    return ActionResult(True, f'{_names(named)} declared missing')
 
 
-def _recover(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _recover(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
     for package in named:
         if package.custody is not Custody.MISSING:
             raise _RefusedError(f'{package.name} is not missing')
@@ -168,10 +170,10 @@ def _recover(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> 
         package.recover(guard.present, action.operator, action.reason)
     unguarded = [package for package in named if package.custody is not Custody.GUARDED]
     message = f'{_names(named)} recovered'
-    return Outcome(True, message + _sentence('Not inside, and so not guarded yet', unguarded))
+    return ActionResult(True, message + _sentence('Not inside, and so not guarded yet', unguarded))
 
 
-def _replace_tag(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Outcome:
+def _replace_tag(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
     if len(named) > 1:
         raise _RefusedError('a tag is replaced on one package at a time')
     _refuse_any(named, *CLOSED)
@@ -183,7 +185,7 @@ def _replace_tag(guard: VehicleGuard, action: Action, named: list[PackageGuard])
             raise _RefusedError(f'tag {tag} is silent. Switch it on first')
     for package, tag in changes.items():
         package.replace_tag(guard.present, tag, action.operator, action.reason)
-    return Outcome(True, '; '.join(f'{p.name} now has tag {p.tag}' for p in changes))
+    return ActionResult(True, '; '.join(f'{p.name} now has tag {p.tag}' for p in changes))
 
 
 def _tag_changes(guard: VehicleGuard, first: PackageGuard, tag: str) -> dict[PackageGuard, str]:
@@ -223,7 +225,7 @@ def _duration(seconds: float) -> str:
 
 
 _MAY_COVER_ALL = ('arm', 'disarm', 'acknowledge')
-_ACTIONS: dict[str, Callable[[VehicleGuard, Action, list[PackageGuard]], Outcome]] = {
+_ACTIONS: dict[str, Callable[[VehicleGuard, Action, list[PackageGuard]], ActionResult]] = {
     'arm': _arm,
     'disarm': _release,
     'authorize_removal': _release,

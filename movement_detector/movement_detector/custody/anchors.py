@@ -16,7 +16,7 @@ def named_bits(bits: int, names: Sequence[str]) -> list[str]:
     return [name for index, name in enumerate(names) if bits >> index & 1]
 
 
-class AnchorWatch:
+class AnchorMonitor:
     """An anchor that any tag hears is not lost."""
 
     def __init__(self, first_heartbeat_s: float) -> None:

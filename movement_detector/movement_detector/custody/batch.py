@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Round(NamedTuple):
+class EstimatedRound(NamedTuple):
     """One judged round of one tag."""
 
     tag: str
@@ -28,13 +28,13 @@ class Notice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Batch:
+class EstimateBatch:
     """Stream.msg explains most of these."""
 
     run: str
     steady_s: float
     stamp: float
-    rounds: Sequence[Round] = ()
+    rounds: Sequence[EstimatedRound] = ()
     judged_anchors: Sequence[str] = ()
     heard_anchors: Sequence[str] = ()
     heartbeat_age_s: Mapping[str, float] = field(default_factory=dict)

@@ -25,7 +25,7 @@ REMOVALS = frozenset(
 
 
 @dataclass
-class Outbox:
+class PendingChanges:
     """What has yet to be journalled and published."""
 
     events: list[Event] = field(default_factory=list)

@@ -6,7 +6,7 @@ such age, and does without this.
 
 import math
 
-from movement_detector.custody.batch import Batch
+from movement_detector.custody.batch import EstimateBatch
 from movement_detector.custody.package import PackageGuard, silence_limits
 from movement_detector.custody.vehicle import OUTAGE_S, VehicleGuard
 from rssi_common.causes import Cause, Custody, Level
@@ -18,7 +18,7 @@ LEAST_OUTAGE_S = 0.1  # spares the check straight after each batch
 MAX_DRIFT = 200e-6
 
 
-class Freshness:
+class FreshnessMonitor:
     """Raises `monitoring_lost` while batches, or the rounds in them, are too old.
 
     `own_run` begins the name of every run whose clock is the same as ours.
@@ -33,7 +33,7 @@ class Freshness:
         self._stale_since: dict[str, float] = {}  # by package
         self._behind = False
 
-    def take(self, batch: Batch, now: float) -> None:
+    def take(self, batch: EstimateBatch, now: float) -> None:
         """Note a batch as it arrives."""
         offset_s = now - batch.steady_s
         if batch.run.startswith(self._own_run):

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from movement_detector.custody.conditions import Outbox
+from movement_detector.custody.conditions import PendingChanges
 from movement_detector.custody.package import TIMED, PackageGuard
-from movement_detector.custody.saved import Saved, SavedPackage
+from movement_detector.custody.saved import SavedPackage, SavedState
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.events import Kind
@@ -22,7 +22,7 @@ class Manifest:
     warning. One that is missing, or has an alarm, stays too.
     """
 
-    def __init__(self, settings: DetectorSettings, outbox: Outbox) -> None:
+    def __init__(self, settings: DetectorSettings, outbox: PendingChanges) -> None:
         self.packages: dict[str, PackageGuard] = {}
         self.by_tag: dict[str, list[PackageGuard]] = {}  # those that each tag speaks for
         self.by_new_tag: dict[str, PackageGuard] = {}  # by a tag that waits for `replace_tag`
@@ -67,7 +67,7 @@ class Manifest:
             for package in self
         }
 
-    def restore(self, saved: Saved, off_s: float) -> None:
+    def restore(self, saved: SavedState, off_s: float) -> None:
         """Take up, at time 0, what was saved `off_s` ago. Infinity ends every release."""
         for name, stored in saved.packages.items():
             package = PackageGuard(name, stored.tag, self._settings, self._outbox, 0.0)

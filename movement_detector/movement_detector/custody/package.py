@@ -18,7 +18,7 @@ import math
 from typing import Any
 
 from movement_detector.custody.backlog import BacklogCheck
-from movement_detector.custody.conditions import Conditions, Outbox
+from movement_detector.custody.conditions import Conditions, PendingChanges
 from movement_detector.custody.saved import SavedPackage
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.settings import DetectorSettings
@@ -60,7 +60,7 @@ class PackageGuard:
     """The state machine of one package. It starts as waiting, at `now`."""
 
     def __init__(
-        self, name: str, tag: str, settings: DetectorSettings, outbox: Outbox, now: float
+        self, name: str, tag: str, settings: DetectorSettings, outbox: PendingChanges, now: float
     ) -> None:
         self.name, self.tag, self.shipment, self.description = name, tag, '', ''
         self.conditions = Conditions(self)

@@ -52,7 +52,7 @@ class SavedPackage:
 
 
 @dataclass
-class Saved:
+class SavedState:
     """A snapshot, which later events of the journal bring up to date."""
 
     stamp: float | None = None  # the last moment of monitoring; None before the first start
@@ -111,7 +111,7 @@ class Saved:
         }
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> 'Saved':
+    def from_dict(cls, stored: dict[str, Any]) -> 'SavedState':
         """Undo `as_dict`, also that of version 1. Anything else raises one of `MALFORMED`."""
         packages = {
             name: SavedPackage(

@@ -7,7 +7,7 @@ DOOR = 'door_open'
 FIX = 'fix'
 
 
-class Sensors:
+class SensorInputs:
     """The last word of each optional input, and how old it is."""
 
     def __init__(self, settings: DetectorSettings) -> None:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from movement_detector.custody.anchors import AnchorWatch, named_bits
-from movement_detector.custody.batch import Batch, Notice, Round, StreamClock
+from movement_detector.custody.anchors import AnchorMonitor, named_bits
+from movement_detector.custody.batch import EstimateBatch, EstimatedRound, Notice, StreamClock
 from movement_detector.custody.clock_check import STANDS_STILL, ClockCheck
-from movement_detector.custody.conditions import Conditions, Outbox
+from movement_detector.custody.conditions import Conditions, PendingChanges
 from movement_detector.custody.manifest import Manifest
+from movement_detector.custody.node_monitor import LINK_HOLD_S, NODE_HOLD_S, NodeMonitor
 from movement_detector.custody.package import CLOSED, PackageGuard, silence_limits
-from movement_detector.custody.reports import LINK_HOLD_S, NODE_HOLD_S, Reports
-from movement_detector.custody.saved import Saved
-from movement_detector.custody.sensors import Sensors
+from movement_detector.custody.saved import SavedState
+from movement_detector.custody.sensors import SensorInputs
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Custody, Level
@@ -40,16 +40,18 @@ _NOT_SECURE = {
 class VehicleGuard:
     """Batches drive its time. After each call, `drain` gives what has to be passed on."""
 
-    def __init__(self, vehicle: Vehicle, settings: DetectorSettings, saved: Saved, stamp: float):
+    def __init__(
+        self, vehicle: Vehicle, settings: DetectorSettings, saved: SavedState, stamp: float
+    ):
         self.vehicle, self.settings = vehicle, settings
         self.clock = StreamClock()
         self.stamp = stamp  # the wall time at `now`
         self.conditions = Conditions(self)
-        self.sensors = Sensors(settings)
-        self.reports = Reports(settings.expected_nodes)
-        self._outbox = Outbox()
+        self.sensors = SensorInputs(settings)
+        self.reports = NodeMonitor(settings.expected_nodes)
+        self._outbox = PendingChanges()
         self.manifest = Manifest(settings, self._outbox)
-        self._anchors = AnchorWatch(settings.return_s)
+        self._anchors = AnchorMonitor(settings.return_s)
         self._clock_check = ClockCheck(saved.stamp)
         self._heard_at: dict[str, float] = {}  # by tag, spares too
         self._outage_s = 0.0
@@ -125,11 +127,11 @@ class VehicleGuard:
             event.steady_s -= self.clock.offset
         return events, changed
 
-    def save(self) -> Saved:
+    def save(self) -> SavedState:
         holders = [self.conditions, *(package.conditions for package in self.manifest)]
         alarms = [alarm for conditions in holders for alarm in conditions.of(Level.ALARM)]
         packages = self.manifest.save(self.now, self.present)
-        return Saved(self.stamp + self.present - self.now, packages, alarms)
+        return SavedState(self.stamp + self.present - self.now, packages, alarms)
 
     def follow(self, vehicle: Vehicle) -> None:
         """Take a new version of the vehicle file."""
@@ -145,7 +147,7 @@ class VehicleGuard:
         problem = '' if stamp else STANDS_STILL
         self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, self.present, problem, 'detector')
 
-    def take(self, batch: Batch) -> None:
+    def take(self, batch: EstimateBatch) -> None:
         """Take the next batch of the stream."""
         self._keep_time(batch)
         sighting = Sighting(batch.stamp, self.sensors.position(self.now))
@@ -187,7 +189,7 @@ class VehicleGuard:
         self.sensors.hear_external(name, raised, self.now)
         self._check_external()
 
-    def _restore(self, saved: Saved) -> None:
+    def _restore(self, saved: SavedState) -> None:
         off_s = 0.0 if saved.stamp is None else self.stamp - saved.stamp
         if saved.stamp is not None:
             detail = 'the detector was not running' + ', and the clock was set back' * (off_s < 0)
@@ -201,7 +203,7 @@ class VehicleGuard:
             if package.custody is not Custody.GUARDED:
                 package.conditions.end_all(0.0, Level.ALARM)
 
-    def _keep_time(self, batch: Batch) -> None:
+    def _keep_time(self, batch: EstimateBatch) -> None:
         first, restarted = self.clock.run is None, self.clock.run not in (None, batch.run)
         before, long_s = self.now, self.settings.monitoring_alarm_s
         if first and self._outage_s < long_s:  # a replay cannot know how long a start took
@@ -238,7 +240,7 @@ class VehicleGuard:
                 detail = 'no scans are arriving'
                 self.conditions.begin(level, Cause.MONITORING_LOST, since + limit_s, detail=detail)
 
-    def _take_round(self, judged: Round, sighting: Sighting) -> None:
+    def _take_round(self, judged: EstimatedRound, sighting: Sighting) -> None:
         at = min(self.now, judged.steady_s + self.clock.offset)
         if judged.signs is not None and not judged.backlog:
             self._heard_at[judged.tag] = at
@@ -264,7 +266,7 @@ class VehicleGuard:
         for conditions in holders:
             self.reports.hold(conditions, notice, self.now, LINK_HOLD_S)
 
-    def _review(self, batch: Batch) -> None:
+    def _review(self, batch: EstimateBatch) -> None:
         now, missed, awaited = self.now, 0, False
         for package in self.manifest:
             if self.stamp >= package.released_until_stamp:  # the clock was behind at the start

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from movement_detector.custody.saved import CUSTODY_AFTER, Saved, SavedPackage
+from movement_detector.custody.saved import CUSTODY_AFTER, SavedPackage, SavedState
 from movement_detector.persistence import snapshot
 from movement_detector.persistence.snapshot import MemoryFile, ReserveFile, Snapshot
 from rssi_common import journal
@@ -29,7 +29,7 @@ _WARNING = b'"level": "warning"'
 class Recovery:
     """What a data folder says of the time before this start."""
 
-    saved: Saved = field(default_factory=Saved)
+    saved: SavedState = field(default_factory=SavedState)
     head: Head = field(default_factory=Head)  # of the chain
     written: Head = field(default_factory=Head)  # of the journal's file
     unwritten: list[tuple[Event, bytes]] = field(default_factory=list)
@@ -87,7 +87,7 @@ def recover(folder: Path, reserve: ReserveFile) -> Recovery:
     if tail.problem:
         found.damage[path.name] = tail.problem
 
-    found.saved = Saved.from_dict(newest.state) if newest else Saved()
+    found.saved = SavedState.from_dict(newest.state) if newest else SavedState()
     events = tail.events + [e for e, _ in found.unwritten if e.sequence > start.sequence]
     for event in events:
         found.saved.apply(event)

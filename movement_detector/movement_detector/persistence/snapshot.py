@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from rssi_common.errors import UserError
 from rssi_common.journal import Head
 from rssi_common.storage import sync_folder, write_atomic
@@ -38,7 +38,7 @@ _SLOT_HEADER = struct.Struct('<QI')  # the count of writes, and the length of wh
 class Snapshot:
     """Custody as it stood at `head`, with the records that the journal did not yet have."""
 
-    state: dict[str, Any]  # from `Saved.as_dict`
+    state: dict[str, Any]  # from `SavedState.as_dict`
     head: Head
     unwritten: Sequence[bytes] = ()
     written_hash: str = ''  # of the journal's last record, which `unwritten` follow
@@ -59,7 +59,9 @@ class Snapshot:
             raise UserError(f'{path} is of version {stored["version"]}: upgrade rssi-guard')
         head = Head(abs(int(stored['journal']['sequence'])), str(stored['journal']['hash']))
         lines = [line.encode() for line in stored.get('unwritten', ())]
-        return cls(Saved.from_dict(stored).as_dict(), head, lines, stored.get('written_hash', ''))
+        return cls(
+            SavedState.from_dict(stored).as_dict(), head, lines, stored.get('written_hash', '')
+        )
 
 
 def read_snapshot(folder: Path) -> Snapshot | None:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.persistence import snapshot
 from movement_detector.persistence.recovery import recover
 from movement_detector.persistence.snapshot import MemoryFile, ReserveFile, Snapshot
@@ -117,7 +117,7 @@ class Store:
             self._waited_s += time.monotonic() - began
         self._keep_in_memory()
 
-    def save(self, saved: Saved) -> None:
+    def save(self, saved: SavedState) -> None:
         """Have the snapshots replaced, without waiting. `saved` must cover every recorded event."""
         self._snapshot = Snapshot(saved.as_dict(), self.head)
         self._writer.submit(self._write)

@@ -4,8 +4,8 @@ from typing import Any
 
 from std_msgs.msg import Bool, Header
 
-from movement_detector.custody.batch import Batch
-from movement_detector.custody.freshness import Freshness
+from movement_detector.custody.batch import EstimateBatch
+from movement_detector.custody.freshness import FreshnessMonitor
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.persistence.store import Store
 from movement_detector.ros import messages
@@ -25,7 +25,7 @@ class AlarmPublisher:
     def __init__(self, node: VehicleNode[Any], store: Store, live: bool) -> None:
         self._node, self._store = node, store
         self._reviewed_at = steady_time()
-        self._freshness = Freshness(boot_id(), self._reviewed_at) if live else None
+        self._freshness = FreshnessMonitor(boot_id(), self._reviewed_at) if live else None
         self._alarm = node.advertise(topics.ALARM)
         self._active = node.advertise(topics.ALARM_ACTIVE)
         self._secure = node.advertise(topics.SECURE)
@@ -33,7 +33,7 @@ class AlarmPublisher:
         # Building every package's message would be most of the delay of an alarm.
         self._packages: dict[str, Any] = {}
 
-    def note_arrival(self, batch: Batch) -> None:
+    def note_arrival(self, batch: EstimateBatch) -> None:
         """Learn how old a batch and its rounds are."""
         if self._freshness:
             self._freshness.take(batch, steady_time())

@@ -6,9 +6,9 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 
-from movement_detector.configuration.keeper import Configuration
-from movement_detector.custody.actions import Action, Outcome, perform
-from movement_detector.custody.saved import Saved
+from movement_detector.configuration.manager import ConfigurationManager
+from movement_detector.custody.actions import Action, ActionResult, perform
+from movement_detector.custody.saved import SavedState
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.from_messages import saved_from_message
 from movement_detector.inference.live import LiveEstimator
@@ -17,7 +17,7 @@ from movement_detector.ros import messages
 from movement_detector.ros.alarm_publisher import AlarmPublisher
 from movement_detector.ros.health import DetectorHealth
 from movement_detector.ros.scan_messages import estimate_scans, region_estimate
-from movement_detector.ros.services import Services
+from movement_detector.ros.services import OperatorServices
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause
 from rssi_common.clock import steady_time
@@ -42,7 +42,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self._store = Store(self.vehicle.data_path, self.vehicle)
         self._announcer = AlarmPublisher(self, self._store, live=not self.settings.replay)
         self._estimator = LiveEstimator()
-        self._configuration = Configuration(
+        self._configuration = ConfigurationManager(
             self.vehicle,
             self._settings_classes(),
             self._estimator.use,
@@ -57,7 +57,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             self.subscribe(topics.REPLAY_START, self._on_replay_start)
         else:
             self._actions = self.advertise(topics.OPERATOR_ACTIONS)
-            Services(self, self._perform, self._refused)
+            OperatorServices(self, self._perform, self._refused)
             self.every(SNAPSHOT_S, self._save)
         self._health = DetectorHealth(self.health, lambda: self.guard)
         self.health.add('vehicle file', self.vehicle_status)
@@ -77,7 +77,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
     def _save(self) -> None:
         self._store.save(self.guard.save())
 
-    def _start(self, saved: Saved) -> None:
+    def _start(self, saved: SavedState) -> None:
         self.guard = VehicleGuard(self.vehicle, self.settings, saved, self._stamp())
         self.guard.keep_faults(Cause.JOURNAL_DAMAGED, self._store.damage)
 
@@ -160,7 +160,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         )
         self._announcer.changes(self.guard)
 
-    def _perform(self, action: Action) -> Outcome:
+    def _perform(self, action: Action) -> ActionResult:
         if action.kind == topics.APPROVE_EDITS.name:  # a bag has the files, so this is not replayed
             outcome = self._configuration.approve(self.guard, action)
             self._follow_files()

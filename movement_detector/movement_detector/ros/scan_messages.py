@@ -4,7 +4,7 @@ from array import array
 
 import numpy as np
 
-from movement_detector.custody.batch import Batch, Round
+from movement_detector.custody.batch import EstimateBatch, EstimatedRound
 from movement_detector.inference.estimator import Estimates
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.live import LiveEstimator, LiveRounds
@@ -17,7 +17,7 @@ from rssi_msgs import msg
 
 def estimate_scans(
     estimator: LiveEstimator, message: msg.FilteredScanArray
-) -> tuple[Batch, Estimates, list[int]]:
+) -> tuple[EstimateBatch, Estimates, list[int]]:
     """Return the batch for the guard, with the estimates and the indices of its usable rounds."""
     stream, scans = message.stream, [scan.newest for scan in message.scans]
     rounds = LiveRounds(
@@ -35,12 +35,12 @@ def estimate_scans(
     regions = [*(model.regions if model else ()), '']
     signs, lost = estimates.signs.tolist(), estimates.lost_anchors.tolist()
     heard = ~np.isnan(rounds.rssi[~rounds.backlog]).all(axis=0)
-    batch = Batch(
+    batch = EstimateBatch(
         stream.run,
         stream.steady_s,
         seconds_of(message.header.stamp),
         [
-            Round(
+            EstimatedRound(
                 scan.tag,
                 scan.steady_s,
                 signs[row] if row in is_usable else None,
@@ -60,7 +60,9 @@ def estimate_scans(
     return batch, estimates, usable
 
 
-def region_estimate(judged: Round, package: str, probabilities: Floats) -> msg.RegionEstimate:
+def region_estimate(
+    judged: EstimatedRound, package: str, probabilities: Floats
+) -> msg.RegionEstimate:
     """Return the message for one usable round."""
     assert judged.signs is not None
     side = msg.RegionEstimate.UNKNOWN

@@ -5,20 +5,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from movement_detector.custody.actions import Action, Outcome
+from movement_detector.custody.actions import Action, ActionResult
 from rssi_common.errors import UserError, explain
 from rssi_common.operators import MAX_CHARACTERS, Attempts, Operators
 from rssi_common.ros import topics
 from rssi_common.ros.node import VehicleNode
 
 
-class Services:
+class OperatorServices:
     """`refused` learns of each wrong credential, as (service, claimed name)."""
 
     def __init__(
         self,
         node: VehicleNode[Any],
-        perform: Callable[[Action], Outcome],
+        perform: Callable[[Action], ActionResult],
         refused: Callable[[str, str], None],
     ) -> None:
         self._node, self._perform, self._refused = node, perform, refused
@@ -30,7 +30,7 @@ class Services:
 
     def _serve(self, kind: str, request: Any, response: Any) -> Any:
         problem = self._check(kind, request.credential)
-        outcome = Outcome(False, problem) if problem else self._perform(_action(kind, request))
+        outcome = ActionResult(False, problem) if problem else self._perform(_action(kind, request))
         response.success, response.message = outcome.success, outcome.message
         if outcome.not_ready:
             response.not_ready = list(outcome.not_ready)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.from_messages import saved_from_message
 from movement_detector.persistence import store
 from rssi_common.journal import FILE_NAME, Head
@@ -22,7 +22,7 @@ class RecordedState:
 
     vehicle: str
     head: Head
-    saved: Saved
+    saved: SavedState
 
 
 def states_in(recording: Recording, messages: Iterable[BagMessage]) -> Iterator[RecordedState]:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from movement_detector.custody.saved import CUSTODY_AFTER, Saved
+from movement_detector.custody.saved import CUSTODY_AFTER, SavedState
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.events import Event, Kind
 from rssi_records.report.database import ReportDatabase
@@ -48,7 +48,7 @@ class ShipmentBuilder:
             self._add_to(shipment, entry, custody)
         self._follow_incidents(event)
 
-    def finish(self, newest: Saved | None) -> None:
+    def finish(self, newest: SavedState | None) -> None:
         """Add what is known only from states. `newest` is the last one that was saved."""
         if self._unguarded_since is not None:
             self._database.add_unguarded(self._unguarded_since, math.inf)

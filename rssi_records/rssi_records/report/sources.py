@@ -7,7 +7,7 @@ from itertools import islice
 
 from tqdm import tqdm
 
-from movement_detector.custody.saved import Saved
+from movement_detector.custody.saved import SavedState
 from movement_detector.from_messages import event_from_message
 from movement_detector.persistence.snapshot import read_snapshot
 from rssi_common import journal
@@ -141,8 +141,8 @@ def _add_gaps(database: ReportDatabase, found: Discontinuity) -> None:
         database.add_gap(found.shipment, Gap('clock_step', *around, abs(found.step_s), detail))
 
 
-def _saved(recording: Recording) -> Saved | None:
+def _saved(recording: Recording) -> SavedState | None:
     with suppress(*MALFORMED, OSError):
         if snapshot := read_snapshot(recording.path):
-            return Saved.from_dict(snapshot.state)
+            return SavedState.from_dict(snapshot.state)
     return None

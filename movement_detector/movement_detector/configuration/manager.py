@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from movement_detector.configuration.copies import Copies
+from movement_detector.configuration.copies import LastGoodCopies
 from movement_detector.configuration.files import Edit, ModelFile, Review, SecretFile, VehicleFile
 from movement_detector.configuration.vehicle_edits import SettingsClasses
-from movement_detector.custody.actions import Action, Outcome
+from movement_detector.custody.actions import Action, ActionResult
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.model import Model
 from rssi_common import keys, operators
@@ -27,7 +27,7 @@ CLOSE_S = 2.0
 MAX_EDITS_NAMED = 20
 
 
-class Configuration:
+class ConfigurationManager:
     """The vehicle file, keys, operators and model that are in force.
 
     While packages are in custody, an edit that is not known to be harmless waits for an operator.
@@ -80,19 +80,19 @@ class Configuration:
         disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present
         guard.conditions.show(*disk, self._write_problem, COPIES)
 
-    def approve(self, guard: VehicleGuard, action: Action) -> Outcome:
+    def approve(self, guard: VehicleGuard, action: Action) -> ActionResult:
         """Put the edits that wait into use, for an operator whose credential has been checked."""
         if len(action.reason) > MAX_TEXT_CHARACTERS:
-            return Outcome(False, f'a reason has at most {MAX_TEXT_CHARACTERS} characters')
+            return ActionResult(False, f'a reason has at most {MAX_TEXT_CHARACTERS} characters')
         self._review(guard)  # so that harmless edits are not put down to the operator
         review = self._review(guard, action)
         waiting = f'Still waiting: {_listed(review.pending)}.' if review.pending else ''
         if not review.applied:
-            return Outcome(False, waiting or 'no edit is waiting')
+            return ActionResult(False, waiting or 'no edit is waiting')
         restart = [edit.subject for edit in review.applied if edit.subject in (*NODES, 'network')]
         advice = f'Restart the nodes to use {", ".join(restart)}.' if restart else ''
         said = f'Approved: {_listed(review.applied)}.', advice, waiting
-        return Outcome(True, ' '.join(filter(None, said)))
+        return ActionResult(True, ' '.join(filter(None, said)))
 
     def wait(self, timeout_s: float) -> bool:
         """Wait for the copies to be written, and return whether that is over."""
@@ -172,9 +172,9 @@ class Configuration:
         problems['model'] = self._model.problem if self._model.in_force else ''
         return {subject: problem for subject, problem in problems.items() if problem}
 
-    def _copies(self, versions: dict[Path, tuple[int, ...] | None]) -> Copies:
+    def _copies(self, versions: dict[Path, tuple[int, ...] | None]) -> LastGoodCopies:
         vehicle, model = self._file.vehicle, self._model.in_force
-        return Copies(
+        return LastGoodCopies(
             {
                 copy_of(vehicle.path): vehicle.content,
                 model_copy(vehicle.path): model.content if model else None,
@@ -185,7 +185,7 @@ class Configuration:
             self._in_custody,
         )
 
-    def _write(self, copies: Copies) -> None:
+    def _write(self, copies: LastGoodCopies) -> None:
         try:
             self._written, self._write_problem = copies.write(), ''
         except OSError as error:

@@ -15,7 +15,7 @@ MAX_FAULTS = 2000
 _CAUSES = {cause.value: cause for cause in Cause}
 
 
-class Reports:
+class NodeMonitor:
     """Also knows which nodes are alive, and whether an alarm would reach anybody."""
 
     def __init__(self, expected_nodes: Iterable[str]) -> None:
