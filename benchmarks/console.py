@@ -10,10 +10,10 @@ import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.measure import print_table
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
 
@@ -33,7 +33,7 @@ def measure_console(browser: Browser, packages: int) -> list[str]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         path = write_truck(folder, world, console={'port': port}, recorder={'enabled': False})
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(System(path, domain=domain, log_level='warn'))
+        system = stack.enter_context(Supervisor(path, domain=domain, log_level='warn'))
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
         alarms = stack.enter_context(Client(domain=domain)).listen(topics.ALARM, keep=10)
         alarms.wait_for(lambda state: state.secure)

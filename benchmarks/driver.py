@@ -18,6 +18,7 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import print_table
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.keys import load_keys
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
@@ -25,7 +26,6 @@ from rssi_common.vehicle import editing, load_vehicle
 from rssi_driver.board_end import BoardEnd, Identity
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import ROUND, Role
-from rssi_guard.system import System
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import write_vehicle
 from rssi_sim.truck import anchor_names
@@ -109,7 +109,7 @@ def measure(tags: int, seconds: float, nuisance: Nuisance | None = None) -> list
         with editing(others) as document:
             del document['tags']['flood']
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(System(path, domain=domain, nodes=['driver']))
+        system = stack.enter_context(Supervisor(path, domain=domain, nodes=['driver']))
         client = stack.enter_context(Client(domain=domain))
         client.subscribe(topics.SCANS, arrived)
         fleet = stack.enter_context(Fleet(others))

@@ -22,6 +22,7 @@ import psutil
 from rclpy.serialization import deserialize_message
 
 from benchmarks.measure import RSSI_GUARD, print_table
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Cause, Level
 from rssi_common.clock import steady_time
 from rssi_common.journal import FILE_NAME, read_journal
@@ -31,7 +32,6 @@ from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
 from rssi_driver.settings import DriverSettings
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim.fleet import Fleet
 from rssi_sim.world import ROUND_S, World
@@ -115,7 +115,7 @@ def measure(folder: Path, tags: int, seconds: float, way: str, batch_hz: float) 
     with ExitStack() as stack:
         domain = stack.enter_context(dds.spare_domain())
         nodes = ['filter', 'recorder', 'console'] if way == 'baseline' else None
-        system = System(
+        system = Supervisor(
             path, domain=domain, composed=way == 'composed', nodes=nodes, log_level='error'
         )
         started = dict(stack.enter_context(system).processes)

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from benchmarks.hosts import Host, two_hosts
 from benchmarks.measure import print_table
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Level
 from rssi_common.ros import topics
 from rssi_common.ros.client import Client, Inbox
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_sim.world import World
 
 TAGS = 4
@@ -31,7 +31,7 @@ class RemoteTruck:
     computer: Host
     wifi: Host
     vehicle: Path
-    system: System
+    system: Supervisor
     events: Inbox
 
     def lose(self, percent: int) -> None:
@@ -51,7 +51,7 @@ def remote_truck(domain: int, **sections: object) -> Iterator[RemoteTruck]:
         world = World('A', tags=TAGS, seed=4)
         path = write_truck(folder, world, network={'address': computer.address}, **sections)
         with computer.entered():
-            system = System(path, domain=domain, composed=True, log_level='error')
+            system = Supervisor(path, domain=domain, composed=True, log_level='error')
             stack.enter_context(system)
             client = stack.enter_context(Client(domain=domain))
         with wifi.entered():

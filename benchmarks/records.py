@@ -12,11 +12,11 @@ from benchmarks.measure import RSSI_GUARD, measure, print_table
 from benchmarks.records_kills import NODES, PacedFleet, kill_and_audit
 from benchmarks.records_shipment import write_shipment
 from benchmarks.years import SHIPMENT_RECORDS, write_journal
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.ros import dds
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.system import System
 from rssi_records.bags.writing import BAGS, is_finalized, mcap_of
 from rssi_records.recorder.bag_store import BagStore
 from rssi_sim.fleet import Fleet
@@ -56,7 +56,7 @@ def recording(folder: Path, tags: int) -> list[object]:
     store = BagStore(load_vehicle(path).data_path / BAGS)
     with (
         dds.spare_domain() as domain,
-        System(path, domain=domain, nodes=NODES) as system,
+        Supervisor(path, domain=domain, nodes=NODES) as system,
         Fleet(path) as fleet,
     ):
         trip = PacedFleet(world, fleet)

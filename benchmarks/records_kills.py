@@ -10,6 +10,7 @@ from typing import Any
 
 from rosbags.highlevel import AnyReader
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Kind
@@ -17,7 +18,6 @@ from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.system import System
 from rssi_records.bags.writing import BAGS
 from rssi_records.recorder.bag_store import BagStore
 from rssi_sim.fleet import Fleet
@@ -70,7 +70,7 @@ def kill_and_audit(folder: Path, kills: int, seed: int) -> Audit:
     store = BagStore(data / BAGS)
     with dds.spare_domain() as domain, Client(domain=domain) as client:
         events, states = client.listen(topics.EVENTS), client.listen(topics.ALARM, keep=1)
-        with System(path, domain=domain, nodes=NODES) as system, Fleet(path) as fleet:
+        with Supervisor(path, domain=domain, nodes=NODES) as system, Fleet(path) as fleet:
             trip = PacedFleet(world, fleet)
 
             def starts() -> int:

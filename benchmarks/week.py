@@ -17,9 +17,9 @@ from tqdm import trange
 
 from benchmarks.measure import print_table
 from movement_detector.ros.messages import as_time
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
@@ -58,7 +58,9 @@ def main() -> None:
         patient = {'silence_warning_s': 60, 'silence_alarm_s': 120}
         path = write_vehicle(folder, world.anchors, world.tags, DEMO_MODEL, detector=patient)
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(System(path, domain=domain, nodes=NODES, log_level='error'))
+        system = stack.enter_context(
+            Supervisor(path, domain=domain, nodes=NODES, log_level='error')
+        )
         processes = [psutil.Process(system.processes[node].pid) for node in NODES]
         client = stack.enter_context(Client(domain=domain))
         scans = client.publisher(topics.SCANS)

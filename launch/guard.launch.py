@@ -8,17 +8,17 @@ from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
-from rssi_common.last_good import load_in_force
-from rssi_common.namespaces import absolute_namespace
-from rssi_common.ros.params_file import PROBLEM_VARIABLE, Overrides, params_file_arguments
-from rssi_guard.nodes import (
+from rssi_bringup.preflight import claim_vehicle, nodes_to_start, params_in_force
+from rssi_bringup.processes import (
     ENVIRONMENT,
     external_alarms,
     parameter_arguments,
     plan,
     shared_parameters,
 )
-from rssi_guard.preflight import claim_vehicle, nodes_to_start, params_in_force
+from rssi_common.last_good import load_in_force
+from rssi_common.namespaces import absolute_namespace
+from rssi_common.ros.params_file import PROBLEM_VARIABLE, Overrides, params_file_arguments
 
 SWITCH = ['true', 'false', 'True', 'False']
 ARGUMENTS = [

@@ -1,11 +1,11 @@
 from glob import glob
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 setup(
     name='rssi_bringup',
     version='0.1.0',
-    packages=['rssi_bringup'],
+    packages=find_packages(exclude=['test']),
     data_files=[
         ('share/ament_index/resource_index/packages', ['resource/rssi_bringup']),
         ('share/rssi_bringup', ['package.xml']),
@@ -15,8 +15,9 @@ setup(
     extras_require={'test': ['pytest']},
     entry_points={
         'console_scripts': [
-            'dose_alarm = rssi_bringup.dose_alarm:main',
-            'interlock = rssi_bringup.interlock:main',
+            'composed = rssi_bringup.ros.composed:main',
+            'dose_alarm = rssi_bringup.ros.dose_alarm:main',
+            'interlock = rssi_bringup.ros.interlock:main',
         ]
     },
 )

@@ -21,7 +21,6 @@ setup(
     entry_points={
         'console_scripts': [
             'rssi-guard = rssi_guard.cli:main',
-            'composed = rssi_guard.composed:main',
             *(f'{node} = rssi_guard.{node}.node:main' for node in NODES),
         ]
     },

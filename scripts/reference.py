@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rssi_bringup.processes import settings_class
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.causes import Cause, in_words
 from rssi_common.ros import topics
@@ -10,7 +11,6 @@ from rssi_common.settings import REQUIRED, NodeSettings, settings_of
 from rssi_common.vehicle import NODES, Box, Package, Vehicle
 from rssi_guard.cli import verb_files, verb_help
 from rssi_guard.markdown import markdown_table
-from rssi_guard.nodes import settings_class
 
 SECTIONS = {
     'Top level': Vehicle,

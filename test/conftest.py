@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_sim.world import World
 
 
@@ -36,7 +36,7 @@ def start_trip(tmp_path, domain):
             world = World('A', tags=2, seed=4)
             vehicle = load_vehicle(write_truck(tmp_path / namespace, world, **sections))
             Operators(vehicle.keys_path).add('driver', 'open sesame')
-            system = System(vehicle.path, namespace=namespace, domain=domain, nodes=nodes)
+            system = Supervisor(vehicle.path, namespace=namespace, domain=domain, nodes=nodes)
             trip = SimpleNamespace(
                 vehicle=vehicle,
                 system=stack.enter_context(system),

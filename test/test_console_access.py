@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
-from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
@@ -63,7 +63,7 @@ def running(folder, **settings):
     path = write_vehicle(folder, ['ap1'], 1, DEMO_MODEL, console=settings)
     with ExitStack() as stack:
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(System(path, domain=domain, nodes=['console']))
+        system = stack.enter_context(Supervisor(path, domain=domain, nodes=['console']))
         yield Console(system, stack.enter_context(Client(domain=domain)))
 
 

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
@@ -19,7 +20,6 @@ from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing
 from rssi_guard.demo import controls
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
@@ -41,7 +41,7 @@ LOG_HEADLINES = """
 
 @dataclass
 class Cab:
-    system: System
+    system: Supervisor
     truck: LiveTruck
     client: Client
     port: int
@@ -63,7 +63,7 @@ def cab(tmp_path_factory):
     )
     with ExitStack() as stack:
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(System(path, domain=domain))
+        system = stack.enter_context(Supervisor(path, domain=domain))
         Operators(system.vehicle.keys_path).add('driver', SECRET)
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
         client = stack.enter_context(Client(domain=domain))

@@ -15,13 +15,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.hosts import two_hosts
 from movement_detector.ros.messages import event_message
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.events import Event
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client, Inbox
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
@@ -92,7 +92,7 @@ class Cab:
         self.journal = journal.Journal(folder / 'data' / journal.FILE_NAME, journal.Head())
         domain = stack.enter_context(dds.spare_domain())
         with self.computer.entered():
-            self.system = stack.enter_context(System(path, domain=domain, nodes=['console']))
+            self.system = stack.enter_context(Supervisor(path, domain=domain, nodes=['console']))
             self.client = stack.enter_context(Client(domain=domain))
         self.detector = ScriptedDetector(self.client)
         self.client.listen(topics.NODE_STATUS).wait_for()

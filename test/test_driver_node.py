@@ -8,12 +8,12 @@ from itertools import pairwise
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.keys import load_keys, new_key, save_keys
 from rssi_common.ros import topics
 from rssi_common.ros.health import ERROR
 from rssi_common.ros.topics import Topic
 from rssi_common.vehicle import editing
-from rssi_guard.system import System
 from rssi_msgs.msg import RssiScan
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import write_vehicle
@@ -36,7 +36,7 @@ def test_the_driver_from_start_to_end(tmp_path, domain, client, capfd):
     path = write_vehicle(tmp_path, ['a', 'b'], 2, 'unused')
     keys = load_keys(tmp_path / 'keys')
     scans, diagnostics = client.listen(topics.SCANS), client.listen(DIAGNOSTICS)
-    with System(path, domain=domain, nodes=['driver']) as system:
+    with Supervisor(path, domain=domain, nodes=['driver']) as system:
         assert all(map(math.isnan, scans.wait_for().stream.heartbeat_age_s))
         assert statuses(diagnostics.wait_for())['tag tag1'].level == ERROR
         with Fleet(path) as fleet:

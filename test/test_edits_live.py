@@ -5,13 +5,13 @@ from contextlib import ExitStack
 
 import pytest
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.journal import read_journal
 from rssi_common.last_good import load_in_force
 from rssi_common.operators import Operators
 from rssi_common.ros import topics
 from rssi_guard.cli import main
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
 
@@ -37,7 +37,7 @@ def test_a_trip_goes_on_from_damaged_files_and_a_new_seal_needs_an_operator(
     Operators(keys).add('driver', 'open sesame')
     alarm, events = map(client.listen, (topics.ALARM, topics.EVENTS))
     first_start = stack.enter_context(ExitStack())
-    first_start.enter_context(System(path, domain=domain, nodes=NODES))
+    first_start.enter_context(Supervisor(path, domain=domain, nodes=NODES))
     truck = stack.enter_context(LiveTruck(world, load_in_force(path)))
     alarm.wait_for(lambda state: state.secure)
     monkeypatch.setenv('ROS_DOMAIN_ID', str(domain))
@@ -66,7 +66,7 @@ def test_a_trip_goes_on_from_damaged_files_and_a_new_seal_needs_an_operator(
     model.unlink()
     (keys / 'boards.json').chmod(0o644)
     (keys / 'operators.json').write_text('{')
-    with System(path, domain=domain, nodes=NODES) as system:
+    with Supervisor(path, domain=domain, nodes=NODES) as system:
         assert system.vehicle.tags['tag1'].seal == 6
         state = alarm.wait_for(lambda state: state.secure and len(state.faults) >= 4)
         damaged = [f'file_damaged {name}' for name in ('keys', 'model', 'operators')]

@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 import numpy as np
 
 from firmware.test.bench import Yard, plug_in
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.ros import topics
 from rssi_driver.wire import Role
-from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 from rssi_sim.world import ROUND_S, World
@@ -53,7 +53,7 @@ def test_a_restart_raises_nothing_but_a_theft_and_a_broken_seal_do(tmp_path, dom
     ends = plug_in(port)
     with (
         closing(Yard(path)) as yard,
-        System(path, domain=domain, nodes=['driver', 'filter', 'detector']) as system,
+        Supervisor(path, domain=domain, nodes=['driver', 'filter', 'detector']) as system,
     ):
         wifi = yard.add(Role.TAG, 'wifi')
         yard.add(Role.TAG, 'wired', console=ends[0]).around.battery_mv = 3300

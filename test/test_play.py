@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.readings import read_readings, write_readings
 from rssi_common.ros import topics
 from rssi_guard.cli import main
-from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.player import Track
 from rssi_sim.rig import write_vehicle
@@ -55,7 +55,7 @@ def test_it_plays_twice_into_nodes_that_are_running(tmp_path, domain, client):
     tracks.write_text('\n'.join([f'time_s,point,{",".join(anchors)}', *lines]))
     regions = client.listen(topics.REGION)
     nodes = ['driver', 'filter', 'detector']
-    with System(path, domain=domain, composed=True, nodes=nodes):
+    with Supervisor(path, domain=domain, composed=True, nodes=nodes):
         for _ in range(2):
             rows_of('play', tracks, '--vehicle', path, '--domain', domain, '--point', 'b')
     assert [each.tag for array in regions.messages for each in array.estimates] == ['tag1'] * 6

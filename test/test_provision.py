@@ -10,11 +10,11 @@ import pytest
 
 from firmware.test.bench import Bench, plug_in
 from firmware.test.board_process import SOURCE, BoardProcess, environment, program
+from rssi_bringup.processes import wanted_nodes
 from rssi_common.errors import UserError
 from rssi_common.keys import load_keys, load_wifi_password
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.cli import main
-from rssi_guard.nodes import wanted_nodes
 from rssi_sim import DEMO_MODEL
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import free_port

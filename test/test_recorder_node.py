@@ -7,9 +7,9 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
 from benchmarks.records_kills import kill_and_audit
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Level
 from rssi_common.ros import topics
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
@@ -44,7 +44,7 @@ def test_a_failing_disk_is_a_fault_and_the_alarm_goes_out_and_is_recorded_afterw
     scans = client.node.create_publisher(msg.RssiScanArray, 'scans', 10)  # with no history
     client.node.create_timer(0.2, lambda: scans.publish(msg.RssiScanArray()))
     parameters = {'detector': {'external_alarms': ['dose']}}
-    with System(
+    with Supervisor(
         path, domain=domain, nodes=['detector', 'recorder'], composed=True, parameters=parameters
     ) as system:
         statuses.wait_for(lambda _: meter.get_subscription_count() == 2)

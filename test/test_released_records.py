@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Custody, Level
 from rssi_common.keys import load_keys
 from rssi_common.readings import read_readings
@@ -20,7 +21,6 @@ from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
 from rssi_console.survey.binder import Binder
 from rssi_guard.cli import main
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_records.bags.messages import MessageBlock
 from rssi_records.bags.recording import Recording
@@ -102,7 +102,7 @@ def test_the_survey_resumes_with_every_spot(vehicle):
 def test_a_detector_takes_up_custody_the_alarm_and_the_operator(vehicle, domain, client):
     assert set(load_keys(vehicle.keys_path).tags) == set(vehicle.tags)
     states = client.listen(topics.ALARM)
-    with System(vehicle.path, domain=domain, nodes=['detector']):
+    with Supervisor(vehicle.path, domain=domain, nodes=['detector']):
         state = states.wait_for(lambda state: state.packages)
         credential = msg.Credential(operator_name='driver', secret='open sesame')
         request = topics.AUTHORIZE_REMOVAL.type.Request(

@@ -18,6 +18,7 @@ from std_msgs.msg import Bool
 
 from movement_detector.model import load_model, save_model
 from movement_detector.ros.messages import as_time
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Custody, Level
 from rssi_common.operators import Operators
@@ -26,7 +27,6 @@ from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.cli import main
 from rssi_guard.demo.truck import write_truck
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_records.bags.recording import Recording
 from rssi_sim import DEMO_MODEL
@@ -95,7 +95,7 @@ def data(tmp_path_factory):
     with (
         dds.spare_domain() as domain,
         Client(domain=domain) as client,
-        System(path, domain=domain, nodes=nodes, parameters=parameters) as system,
+        Supervisor(path, domain=domain, nodes=nodes, parameters=parameters) as system,
     ):
         driver, events = Driver(client, world), client.listen(topics.EVENTS)
         states, statuses = client.listen(topics.ALARM), client.listen(topics.NODE_STATUS)

@@ -3,8 +3,8 @@
 import os
 import select
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import topics
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
@@ -28,7 +28,7 @@ def test_it_sounds_until_acknowledged_and_again_when_the_heartbeat_stops(tmp_pat
     path = write_vehicle(tmp_path, ['a'], 1, DEMO_MODEL, siren=siren)
     statuses, alarm = client.listen(topics.NODE_STATUS), client.publisher(topics.ALARM)
     state = msg.AlarmState(level=msg.Level(value=msg.Level.ALARM), sounding=True)
-    with System(path, domain=domain, nodes=['siren'], composed=True) as system:
+    with Supervisor(path, domain=domain, nodes=['siren'], composed=True) as system:
         assert list(system.processes) == ['siren']
         relay_goes(OFF)
         statuses.wait_for(lambda status: status.node == 'siren' and status.audible)

@@ -9,12 +9,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Level
 from rssi_common.ros import topics
 from rssi_common.ros.client import Client
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_sim.world import World
 
 READ_ONLY = 'mount --bind -o ro "$0" "$0" && exec "$@"'
@@ -44,7 +44,7 @@ def test_two_runs_at_once_on_a_read_only_disk_with_a_cut_file_and_a_port_in_use(
         client = stack.enter_context(Client('van', domain))
         alarm, statuses = client.listen(topics.ALARM), client.listen(topics.NODE_STATUS)
         core = ['driver', 'filter', 'detector']
-        with System(path, namespace='van', domain=domain, nodes=core, composed=True):
+        with Supervisor(path, namespace='van', domain=domain, nodes=core, composed=True):
             alarm.wait_for(lambda state: state.secure)
         text = path.read_text()
         path.write_text(text[: text.index('siren:') + 3])

@@ -6,12 +6,12 @@ import subprocess
 import sys
 from contextlib import closing
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
 from rssi_console.survey.binder import Binder
 from rssi_console.survey.notebook import Trial
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.system import System
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
 
@@ -35,7 +35,7 @@ def test_a_survey_is_guided_resumed_and_put_into_service(tmp_path, domain, clien
     path = write_truck(tmp_path, world, model=tmp_path / 'model.npz', packages={})
     vehicle, alarms = load_vehicle(path), client.listen(topics.ALARM)
     nodes = ['driver', 'filter', 'detector']
-    with System(path, domain=domain, composed=True, nodes=nodes), LiveTruck(world, vehicle):
+    with Supervisor(path, domain=domain, composed=True, nodes=nodes), LiveTruck(world, vehicle):
         alarms.wait_for(lambda state: 'model_mismatch' in faults(state))
         client.listen(topics.SCANS).wait_for(lambda batch: batch.scans)
         with survey() as guide:

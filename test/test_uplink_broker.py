@@ -14,6 +14,7 @@ from functools import partial
 import pytest
 from paho.mqtt import client as mqtt
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.clock import steady_time
@@ -21,7 +22,6 @@ from rssi_common.events import Event
 from rssi_common.ros import topics
 from rssi_common.ros.client import Inbox
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.system import System
 from rssi_msgs import msg
 from rssi_outputs.uplink import link as link_module
 from rssi_outputs.uplink.link import Link
@@ -301,7 +301,7 @@ def test_the_node_sends_alarms_that_the_disk_refused_and_leaves_a_will(
     statuses, meter = client.listen(topics.NODE_STATUS), client.publisher(dose)
     client.node.create_timer(0.2, lambda: meter.publish(dose.type(data=True)))
     published = client.listen(topics.EVENTS)
-    with System(
+    with Supervisor(
         vehicle.path, domain=domain, nodes=['detector', 'uplink'], parameters=parameters
     ) as system:
         alarm = centre.inbox['events'].wait_for(lambda event: event['level'] == 'alarm')

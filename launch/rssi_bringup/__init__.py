@@ -1,1 +1,1 @@
-"""Two small examples of other modules beside rssi-guard. They import none of it."""
+"""Starting a vehicle: the checks before the start, the processes, and their supervisor."""

@@ -3,15 +3,17 @@
 import pytest
 from guard_checks import NAMESPACE, Trip
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import dds
-from rssi_guard.system import System
 
 
 @pytest.mark.parametrize('composed', [False, True])
 def test_start_theft_silence_and_clean_exit(tmp_path, capfd, composed):
     trip = Trip(tmp_path)
     with dds.spare_domain() as domain:
-        with System(trip.vehicle, namespace=NAMESPACE, domain=domain, composed=composed) as system:
+        with Supervisor(
+            trip.vehicle, namespace=NAMESPACE, domain=domain, composed=composed
+        ) as system:
             started = dict(system.processes)
             trip.check(domain)
         assert system.processes == started

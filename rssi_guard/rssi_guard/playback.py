@@ -10,11 +10,11 @@ from tqdm import tqdm
 
 from movement_detector.from_messages import event_from_message
 from movement_detector.offline import ARM_AFTER_S, Onset
+from rssi_bringup.supervisor import Supervisor
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client, Inbox
-from rssi_guard.system import System
 from rssi_sim.fleet import Fleet
 from rssi_sim.player import Track, play
 from rssi_sim.rig import write_vehicle
@@ -31,7 +31,7 @@ def play_into_own_nodes(
         path = write_vehicle(folder, anchors, tags, model, detector={'arm_after_s': ARM_AFTER_S})
         print(f'The topics are in ROS_DOMAIN_ID={spare}.', file=sys.stderr)
         nodes = ['driver', 'filter', 'detector']
-        with System(path, namespace=namespace, domain=spare, composed=True, nodes=nodes):
+        with Supervisor(path, namespace=namespace, domain=spare, composed=True, nodes=nodes):
             yield from play_into(path, tracks, namespace, spare)
 
 

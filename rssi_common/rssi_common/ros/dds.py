@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from rssi_common.errors import UserError
+from rssi_common.namespaces import absolute_namespace
 
 HIGHEST_DOMAIN = 232
 # Above 101, the ports of a domain fall among Linux's ephemeral ports.
@@ -95,6 +96,14 @@ def live_domain() -> int:
 def claim_node(name: str, domain: int) -> socket.socket | None:
     """`claim` a node's fully qualified name."""
     return claim(f'node/{domain}{name}')
+
+
+def is_running(node: str, domain: int, namespace: str = '') -> bool:
+    """Return whether a process on this computer holds a node's name. It does not start ROS."""
+    holder = claim_node(absolute_namespace(f'{namespace}/{node}'), domain)
+    if holder:
+        holder.close()
+    return holder is None
 
 
 def claim(name: str) -> socket.socket | None:

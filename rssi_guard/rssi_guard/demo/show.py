@@ -8,19 +8,19 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.errors import UserError
 from rssi_common.operators import Operators
 from rssi_common.ros import dds
 from rssi_common.ros.client import Client
+from rssi_common.ros.dds import is_running
 from rssi_common.vehicle import Vehicle
 from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.demo import controls
 from rssi_guard.demo.narrator import Narrator
 from rssi_guard.demo.script import Script
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.doctor.running import is_running
-from rssi_guard.system import System
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
 
@@ -48,7 +48,7 @@ def run_demo(headless: bool, record: Path | None) -> int:
         domain = _domain(stack)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix='rssi-guard-demo-')))
         path = _write_vehicle(folder, world, headless, record)
-        system = System(path, domain=domain, log_level='error')  # the narrator tells the rest
+        system = Supervisor(path, domain=domain, log_level='error')  # the narrator tells the rest
         print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
         client = stack.enter_context(Client(domain=domain))

@@ -6,13 +6,12 @@ import socket
 from collections.abc import Iterator
 
 from rssi_common.errors import UserError, explain
-from rssi_common.ros.dds import live_domain
+from rssi_common.ros.dds import is_running, live_domain
 from rssi_common.vehicle import Vehicle
 from rssi_console.web.certificate import stored_certificate
 from rssi_console.web.settings import ConsoleSettings
 from rssi_driver.settings import DriverSettings
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
-from rssi_guard.doctor.running import is_running
 from rssi_outputs.siren.outputs import Command
 from rssi_outputs.siren.settings import SirenSettings
 from rssi_outputs.uplink.settings import UplinkSettings

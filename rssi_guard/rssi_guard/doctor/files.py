@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 
 from movement_detector.model import PAPER, load_model
+from rssi_bringup.processes import wanted_nodes
 from rssi_common.keys import load_keys
 from rssi_common.last_good import load_in_force
 from rssi_common.operators import Operators
 from rssi_common.vehicle import Vehicle
 from rssi_common.words import counted
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
-from rssi_guard.nodes import wanted_nodes
 
 _SURVEY = 'Run `rssi-guard survey`.'
 

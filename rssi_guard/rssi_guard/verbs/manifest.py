@@ -55,8 +55,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _edit(args: argparse.Namespace) -> None:
+    from rssi_bringup.processes import wanted_nodes
     from rssi_guard.manifest_check import check_against_custody, closed_packages, read_custody
-    from rssi_guard.nodes import wanted_nodes
 
     table = _read_table(args.table) if args.table else None
     with editing(args.vehicle) as document:

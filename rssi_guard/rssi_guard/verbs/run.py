@@ -21,10 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from rssi_bringup.preflight import claim_vehicle, nodes_to_start
+    from rssi_bringup.supervisor import Supervisor
     from rssi_common.last_good import load_in_force
     from rssi_common.watchdog import end_with_any_thread
-    from rssi_guard.preflight import claim_vehicle, nodes_to_start
-    from rssi_guard.system import System
 
     end_with_any_thread()
     vehicle = load_in_force(args.vehicle)
@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> None:
         stops = []
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, _: stops.append(received))
-        with System(args.vehicle, namespace=args.namespace, composed=args.composed, nodes=nodes):
+        with Supervisor(
+            args.vehicle, namespace=args.namespace, composed=args.composed, nodes=nodes
+        ):
             while not stops:
                 time.sleep(0.1)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from rssi_bringup import preflight
+from rssi_bringup.processes import external_alarms, plan
 from rssi_common.errors import UserError
 from rssi_common.vehicle import NODES, load_vehicle
-from rssi_guard import preflight
-from rssi_guard.nodes import external_alarms, plan
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 

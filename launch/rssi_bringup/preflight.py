@@ -7,6 +7,7 @@ from pathlib import Path
 
 from movement_detector.model import load_model
 from movement_detector.persistence.store import check_unused, has_guarded_packages
+from rssi_bringup.processes import settings_with, wanted_nodes
 from rssi_common.errors import UserError, explain
 from rssi_common.keys import load_keys
 from rssi_common.last_good import copy_of
@@ -15,8 +16,6 @@ from rssi_common.ros import dds
 from rssi_common.ros.params_file import Overrides, read_params_file
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import NODES, Vehicle
-from rssi_guard.doctor.running import is_running
-from rssi_guard.nodes import settings_with, wanted_nodes
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ def claim_vehicle(vehicle: Vehicle, namespace: str) -> ExitStack:
             raise taken
         claims.enter_context(holder)
         check_unused(vehicle.data_path)  # nodes that were started by hand hold no such claims
-        if is_running('detector', domain, namespace):
+        if dds.is_running('detector', domain, namespace):
             raise taken
         return claims.pop_all()
 

@@ -96,4 +96,8 @@ def plan(nodes: Sequence[str], composed: bool) -> list[Process]:
     shared = tuple(node for node in nodes if composed and node != _SIREN)
     alone = sorted((node for node in nodes if node not in shared), key=lambda node: node != _SIREN)
     processes = [Process(node, _MODULES[node][1]) for node in alone]
-    return [*processes, Process('composed', 'rssi_guard.composed', shared)] if shared else processes
+    return (
+        [*processes, Process('composed', 'rssi_bringup.ros.composed', shared)]
+        if shared
+        else processes
+    )

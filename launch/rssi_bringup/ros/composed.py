@@ -4,9 +4,9 @@ import argparse
 
 from rclpy.utilities import remove_ros_args
 
+from rssi_bringup.processes import node_class
 from rssi_common.ros.entry import spin
 from rssi_common.vehicle import NODES
-from rssi_guard.nodes import node_class
 
 
 def main() -> None:

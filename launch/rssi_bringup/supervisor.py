@@ -9,12 +9,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rssi_common.errors import EXIT_USER_ERROR
-from rssi_common.last_good import load_in_force
-from rssi_common.logs import LogPipe
-from rssi_common.namespaces import absolute_namespace
-from rssi_common.watchdog import SUPERVISOR_VARIABLE
-from rssi_guard.nodes import (
+from rssi_bringup.processes import (
     ENVIRONMENT,
     Process,
     parameter_arguments,
@@ -22,6 +17,11 @@ from rssi_guard.nodes import (
     shared_parameters,
     wanted_nodes,
 )
+from rssi_common.errors import EXIT_USER_ERROR
+from rssi_common.last_good import load_in_force
+from rssi_common.logs import LogPipe
+from rssi_common.namespaces import absolute_namespace
+from rssi_common.watchdog import SUPERVISOR_VARIABLE
 
 RESPAWN_S = 0.2
 RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
@@ -30,7 +30,7 @@ STOP_S = 8.0
 _LISTENERS = ('recorder', 'uplink')
 
 
-class System:
+class Supervisor:
     """A context manager. `parameters` overrides the vehicle file, as {node: {name: value}}."""
 
     def __init__(
@@ -67,7 +67,7 @@ class System:
         self._stopping = threading.Event()
         self._changing = threading.Condition()
 
-    def __enter__(self) -> 'System':
+    def __enter__(self) -> 'Supervisor':
         self._log = LogPipe()
         for process in self._plan:
             with self._changing:
