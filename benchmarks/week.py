@@ -16,10 +16,10 @@ import psutil
 from tqdm import trange
 
 from benchmarks.measure import print_table
-from movement_detector.ros.messages import as_time
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
+from rssi_common.ros.to_messages import as_time
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle

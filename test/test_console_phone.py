@@ -14,7 +14,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.hosts import two_hosts
-from movement_detector.ros.messages import event_message
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Level
@@ -22,6 +21,7 @@ from rssi_common.events import Event
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client, Inbox
+from rssi_common.ros.to_messages import event_message
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle

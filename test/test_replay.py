@@ -17,13 +17,13 @@ from rosbags.highlevel import AnyReader
 from std_msgs.msg import Bool
 
 from movement_detector.model import load_model, save_model
-from movement_detector.ros.messages import as_time
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Custody, Level
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
+from rssi_common.ros.to_messages import as_time
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.cli import main
 from rssi_guard.demo.truck import write_truck

@@ -5,26 +5,9 @@ from typing import Any
 from movement_detector.custody.conditions import Condition
 from movement_detector.custody.saved import SavedPackage, SavedState
 from rssi_common.causes import Custody, Level
-from rssi_common.events import Event, Kind, Position, Sighting
+from rssi_common.events import Event, Kind
+from rssi_common.from_messages import sighting_from_message
 from rssi_common.stamps import seconds_of
-
-# The fields that an Event and a SecurityEvent have alike
-PLAIN_EVENT_FIELDS = (
-    *('kind', 'steady_s', 'vehicle', 'shipment', 'package', 'tag', 'operator_name', 'detail'),
-    *('duration_s', 'id', 'sequence', 'hash'),
-)
-
-
-def event_from_message(message: Any) -> Event:
-    return Event(
-        **{name: getattr(message, name) for name in PLAIN_EVENT_FIELDS},
-        stamp=seconds_of(message.header.stamp),
-        level=Level(message.level.value),
-        cause=message.cause.name,
-        subject=message.cause.subject,
-        position=_position(message.position),
-        last_inside=sighting_from_message(message),
-    )
 
 
 def saved_from_message(state: Any) -> SavedState:
@@ -47,13 +30,3 @@ def saved_from_message(state: Any) -> SavedState:
                 raised.cause, raised.subject = each.cause.name, each.cause.subject
                 saved.alarms.append(Condition(raised, each.present, each.acknowledged_by))
     return saved
-
-
-def sighting_from_message(message: Any) -> Sighting | None:
-    """Read the `last_inside` fields of an event or of a package's state."""
-    stamp = seconds_of(message.last_inside)
-    return Sighting(stamp, _position(message.last_inside_position)) if stamp else None
-
-
-def _position(message: Any) -> Position | None:
-    return Position(message.latitude_deg, message.longitude_deg) if message.known else None

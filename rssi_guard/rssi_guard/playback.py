@@ -8,11 +8,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from movement_detector.from_messages import event_from_message
 from movement_detector.offline import ARM_AFTER_S, Onset
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
+from rssi_common.from_messages import event_from_message
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client, Inbox
 from rssi_sim.fleet import Fleet

@@ -14,12 +14,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.from_messages import event_from_message
-from movement_detector.ros.messages import event_message
 from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
 from rssi_common.events import Event
+from rssi_common.from_messages import event_from_message
+from rssi_common.ros.to_messages import event_message
 from rssi_msgs import msg
 from rssi_outputs.uplink.bulletin import Bulletin
 from rssi_outputs.uplink.disconnections import Disconnections

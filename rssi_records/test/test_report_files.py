@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
-from movement_detector.ros.messages import event_message
 from rssi_common import journal
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Event, Position, Sighting
 from rssi_common.journal_archive import move_records
 from rssi_common.ros import topics
+from rssi_common.ros.to_messages import event_message
 from rssi_guard.cli import main
 from rssi_msgs import msg
 from rssi_records.bags.recording import Recording

@@ -14,6 +14,7 @@ from rssi_common.clock import boot_id, steady_time
 from rssi_common.events import Event, Kind
 from rssi_common.ros import topics
 from rssi_common.ros.node import VehicleNode
+from rssi_common.ros.to_messages import event_message
 from rssi_msgs import msg
 
 VALID_S = 1.0  # a secure state that took longer to prepare is not published
@@ -89,7 +90,7 @@ class AlarmPublisher:
             self._secure.publish(Bool(data=state.secure))
         self._active.publish(Bool(data=level is Level.ALARM))
         for event in events:
-            self._events.publish(messages.event_message(event))
+            self._events.publish(event_message(event))
             self._log(event)
 
     def _state(self, guard: VehicleGuard, level: Level) -> Any:

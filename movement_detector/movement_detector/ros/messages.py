@@ -1,38 +1,18 @@
 """Convert between the guard's values and ROS messages."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
-from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
 
 from movement_detector.custody.actions import Action
 from movement_detector.custody.batch import Notice
 from movement_detector.custody.conditions import Condition, Conditions
 from movement_detector.custody.package import PackageGuard
-from movement_detector.from_messages import PLAIN_EVENT_FIELDS
 from rssi_common.causes import Custody, Level
-from rssi_common.events import Event, Position, Sighting
+from rssi_common.events import Position
+from rssi_common.ros.to_messages import as_time, sighting_fields
 from rssi_msgs import msg
-
-_LAST_SECOND = 2**31 - 1  # that a ROS time can hold
-
-
-def as_time(stamp: float) -> Any:
-    sec, nanosec = divmod(round(min(max(stamp, 0), _LAST_SECOND) * 1e6) * 1000, 10**9)
-    return Time(sec=sec, nanosec=nanosec)
-
-
-def event_message(event: Event) -> Any:
-    return msg.SecurityEvent(
-        **{name: getattr(event, name) for name in PLAIN_EVENT_FIELDS},
-        header=Header(stamp=as_time(event.stamp)),
-        level=msg.Level(value=event.level.value),
-        cause=msg.Cause(name=event.cause, subject=event.subject),
-        position=_position_message(event.position),
-        **_sighting_fields(event.last_inside),
-    )
 
 
 def condition_fields(conditions: Conditions) -> dict[str, list[Any]]:
@@ -64,7 +44,7 @@ def refresh_package_message(message: Any, package: PackageGuard, now: float) -> 
     delivered = package.custody is Custody.DELIVERED  # then its tag says nothing about it
     message.region = package.region if package.is_reporting(now) and not delivered else ''
     message.battery_v = math.nan if delivered else package.battery_v
-    for name, value in _sighting_fields(package.last_inside).items():
+    for name, value in sighting_fields(package.last_inside).items():
         setattr(message, name, value)
 
 
@@ -119,15 +99,3 @@ def _condition_message(condition: Condition) -> Any:
         present=condition.present,
         acknowledged_by=condition.acknowledged_by,
     )
-
-
-def _position_message(position: Position | None) -> Any:
-    return msg.Position(known=True, **vars(position)) if position else msg.Position()
-
-
-@lru_cache(64)  # the packages of one batch share a sighting
-def _sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
-    if not sighting:
-        return {}
-    position = _position_message(sighting.position)
-    return {'last_inside': as_time(sighting.stamp), 'last_inside_position': position}

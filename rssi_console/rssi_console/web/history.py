@@ -4,10 +4,10 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from movement_detector.ros.messages import event_message
 from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
+from rssi_common.ros.to_messages import event_message
 from rssi_msgs import msg
 
 NEWEST = 50

@@ -4,9 +4,9 @@ import math
 from functools import partial
 from typing import Any
 
-from movement_detector.from_messages import event_from_message
 from rssi_common.causes import Cause
 from rssi_common.clock import steady_time
+from rssi_common.from_messages import event_from_message
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.health import ERROR, OK, WARN, Status

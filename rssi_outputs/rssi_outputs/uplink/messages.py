@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from movement_detector.from_messages import sighting_from_message
 from rssi_common.causes import Custody, Level
+from rssi_common.from_messages import sighting_from_message
 from rssi_common.stamps import seconds_of
 from rssi_msgs import msg
 from rssi_outputs.uplink.payloads import Payload

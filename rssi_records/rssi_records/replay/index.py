@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from movement_detector.custody.vehicle import OUTAGE_S
-from movement_detector.from_messages import event_from_message
 from rssi_common import journal
 from rssi_common.events import Event, Kind
+from rssi_common.from_messages import event_from_message
 from rssi_common.ros import topics
 from rssi_records.bags.messages import Attachment, BagMessage, MessageBlock
 from rssi_records.bags.recording import Recording

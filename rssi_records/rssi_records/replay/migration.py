@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 
-from movement_detector.from_messages import event_from_message, saved_from_message
+from movement_detector.from_messages import saved_from_message
+from rssi_common.from_messages import event_from_message
 from rssi_common.ros import topics
 from rssi_common.ros.topics import Topic
 from rssi_records.bags.messages import BagMessage, TopicInfo

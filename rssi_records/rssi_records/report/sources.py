@@ -8,11 +8,11 @@ from itertools import islice
 from tqdm import tqdm
 
 from movement_detector.custody.saved import SavedState
-from movement_detector.from_messages import event_from_message
 from movement_detector.persistence.snapshot import read_snapshot
 from rssi_common import journal
 from rssi_common.errors import UserError
 from rssi_common.events import Event, Kind
+from rssi_common.from_messages import event_from_message
 from rssi_common.versioned import MALFORMED
 from rssi_common.yaml_file import suggest
 from rssi_records.bags.messages import MessageBlock
