@@ -174,6 +174,32 @@ def test_damaged_lines_are_left_out_and_counted(run, caplog):
     assert 'in.txt, line 15: the line is damaged' in caplog.text
 
 
+BOOT = (
+    b'\xfe\x00\x8c\xe3r\r\x92\n\xff\xc3\r\nets Jun  8 2016 00:22:57\r\n'
+    b'rst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)\r\n'
+)
+
+
+@pytest.mark.parametrize('kind', LOGS)
+def test_boot_bytes_that_are_not_text_are_left_out_and_counted(run, caplog, kind):
+    assert cells(run(BOOT + LOGS[kind].encode() + BOOT + b'\xc3')) == TWO_ROUNDS
+    assert 'line 1: the line is not UTF-8 text; left out 7 like this' in caplog.text
+
+
+def test_readings_in_another_encoding_are_not_lost_in_silence(run, caplog):
+    assert cells(run(('A1:-47\nA2:-60\nTür:-50\n' * 2).encode('cp1252'))) == [['-47', '-60']] * 2
+    assert re.search('line 3: .* save the log as UTF-8: .* left out 2 like this', caplog.text)
+
+
+def test_a_name_that_lost_its_start_is_no_anchor(run, caplog):
+    lines = run('1:-40\nA2:-50\n' + 'A1:-41\nA2:-51\n' * 2)
+    assert cells(lines) == [['', '-50'], ['-41', '-51'], ['-41', '-51']]
+    assert 'line 1: the line is damaged' in caplog.text
+    assert cells(run('ap1:-41, ap2:-51\n' * 2 + 'p1:-40, ap2:-50\n')) == [['-41', '-51']] * 2
+    assert run('1:-41\n11:-51\n')[0].endswith(',1,11')
+    assert run('door:-41\nside door:-51\n' * 2)[0].endswith(',door,side door')
+
+
 def test_networks_that_share_a_name_do_not_cut_a_scan(run):
     scan = 'AT+CWLAP\n+CWLAP:("depot",-70)\n+CWLAP:("depot",-80)\n+CWLAP:("A1",-47)\nOK\n'
     assert cells(run('ready\n' + scan * 2)) == [['-47', '-70']] * 2
@@ -290,7 +316,12 @@ def test_many_logs_make_one_survey(run):
         ('14:05:09 -> -47,-50\n14:05:01 -> -47,-50\n', 'the time stamps go backwards'),
         ('ssid,rssi,wann\nb,-52,100\na,-48,105\n', "'wann' seems to say when"),
         ('region,a,b\nrear,-70,100\n', 'give it with --unheard'),
-        (b'+CWLAP:("A1",-47)\n+CWLAP:("\xb0\xa1",-57)\n', 'line 2: this is not UTF-8'),
+        (b'+CWLAP:("A1",-47)\n+CWLAP:("\xb0\xa1",-57)\n', 'line 2: the line is not UTF-8'),
+        ('Tür: -47\nTür: -48\n'.encode('cp1252'), 'line 1: this is not UTF-8'),
+        (b'time,a,b\n0,-47,-50\n1,\x9647,-50\n', 'line 3: this is not UTF-8'),
+        pytest.param(
+            b'time,a,b\n' + b'0,-47,-50\n' * 20_000 + b'\xff\n', 'line 20002: this is', id='late'
+        ),
         ('', 'in.txt, line 1: found no readings'),
         ('Dear all,\nsee you.\n', 'in.txt, line 1: found no readings'),
         ('ready\n+CWLAP:(3,"A1",47)\n', 'in.txt, line 2: a reading is positive'),

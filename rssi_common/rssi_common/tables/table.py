@@ -94,7 +94,7 @@ class Table:
         if self.separator == ' ':
             text = re.sub(r'(?m)^ +| +$| (?= )', '', text)
         ends = re.escape(self.separator) + '\n'
-        if '"' not in re.sub(f'"(?<![^{ends}]"){_QUOTED}(?=[{ends}])', '', text):
+        if '"' not in text or '"' not in re.sub(f'"(?<![^{ends}]"){_QUOTED}(?=[{ends}])', '', text):
             return text
 
         def quote(cell: re.Match[str]) -> str:
@@ -137,7 +137,7 @@ class Table:
         for surplus in frame.get_columns()[width:]:
             bad |= (surplus.str.strip_chars() != '').fill_null(False).to_numpy()
         refuse(bad & kept)
-        columns = zip(self.names, frame.filter(kept), strict=False)
+        columns = zip(self.names, frame if kept.all() else frame.filter(kept), strict=False)
         lines = lines[kept]
         return [Column(self.path, name, cells, lines) for name, cells in columns]
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import webencodings
 from tqdm import tqdm
@@ -13,11 +12,14 @@ from tqdm import tqdm
 from rssi_common.errors import UserError
 
 MAX_LINE_CHARACTERS = 100_000
-PIECE_BYTES = 65_536
+PIECE_BYTES = 49_152  # under half of the longest line, so that no longer one is within a piece
 # Marks of writing direction, zero-width spaces and a terminal's colours come with pasted text.
 INVISIBLE = re.compile(
     '[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|\x1b\\[[0-9;]*m'
 )
+# Marks a log's line that does not decode. The line's bytes follow, quoted for messages only.
+NOT_TEXT = '\uffff'
+_QUOTED_BYTES = 2000
 _NOT_UTF8 = 'this is not UTF-8 text; save the file as "CSV UTF-8", or as text in UTF-8'
 _WORKBOOK = 'this is a workbook or an archive; save it as "CSV UTF-8"'
 
@@ -30,9 +32,16 @@ def line_error(path: str | Path, line: int, cause: str) -> UserError:
 class TextFile:
     """A source of whole lines, each of which ends in a plain newline."""
 
-    def __init__(self, path: str, raw: BinaryIO, progress: tqdm) -> None:
+    def __init__(self, path: str, raw: io.BufferedReader, progress: tqdm, is_log: bool) -> None:
         self.path, self.lines_read, self._lines_decoded = path, 0, 0
         self._pieces, self._ahead = self._decode(raw, progress), ''
+        self._is_log, self._first_error = is_log, list[UserError]()
+
+    def require_text(self) -> None:
+        """Refuse lines that do not decode, also those that were already marked as a log's."""
+        self._is_log = False
+        for error in self._first_error:
+            raise error
 
     def peek(self, count: int) -> list[str]:
         """Return up to this many lines without their ends, and leave them unread."""
@@ -59,39 +68,57 @@ class TextFile:
         while text := self.read(1):
             yield from text.split('\n')[:-1]
 
-    def _decode(self, raw: BinaryIO, progress: tqdm) -> Iterator[str]:
+    def _decode(self, raw: io.BufferedReader, progress: tqdm) -> Iterator[str]:
         decoder = webencodings.IncrementalDecoder('utf-8', errors='strict')
         newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
         rest, ended = '', False
         while not ended:
-            line, data = self._lines_decoded + 1, raw.read(PIECE_BYTES)
+            line, data = self._lines_decoded + 1, raw.read(PIECE_BYTES) + raw.readline(PIECE_BYTES)
             progress.update(len(data))
             try:
-                text = rest + newlines.decode(data, ended := not data)
+                text = rest + newlines.decode(data, ended := not raw.peek(1))
             except UnicodeDecodeError as error:
                 if data.startswith((b'PK\x03\x04', b'\xd0\xcf\x11\xe0')):
                     raise line_error(self.path, line, _WORKBOOK) from None
-                line += len(re.findall(rb'\r\0*\n|\r|\n', error.object[: error.start]))
-                raise line_error(self.path, line, _NOT_UTF8) from None
+                above = len(re.findall(rb'\r\0*\n|\r|\n', error.object[: error.start]))
+                refusal = line_error(self.path, line + above, _NOT_UTF8)
+                if not self._is_log or error.encoding != 'utf-8':
+                    raise refusal from None
+                self._first_error = self._first_error or [refusal]
+                text = rest + newlines.decode(b''.join(map(_marked, data.splitlines(True))), ended)
             if line == 1 and text.count('\0') > len(text) / 3:
                 raise line_error(self.path, line, _NOT_UTF8)
             if len(text.partition('\n')[0]) > MAX_LINE_CHARACTERS:
                 cause = f'it is longer than {MAX_LINE_CHARACTERS:,} characters'
                 raise line_error(self.path, line, cause)
-            whole, end, rest = (text + '\n' if ended and text else text).rpartition('\n')
+            if ended and text and not text.endswith('\n'):
+                text += '\n'
+            whole, end, rest = text.rpartition('\n')
             if end:
                 self._lines_decoded += whole.count('\n') + 1
                 plain = whole.isascii() and '\x1b' not in whole
                 yield (whole if plain else INVISIBLE.sub('', whole)) + end
 
 
+def _marked(line: bytes) -> bytes:
+    """Return a line as it is if it is UTF-8, and else marked with `NOT_TEXT`."""
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return f'{NOT_TEXT}{repr(line.strip()[:_QUOTED_BYTES])[2:-1]}\n'.encode()
+    return line
+
+
 @contextmanager
-def open_text(path: str | Path) -> Iterator[TextFile]:
-    """Open a file or a pipe of UTF-8, or of UTF-16 with a byte-order mark."""
+def open_text(path: str | Path, *, is_log: bool = False) -> Iterator[TextFile]:
+    """Open a file or a pipe of UTF-8, or of UTF-16 with a byte-order mark.
+
+    A line that does not decode is an error, except in a log: boards print such bytes at boot.
+    """
     try:
         raw = open(path, 'rb')  # noqa: SIM115
     except OSError as error:
         raise UserError(f'{path}: {error.strerror}') from error
     name, size = Path(path).name, Path(path).stat().st_size or None
     with raw, tqdm(desc=name, total=size, unit='B', unit_scale=True, delay=2, leave=False) as bar:
-        yield TextFile(str(path), raw, bar)
+        yield TextFile(str(path), raw, bar, is_log)

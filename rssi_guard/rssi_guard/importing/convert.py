@@ -87,16 +87,18 @@ def _labels(paths: list[Path]) -> list[str]:
 
 def _read(source: InputFile, state: ImportState) -> None:
     """Tell a file's kind from its first lines, and read it."""
-    with open_text(source.path) as file:
+    with open_text(source.path, is_log=True) as file:
         head = file.peek(HEAD_LINES)
         grammar, layout = best_grammar(head), None
         if grammar is not grammars.scans and not any(map(is_netassist, head)):
             layout = find_layout(head, any_header(head)) or headerless_layout(head)
+        if layout or not grammar:
+            file.require_text()
         if layout:
             TableReader(source, state, Table(file, layout)).read()
         elif grammar:
             source.is_log = True
-            LogReader(source, state).read(file, grammar)
+            LogReader(source, state).read(file, grammar, head)
         else:
             raise UserError(
                 f'{source.path}, line 1: found no readings in the first {HEAD_LINES} lines; '

@@ -69,7 +69,8 @@ def any_header(head: list[str]) -> Header:
         if is_long(keys) or (len(named) > 2 and {*TIME, *POINT, *REGION} & set(keys)):
             return not any(map(_NEGATIVE.fullmatch, keys))
         fits = bare is not None and len(named) == len(bare[2])
-        return fits and all(key[0].isalpha() for key in named)
+        settings = all(key.count(':') == 1 for key in named)  # as in an ESP32's boot messages
+        return fits and not settings and all(key[0].isalpha() for key in named)
 
     return Header(matches, 'names for its columns')
 

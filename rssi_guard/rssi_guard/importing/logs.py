@@ -3,14 +3,15 @@
 import logging
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
 from rssi_common.readings import NOT_HEARD_DBM, WEAKEST_DBM
 from rssi_common.tables.cells import NO_NAME
-from rssi_common.tables.text import TextFile, line_error
+from rssi_common.tables.text import NOT_TEXT, TextFile, line_error
 from rssi_common.words import counted
 from rssi_guard.importing import grammars
 from rssi_guard.importing.grammars import Grammar, ParsedLine
@@ -23,6 +24,7 @@ _LIKE_A_READING = re.compile(r'\+CWLAP:|\]# *RECV|(?:^|[(,;|:=\s])-\d\d\b')
 _LABELLED = re.compile(r'\s*([^:=]+?)\s*[:=]\s*([^:=]*?)\s*')
 _NAME_ALONE = re.compile(r'\s*(?:[BE]?SS(?:ID)?\b|(?:name|device|address|mac|network) ?[:=])', re.I)
 _DAMAGED = 'the line is damaged, or of another kind than the rest'
+_ENCODING = 'the line is not UTF-8 text; if you need its readings, save the log as UTF-8'
 _APART = "each reading needs its anchor's name on the same line"
 
 
@@ -38,6 +40,19 @@ def best_grammar(head: list[str]) -> Grammar | None:
     }
     best = max(found, key=found.__getitem__)
     return best if found[best] else None
+
+
+def _cut_names(head: list[str]) -> dict[str, list[str]]:
+    """Return what is left of each usual name without its first letters, with the whole names."""
+    parsed = parse_lines(fragments(head, TimeStamps('')), grammars.pairs)
+    lines = [[name for name, _, _ in line.heard] for _, line in parsed if line]
+    counts, whole = Counter(chain(*lines)), {name for names in lines for name in names[1:]}
+    cut = defaultdict(list)
+    for name, count in counts.items():
+        for end in {name[start:].strip() for start in range(1, len(name))} - whole:
+            if not name.isdigit() and counts[end] <= max(count / 10, 1):
+                cut[end].append(name)
+    return dict(cut)
 
 
 @dataclass
@@ -63,14 +78,18 @@ class LogReader:
         self._tags: dict[str, _ScanState] = {}
         self._batch: list[tuple[int, int, int, int, float]] = []
         self._names: set[str] = set()  # of the anchors, in a log of names and readings
-        self._with_readings = self._markers = self._names_alone = 0  # lines
+        self._cut: dict[str, list[str]] = {}  # see `_cut_names`
+        self._with_readings = self._markers = self._names_alone = self._not_text = 0  # lines
         self._left_out = Counter[str]()  # lines by cause; '' for those without any reading
         self._first: dict[str, Fragment] = {}  # likewise
 
-    def read(self, file: TextFile, grammar: Grammar) -> None:
+    def read(self, file: TextFile, grammar: Grammar, head: list[str]) -> None:
         """Add the log's readings to the import, and say what became of its lines."""
+        if grammar is grammars.pairs:
+            asked = {source for _, source in self._state.options.anchors}
+            self._cut = {end: names for end, names in _cut_names(head).items() if end not in asked}
         for fragment, line in parse_lines(fragments(file.lines(), self._stamps), grammar):
-            problem = self._out_of_range(line) if line else ''
+            problem = self._problem(line) if line else ''
             if line and not problem:
                 self._with_readings += bool(line.heard)
                 self._markers += not line.heard
@@ -92,9 +111,17 @@ class LogReader:
 
     def _take_other(self, fragment: Fragment, problem: str) -> None:
         """Count a line that gives no reading."""
-        if (labelled := _LABELLED.fullmatch(fragment.text)) and labelled[1] in self._names:
+        labelled = _LABELLED.fullmatch(fragment.text)
+        names = self._cut.get(labelled[1], self._names & {labelled[1]}) if labelled else ()
+        if not fragment.is_text:
+            if not _LIKE_A_READING.search(fragment.text):
+                self._not_text += 1
+                self._first.setdefault(NOT_TEXT, fragment)
+                return
+            problem = _ENCODING
+        elif labelled and len(names) == 1:
             # The anchor keeps its turn, or its next reading would join this round.
-            self._take(fragment, ParsedLine(((labelled[1], '', NOT_HEARD_DBM),)))
+            self._take(fragment, ParsedLine(((min(names), '', NOT_HEARD_DBM),)))
             if labelled[2].lower() in (*NO_NAME, f'{self._state.options.unheard:g}'):
                 self._with_readings += 1
                 return
@@ -113,20 +140,27 @@ class LogReader:
         left_out = self._left_out.total()
         for cause, count in self._left_out.most_common():
             first = self._first[cause]
-            message = f'{cause}: {first.text.strip()[:60]!r}'
+            message = f'{cause}: {first.text.lstrip(NOT_TEXT).strip()[:60]!r}'
             if left_out >= self._with_readings:
                 share = f'{left_out} of {self._with_readings + left_out} lines with readings'
                 raise line_error(path, first.line, f'{message}; {share} cannot be used')
             warning = '%s, line %d: %s; left out %d like this'
             logging.getLogger(__name__).warning(warning, path, first.line, message, count)
+        if self._not_text:
+            warning = '%s, line %d: the line is not UTF-8 text; left out %d like this'
+            line = self._first[NOT_TEXT].line
+            logging.getLogger(__name__).warning(warning, path, line, self._not_text)
         example = f' (the first is line {self._first[""].line})' if other else ''
         self._state.accounts.append(
             f'{path}: {counted(self._with_readings, "line")} with readings, {self._markers} that '
-            f'begin or end a scan, {other} of other text{example}, {left_out} left out.'
+            f'begin or end a scan, {other} of other text{example}, '
+            f'{left_out + self._not_text} left out.'
         )
 
-    def _out_of_range(self, line: ParsedLine) -> str:
-        """Return why a number in this line is no RSSI. Then its other numbers are in doubt too."""
+    def _problem(self, line: ParsedLine) -> str:
+        """Return why a name or a number in this line is wrong. Then all of it is in doubt."""
+        if line.heard and line.heard[0][0] in self._cut:
+            return _DAMAGED
         for name, address, dbm in line.heard:
             if WEAKEST_DBM <= dbm < 0 or dbm in self._unheard:
                 continue

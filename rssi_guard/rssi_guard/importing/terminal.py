@@ -18,6 +18,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rssi_common.tables.cells import Column
+from rssi_common.tables.text import NOT_TEXT
 from rssi_common.tables.times import TimeParser
 from rssi_guard.importing.grammars import Grammar, ParsedLine
 
@@ -47,6 +48,11 @@ class Fragment:
     text: str
     ends: bool = False  # surely the end of its line
     damaged: bool = False
+
+    @property
+    def is_text(self) -> bool:
+        """Whether its line could be decoded."""
+        return not self.text.startswith(NOT_TEXT)
 
 
 class TimeStamps:
@@ -112,7 +118,7 @@ def _without_headers(lines: Iterable[str]) -> Iterator[tuple[int, str, re.Match[
                 yield number, text[: header.start()], None
             yield number, '', header
             if rest := text[header.end() :]:
-                yield number, rest, None
+                yield number, NOT_TEXT * text.startswith(NOT_TEXT) + rest, None
         else:
             yield number, text, None
 
@@ -134,7 +140,7 @@ def parse_lines(
     @lru_cache(REMEMBERED_LINES)  # the same few networks come again and again
     def parse(text: str) -> ParsedLine | None:
         line = text.strip(' \t\r\0')
-        return grammar(line) if 0 < len(line) <= MAX_CHARACTERS else None
+        return grammar(line) if 0 < len(line) <= MAX_CHARACTERS and NOT_TEXT not in line else None
 
     waiting: dict[str, list[Fragment]] = defaultdict(list)
     for fragment in stream:
