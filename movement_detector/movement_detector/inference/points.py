@@ -34,10 +34,14 @@ def usable_rows(readings: Readings) -> NDArray[np.intp]:
     return rows[np.lexsort((np.where(untimed[point], 0, time_s), point))]
 
 
+def _rows_after(point: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Return how many rows of the same point follow each row. The rows are sorted by point."""
+    return np.bincount(point).cumsum()[point] - np.arange(1, len(point) + 1)
+
+
 def cut_windows(rssi: Floats, point: NDArray[np.integer], window: int) -> Windows:
     """Cut rows that are sorted by point into windows, counting back from each point's end."""
-    behind = np.bincount(point).cumsum()[point] - 1 - np.arange(len(point))
-    age, place = np.divmod(behind, window)
+    age, place = np.divmod(_rows_after(point), window)
     last = place == 0
     windows = np.full((last.sum(), window, rssi.shape[1]), np.nan, np.float32)
     windows[last.cumsum() - last, window - 1 - place] = rssi
@@ -47,10 +51,10 @@ def cut_windows(rssi: Floats, point: NDArray[np.integer], window: int) -> Window
 def classify(model: Model, readings: Readings) -> Classified:
     """Classify each point from its last window. The readings have the model's anchors."""
     rows = usable_rows(readings)
+    rows = rows[_rows_after(readings.point[rows]) < model.window]
     windows = cut_windows(readings.rssi[rows], readings.point[rows], model.window)
-    latest = windows.age == 0
     filtered = np.full((len(readings.points), len(model.anchors)), np.nan, np.float32)
-    filtered[windows.point[latest]] = gaussian_mean(windows.rssi[latest], model.sigmas)
+    filtered[windows.point] = gaussian_mean(windows.rssi, model.sigmas)
     probabilities = model.classifier.probabilities(filtered)
     known = model.classifier.is_inlier(filtered)
     return Classified(probabilities, np.where(known, probabilities.argmax(axis=-1), -1))

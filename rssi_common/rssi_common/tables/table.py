@@ -143,13 +143,14 @@ class Table:
 
     def _is_filler(self, frame: pl.DataFrame) -> np.ndarray:
         """Return which rows are empty, a comment, or the header again as in joined files."""
-        filler, rows = np.zeros(len(frame), bool), frame.with_row_index()
-        for name, heading in zip(frame.columns, self._layout.cells, strict=False):
-            cell = pl.col(name).str.strip_chars().fill_null('')
-            empty = cell.is_in(['', heading.strip()]) | (cell.str.starts_with('#') & (name == '0'))
-            if (rows := rows.filter(empty)).is_empty():
+        filler = np.ones(len(frame), bool)
+        for cells, heading in zip(frame, self._layout.cells, strict=False):
+            text = (cells if filler.all() else cells.filter(filler)).str.strip_chars()
+            empty = (text == '') | (text == heading.strip())
+            comment = text.str.starts_with('#') & (cells.name == '0')
+            filler[filler] = (empty | comment).fill_null(True).to_numpy()
+            if not filler.any():
                 break
-        filler[rows['index'].to_numpy()] = True
         return filler
 
 

@@ -57,14 +57,15 @@ class TimeParser:
     def _check_decimal_mark(self, column: Column) -> None:
         """Refuse what may be a thousands separator, which would stretch or shrink time."""
         text = column.cells.str
-        marks = {mark: text.contains(mark, literal=True).fill_null(False) for mark in '.,'}
         if not self._decimal_mark:
+            marks = {mark: text.contains(mark, literal=True).fill_null(False) for mark in '.,'}
             firsts = {mark: rows.arg_max() or 0 for mark, rows in marks.items() if rows.any()}
             self._decimal_mark = min(firsts, key=firsts.__getitem__, default='')
             grouped = text.contains(r'^\s*[1-9]\d{0,2},\d{3}\s*$').fill_null(False)
             if not self._decimal_comma and (grouped == marks[',']).all():
                 column.refuse(grouped, 'is ambiguous; write it with a decimal point or none')
-        column.refuse(marks[',' if self._decimal_mark == '.' else '.'], _BOTH_MARKS)
+        other_mark = ',' if self._decimal_mark == '.' else '.'
+        column.refuse(text.contains(other_mark, literal=True), _BOTH_MARKS)
 
     def _dates(self, column: Column) -> NDArray[np.float64]:
         """Parse dates. Only differences matter, so 01/02/2024 is ambiguous once the day changes."""

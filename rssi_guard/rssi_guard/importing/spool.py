@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-PART_READINGS = 300_000
+PART_READINGS = 50_000
 NO_ANCHOR = -1  # stands for a round in which nothing was heard
 
 _KEY = ['point', 'order']
