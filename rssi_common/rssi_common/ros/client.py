@@ -1,8 +1,8 @@
-"""Talk to a running system from ordinary, blocking code."""
+"""A client of the running nodes, for ordinary blocking code."""
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar, overload
 from uuid import uuid4
 
 import rclpy
@@ -13,10 +13,13 @@ from rssi_common import logs
 from rssi_common.errors import UserError
 from rssi_common.namespaces import absolute_namespace
 from rssi_common.ros import dds
-from rssi_common.ros.topics import Service, Topic
+from rssi_common.ros.topics import Message, Publisher, Service, Topic
+
+Request = TypeVar('Request')
+Response = TypeVar('Response')
 
 
-def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> Any:
+def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> rclpy.Context:
     """Start a ROS context that ignores our command line and leaves signals alone."""
     dds.confine()
     context = rclpy.Context()
@@ -29,11 +32,11 @@ def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> Any:
     return context
 
 
-class Inbox:
+class Inbox(Generic[Message]):
     """The messages of one topic, oldest first. With `keep`, only that many of the newest."""
 
     def __init__(self, name: str, keep: int | None = None) -> None:
-        self.messages: list[Any] = []
+        self.messages: list[Message] = []
         self._name = name
         self._keep = keep
         self._dropped = 0
@@ -41,11 +44,11 @@ class Inbox:
         self._arrival = threading.Condition()
 
     @property
-    def latest(self) -> Any:
+    def latest(self) -> Message | None:
         """The newest message, or None."""
         return self.messages[-1] if self.messages else None
 
-    def put(self, message: Any) -> None:
+    def put(self, message: Message) -> None:
         with self._arrival:
             self.messages.append(message)
             if self._keep and len(self.messages) > self._keep:
@@ -58,10 +61,12 @@ class Inbox:
         with self._arrival:
             self._looked_at = self._dropped + len(self.messages)
 
-    def wait_for(self, wanted: Callable[[Any], object] = bool, timeout: float = 60.0) -> Any:
+    def wait_for(
+        self, wanted: Callable[[Message], object] = bool, timeout: float = 60.0
+    ) -> Message:
         """Return the next wanted message after the one last returned, or raise TimeoutError."""
 
-        def search() -> list[Any]:
+        def search() -> list[Message]:
             self._looked_at = max(self._looked_at, self._dropped)
             for message in self.messages[self._looked_at - self._dropped :]:
                 self._looked_at += 1
@@ -76,7 +81,7 @@ class Inbox:
 
 
 class Client:
-    """A context manager: a node with a ROS context and a thread of its own."""
+    """A node with a ROS context and a thread of its own. Use it in a `with` statement."""
 
     def __init__(self, namespace: str = '', domain: int | None = None) -> None:
         self.namespace = absolute_namespace(namespace)
@@ -107,23 +112,37 @@ class Client:
         self.node.destroy_node()
         self._context.try_shutdown()
 
-    def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> None:
+    @overload
+    def subscribe(self, topic: Topic[Message], callback: Callable[[Message], object]) -> None: ...
+
+    @overload
+    def subscribe(
+        self, topic: Topic[Any], callback: Callable[[bytes], object], raw: bool
+    ) -> None: ...
+
+    def subscribe(
+        self, topic: Topic[Any], callback: Callable[[Any], object], raw: bool = False
+    ) -> None:
         """Call back, in the client's thread, with each message or with its serialised bytes."""
         self.node.create_subscription(topic.type, topic.name, callback, topic.qos, raw=raw)
 
-    def listen(self, topic: Topic, keep: int | None = None) -> Inbox:
+    def listen(self, topic: Topic[Message], keep: int | None = None) -> Inbox[Message]:
         """Collect a topic's messages from now on."""
-        inbox = Inbox(topic.name, keep)
+        inbox = Inbox[Message](topic.name, keep)
         self.subscribe(topic, inbox.put)
         return inbox
 
-    def publisher(self, topic: Topic) -> Any:
+    def publisher(self, topic: Topic[Message]) -> Publisher[Message]:
         """Return a publisher."""
         return self.node.create_publisher(topic.type, topic.name, topic.offered)
 
     def call(
-        self, service: Service, request: Any, timeout: float = 15.0, server: str = 'detector'
-    ) -> Any:
+        self,
+        service: Service[Request, Response],
+        request: Request,
+        timeout: float = 15.0,
+        server: str = 'detector',
+    ) -> Response:
         """Return a node's response."""
         if service.name not in self._callers:
             self._callers[service.name] = self.node.create_client(service.type, service.name)

@@ -1,13 +1,14 @@
 """The base of every node: its vehicle file, parameters, topics, timers and health."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic
+from typing import Any, Generic, overload
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
-from rclpy.subscription import SubscriptionEventCallbacks
+from rclpy.subscription import Subscription, SubscriptionEventCallbacks
+from rclpy.timer import Timer
 
 from rssi_common.causes import Cause
 from rssi_common.errors import UserError, explain
@@ -15,19 +16,19 @@ from rssi_common.last_good import copy_of, custody_marker, load_in_force, model_
 from rssi_common.ros import dds, topics
 from rssi_common.ros.health import OK, WARN, Health, Status
 from rssi_common.ros.parameters import declare_settings
-from rssi_common.ros.topics import Topic
+from rssi_common.ros.topics import Message, Publisher, Topic
 from rssi_common.storage import file_version
 from rssi_common.vehicle import Settings, Vehicle
 from rssi_msgs import msg
 
 
-def notice(cause: Cause, detail: str, *, subject: str = '', tag: str = '') -> Any:
+def notice(cause: Cause, detail: str, *, subject: str = '', tag: str = '') -> msg.Notice:
     """Return a problem for the detector to list as a fault."""
     return msg.Notice(cause=msg.Cause(name=cause.value, subject=subject), tag=tag, detail=detail)
 
 
 class VehicleNode(Node, Generic[Settings]):
-    """A subclass's constructor takes only rclpy's keyword options, and passes them on."""
+    """The base class of our nodes. A subclass takes only rclpy's keyword options."""
 
     def __init__(self, settings: type[Settings], **options: Any) -> None:
         super().__init__(settings.NODE, **options)
@@ -50,24 +51,36 @@ class VehicleNode(Node, Generic[Settings]):
         self._only_one.close()
         super().destroy_node()
 
-    def advertise(self, topic: Topic) -> Any:
+    def advertise(self, topic: Topic[Message]) -> Publisher[Message]:
         """Return a publisher."""
         # The executor would poll two default handlers for each topic before every message.
         events = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(topic.type, topic.name, topic.offered, event_callbacks=events)
 
-    def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
+    @overload
+    def subscribe(
+        self, topic: Topic[Message], callback: Callable[[Message], object]
+    ) -> Subscription: ...
+
+    @overload
+    def subscribe(
+        self, topic: Topic[Any], callback: Callable[[bytes], object], raw: bool
+    ) -> Subscription: ...
+
+    def subscribe(
+        self, topic: Topic[Any], callback: Callable[[Any], object], raw: bool = False
+    ) -> Subscription:
         """Call back with each message, or with its serialised bytes."""
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         return self.create_subscription(
             topic.type, topic.name, callback, topic.qos, event_callbacks=events, raw=raw
         )
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> Any:
+    def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
         """Call back on the steady clock, which neither steps nor pauses with simulated time."""
         return self.create_timer(seconds, callback, clock=self._steady_clock)
 
-    def report_status(self, status: Callable[[], tuple[bool, Iterable[Any]]]) -> None:
+    def report_status(self, status: Callable[[], tuple[bool, Iterable[msg.Notice]]]) -> None:
         """Tell the detector each second whether an alarm would be heard, and of any `notice`s."""
         publisher = self.advertise(topics.NODE_STATUS)
 

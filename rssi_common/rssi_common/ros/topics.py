@@ -1,8 +1,9 @@
 """Every topic and service, with its type and quality of service."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Bool
@@ -10,9 +11,14 @@ from std_srvs.srv import Trigger
 
 from rssi_msgs import msg, srv
 
+Message = TypeVar('Message')
+Message_contra = TypeVar('Message_contra', contravariant=True)
+Request_co = TypeVar('Request_co', covariant=True)
+Response_co = TypeVar('Response_co', covariant=True)
+
 # Reliable serves best-effort subscribers too. The depth holds 10 s of batches for a slow reader.
 STREAM = QoSProfile(depth=500)
-# The filter and the detector judge a minute of batches after they have fallen behind.
+# The filter and the detector process a minute of batches after they have fallen behind.
 PIPELINE = QoSProfile(depth=3000)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -24,11 +30,11 @@ SENSOR = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 @dataclass(frozen=True)
-class Topic:
-    """A name is relative, so it follows the vehicle's namespace."""
+class Topic(Generic[Message]):
+    """A topic's definition. Its name is relative, so it follows the vehicle's namespace."""
 
     name: str
-    type: Any
+    type: type[Message]
     qos: QoSProfile
     description: str
     kept: bool = False  # its publisher keeps a history, for a subscriber that asks
@@ -39,12 +45,32 @@ class Topic:
         return KEPT_STREAM if self.kept else self.qos
 
 
+class Publisher(Protocol[Message_contra]):
+    """An rclpy publisher with its message type, which rclpy does not declare before Kilted."""
+
+    def publish(self, message: Message_contra | bytes, /) -> None: ...
+
+    def get_subscription_count(self) -> int: ...
+
+    def wait_for_all_acked(self, timeout: Duration = ...) -> bool: ...
+
+
+class ServiceType(Protocol[Request_co, Response_co]):
+    """A class that ROS generates from a .srv file."""
+
+    @property
+    def Request(self) -> type[Request_co]: ...  # noqa: N802
+
+    @property
+    def Response(self) -> type[Response_co]: ...  # noqa: N802
+
+
 @dataclass(frozen=True)
-class Service:
-    """Each of `SERVICES` is the detector's, and needs an operator's credential."""
+class Service(Generic[Request_co, Response_co]):
+    """A service's definition. Each of `SERVICES` is the detector's, and needs a credential."""
 
     name: str
-    type: Any
+    type: ServiceType[Request_co, Response_co]
     description: str
 
 
@@ -90,7 +116,9 @@ REPLAY_START = Topic(
 DOOR_OPEN = Topic('door_open', Bool, SENSOR, 'Optional input: true while a cargo door is open.')
 FIX = Topic('fix', NavSatFix, SENSOR, "Optional input: the vehicle's position.")
 
-TOPICS = tuple(value for value in list(globals().values()) if isinstance(value, Topic))
+TOPICS: tuple[Topic[Any], ...] = tuple(
+    value for value in list(globals().values()) if isinstance(value, Topic)
+)
 
 ARM = Service('arm', srv.Arm, 'Check readiness, and guard packages now.')
 DISARM = Service('disarm', srv.Disarm, 'Release packages for a limited time, or sign them off.')
@@ -103,7 +131,7 @@ RECOVER = Service('recover', srv.Recover, 'Declare missing packages found.')
 REPLACE_TAG = Service('replace_tag', srv.ReplaceTag, 'Guard a package by another tag.')
 APPROVE_EDITS = Service('approve_edits', srv.ApproveEdits, 'Put the edits that wait into use.')
 
-SERVICES = (
+SERVICES: tuple[Service[Any, Any], ...] = (
     ARM,
     DISARM,
     ACKNOWLEDGE,
@@ -117,6 +145,6 @@ SERVICES = (
 TEST_SIREN = Service('test_siren', Trigger, 'Sound the siren for a moment. It needs no credential.')
 
 
-def external_alarm(name: str) -> Topic:
+def external_alarm(name: str) -> Topic[Bool]:
     """Return the input on which another module raises its alarm, by publishing true."""
     return Topic(f'external/{name}', Bool, SENSOR, 'Optional input: true raises the named alarm.')
