@@ -18,9 +18,9 @@ from rssi_common.ros import topics
 from rssi_common.vehicle import Vehicle, load_vehicle
 from rssi_guard.demo.truck import write_truck
 from rssi_msgs import msg
-from rssi_records.bags import snapshot
+from rssi_records.bags import attachments
 from rssi_records.bags.messages import Attachment, BagMessage
-from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.schemas import topic_info
 from rssi_records.bags.writing import BAGS, McapWriter, mcap_of
 from rssi_records.recorder.bag_store import BagStore
 from rssi_sim.world import ROUND_S, World
@@ -45,8 +45,8 @@ def write_shipment(folder: Path, minutes: float, packages: int = 20) -> Path:
         bag.mkdir(parents=True)
         with open(mcap_of(bag), 'wb') as file:
             writer = McapWriter(file, chunked=True)
-            writer.write(Attachment(snapshot.MODEL, 0, vehicle.model_path.read_bytes()))
-            writer.write(Attachment(snapshot.VEHICLE, 0, snapshot.describe(vehicle, {})))
+            writer.write(Attachment(attachments.MODEL, 0, vehicle.model_path.read_bytes()))
+            writer.write(Attachment(attachments.VEHICLE, 0, attachments.describe(vehicle, {})))
             for minute in range(first, min(first + MINUTES_PER_BAG, math.ceil(minutes))):
                 count = round((minutes - minute) * len(batches))
                 for message in _messages(minute, batches[:count], _state(vehicle)):
@@ -92,7 +92,7 @@ def _state(vehicle: Vehicle) -> bytes:
 
 
 def _messages(minute: int, batches: list[bytes], state: bytes) -> Iterator[BagMessage]:
-    scans, alarm = channel_of(topics.SCANS), channel_of(topics.ALARM)
+    scans, alarm = topic_info(topics.SCANS), topic_info(topics.ALARM)
     steady, sequence = struct.pack('<d', _STEADY_S), struct.pack('<Q', _SEQUENCE)
     for number, batch in enumerate(batches, minute * 60 * _PER_SECOND):
         wall_ns = START_S * 10**9 + number * 10**9 // _PER_SECOND

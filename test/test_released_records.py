@@ -24,7 +24,7 @@ from rssi_guard.cli import main
 from rssi_msgs import msg
 from rssi_records.bags.messages import MessageBlock
 from rssi_records.bags.recording import Recording
-from rssi_records.replay.migration import as_installed
+from rssi_records.ros.replay.migration import as_installed
 
 RECORDS = 18
 

@@ -9,7 +9,7 @@ from rclpy.serialization import serialize_message
 
 from rssi_common.ros import topics
 from rssi_msgs import msg
-from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.schemas import topic_info
 from rssi_records.recorder.bag_store import BagStore
 from rssi_records.recorder.rolling_writer import QueuedItem, RollingBagWriter
 from rssi_records.recorder.settings import RecorderSettings
@@ -42,7 +42,7 @@ class FakeRecorder:
     def entry(self, topic, message):
         data = message if isinstance(message, bytes) else serialize_message(message)
         steady_ns = round(self.steady_s * 1e9)
-        return QueuedItem(channel_of(topic), data, self.wall_ns, steady_ns, topic is topics.ALARM)
+        return QueuedItem(topic_info(topic), data, self.wall_ns, steady_ns, topic is topics.ALARM)
 
     def write(self, topic, message):
         self.writer.write([self.entry(topic, message)])

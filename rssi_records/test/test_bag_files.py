@@ -25,7 +25,7 @@ from rssi_records.bags import writing
 from rssi_records.bags.mcap_file import McapFile
 from rssi_records.bags.messages import Attachment, BagMessage, MessageBlock
 from rssi_records.bags.recording import Recording
-from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.schemas import topic_info
 from rssi_records.bags.timeline import RecordingTimeline
 from rssi_records.bags.writing import OpenBag, finalize, is_finalized, mcap_of
 
@@ -54,7 +54,7 @@ def test_rosbags_and_mcap_decode_every_topic_from_the_embedded_schemas(recorder)
     assert {(s.encoding, c.message_encoding) for s, c, _ in found} == {('ros2msg', 'cdr')}
 
 
-def test_only_the_owner_can_read_open_and_sealed_bags(make_recorder):
+def test_only_the_owner_can_read_open_and_finalized_bags(make_recorder):
     recorder = make_recorder(split_s=1)
     recorder.drive(2)
     recorder.writer.mark_alarm()
@@ -119,7 +119,7 @@ def test_an_open_bag_is_never_finalized(recorder):
 
 
 def test_attachments_keep_their_place_among_the_messages(tmp_path):
-    bag, secure = OpenBag(tmp_path / 'bag'), channel_of(topics.SECURE)
+    bag, secure = OpenBag(tmp_path / 'bag'), topic_info(topics.SECURE)
     for item in (
         BagMessage(secure, 1, b'a'),
         Attachment('file', 2, b'b'),
@@ -194,7 +194,7 @@ def write_foreign(folder, messages, storage=StoragePlugin.MCAP, mode=Compression
 
 def two_trucks(recorder):
     return [
-        BagMessage(channel_of(topic, namespace), recorder.wall_ns, serialize_message(message))
+        BagMessage(topic_info(topic, namespace), recorder.wall_ns, serialize_message(message))
         for namespace in ['/fleet/one', '/two'] * 3
         for topic, message in [
             (topics.SCANS, recorder.batch({'tag1': [-50, -60]})),
@@ -224,7 +224,7 @@ def test_bags_of_other_recorders_give_the_chosen_vehicle(recorder, tmp_path, sto
 
 
 def test_the_splits_of_a_crashed_lz4_recording_are_read_in_order(recorder, tmp_path):
-    scans, written = channel_of(topics.SCANS, '/truck'), []
+    scans, written = topic_info(topics.SCANS, '/truck'), []
     for number in range(12):
         with open(tmp_path / f'trip_{number}.mcap', 'wb') as file:
             writer = Writer(file, compression=CompressionType.LZ4)

@@ -13,8 +13,8 @@ from rssi_guard.cli import main
 from rssi_msgs import msg
 from rssi_records.bags.messages import BagMessage, MessageBlock
 from rssi_records.bags.scans import decode_scans
-from rssi_records.bags.schemas import channel_of, decode, typestore
-from rssi_records.replay.migration import as_installed
+from rssi_records.bags.schemas import decode, topic_info, typestore
+from rssi_records.ros.replay.migration import as_installed
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
 
@@ -47,7 +47,7 @@ def batches(draw):
 
 
 def block_of(payloads):
-    return MessageBlock.of([BagMessage(channel_of(topics.SCANS), 0, data) for data in payloads])
+    return MessageBlock.of([BagMessage(topic_info(topics.SCANS), 0, data) for data in payloads])
 
 
 @given(st.lists(batches(), max_size=6))
@@ -79,7 +79,7 @@ def test_a_malformed_message_costs_only_itself(recorder):
 
 def test_scans_are_decoded_by_the_definition_in_the_bag(recorder):
     """This one has new fields of several kinds, and lacks `backlog`."""
-    installed = channel_of(topics.SCANS)
+    installed = topic_info(topics.SCANS)
     text = installed.definition.replace('bool backlog', '')
     text = text.replace('uint8[] status', 'float64[] extra\nint16[3] fixed\nuint8[] status')
     channel = installed._replace(definition=text.replace('string run', 'bool new\nstring run'))

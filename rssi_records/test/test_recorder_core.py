@@ -10,7 +10,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from rssi_common.ros import topics
-from rssi_records.bags.schemas import channel_of
+from rssi_records.bags.schemas import topic_info
 from rssi_records.bags.writing import is_finalized, mcap_of
 from rssi_records.recorder import bag_store, disk_threads
 from rssi_records.recorder.duplicates import DuplicateFilter
@@ -107,7 +107,7 @@ def test_what_is_sent_again_after_a_restart_is_recorded_once(recorder):
     recorder.write(topics.SCANS, batches[1])
     for step_s, expected in (0, [False, False, True]), (-YEAR_S, [True, True, True]):
         recorder.step_s = step_s
-        duplicates = DuplicateFilter(recorder.store.bags(), [channel_of(topics.SCANS)])
+        duplicates = DuplicateFilter(recorder.store.bags(), [topic_info(topics.SCANS)])
         assert [duplicates.is_new(recorder.entry(topics.SCANS, b)) for b in batches] == expected
 
 
@@ -129,7 +129,7 @@ def until(threads, condition):
     deadline = time.monotonic() + 30
     while not condition(threads.problem):
         assert time.monotonic() < deadline, threads.problem
-        threads.put(channel_of(topics.SECURE), bytes([0, 1, 0, 0, 1]))
+        threads.put(topic_info(topics.SECURE), bytes([0, 1, 0, 0, 1]))
         time.sleep(0.02)
 
 

@@ -24,7 +24,7 @@ from rssi_records.bags.arguments import add_recording_arguments, open_recording
 
 if TYPE_CHECKING:
     from rssi_common.events import Event
-    from rssi_records.replay.session import ReplayResult
+    from rssi_records.ros.replay.session import ReplayResult
 
 COLUMNS = ('time', 'package', 'kind', 'level', 'cause', 'subject', 'operator')
 MAX_LISTED = 20
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rssi_records.replay.session import replay
+    from rssi_records.ros.replay.session import replay
 
     if args.domain == live_domain():
         raise UserError(f'ROS domain {args.domain} is that of the live system: choose another')

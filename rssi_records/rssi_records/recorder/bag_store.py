@@ -75,7 +75,7 @@ class BagStore:
 
     def trim(self, closed: Sequence[Path], budget_bytes: float, keep_s: float) -> bool:
         """Delete the oldest bags that no alarm needs. Tells whether the rest fit the budget."""
-        self._forget_all_but(set(closed))
+        self._prune_cache(set(closed))
         sizes = [self._size(bag) for bag in closed]
         excess = sum(sizes) - budget_bytes
         if excess <= 0:
@@ -90,7 +90,7 @@ class BagStore:
                 excess -= size
         return excess <= 0
 
-    def _forget_all_but(self, bags: set[Path]) -> None:
+    def _prune_cache(self, bags: set[Path]) -> None:
         for gone in self._finalized - bags:
             self._finalized.remove(gone)
             self._sizes.pop(gone, None)

@@ -38,14 +38,14 @@ class DiskThreads:
         self._waiting: deque[QueuedItem] = deque(maxlen=MAX_WAITING)
         self._alarm_began = threading.Event()
         self._closing = threading.Event()
-        self._problems = {'write': '', 'sync': '', 'tidy': ''}
+        self._problems = {'write': '', 'sync': '', 'cleanup': ''}
         self._written_at = self._synced_at = time.monotonic()
         self._sync_took_s = 0.0
         self._retry_at = 0.0
         self._tidied_for: Path | None = None
         self._threads = [
             threading.Thread(target=work, daemon=True)
-            for work in (self._keep_writing, self._keep_syncing, self._keep_tidying)
+            for work in (self._write_loop, self._sync_loop, self._cleanup_loop)
         ]
         for thread in self._threads:
             thread.start()
@@ -63,9 +63,9 @@ class DiskThreads:
         """The bag that is being written."""
         return self._writer.current
 
-    def put(self, key: TopicInfo | str, data: bytes, standing: bool = False) -> None:
+    def put(self, key: TopicInfo | str, data: bytes, latched: bool = False) -> None:
         """Record a channel's message, or an attachment."""
-        self._waiting.append(QueuedItem(key, data, time.time_ns(), time.monotonic_ns(), standing))
+        self._waiting.append(QueuedItem(key, data, time.time_ns(), time.monotonic_ns(), latched))
 
     def mark_alarm(self) -> None:
         self._alarm_began.set()
@@ -75,7 +75,7 @@ class DiskThreads:
         self._closing.set()
         self._threads[-1].join(CLOSE_S)
 
-    def _keep_writing(self) -> None:
+    def _write_loop(self) -> None:
         duplicates = DuplicateFilter(self._store.bags(), self._resent)
         closing = False
         while not closing:
@@ -95,7 +95,7 @@ class DiskThreads:
                 self._writer.mark_alarm()
                 self._alarm_began.clear()
 
-    def _keep_syncing(self) -> None:
+    def _sync_loop(self) -> None:
         while not self._closing.wait(SYNC_S):
             self._attempt('sync', self._sync)
             before, self._synced_at = self._synced_at, time.monotonic()
@@ -106,19 +106,19 @@ class DiskThreads:
             with suppress(FileNotFoundError):  # it is only just being created
                 sync(bag)
 
-    def _keep_tidying(self) -> None:
+    def _cleanup_loop(self) -> None:
         retry_at = math.inf
         while not self._closing.wait(WRITE_S):
             split = self._tidied_for != (self.current or self._store.folder)
             if split or time.monotonic() >= retry_at:
                 began_s = time.thread_time()
-                done = self._attempt('tidy', self._tidy)
+                done = self._attempt('cleanup', self._clean_up)
                 rest_s = min((time.thread_time() - began_s) / TIDY_SHARE, MAX_RETRY_S)
                 retry_at = math.inf if done else time.monotonic() + max(RETRY_S, rest_s)
         self._threads[0].join()
-        self._attempt('tidy', self._tidy)
+        self._attempt('cleanup', self._clean_up)
 
-    def _tidy(self) -> None:
+    def _clean_up(self) -> None:
         self._tidied_for = self.current or self._store.folder
         try:
             self._store.finalize(self._closed())

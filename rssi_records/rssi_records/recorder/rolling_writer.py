@@ -19,7 +19,7 @@ class QueuedItem(NamedTuple):
     data: bytes
     wall_ns: int
     steady_ns: int
-    standing: bool = False  # holds until the next of its key, so every later bag starts with it
+    latched: bool = False  # holds until the next of its key, so every later bag starts with it
 
 
 class RollingBagWriter:
@@ -30,7 +30,7 @@ class RollingBagWriter:
         self._store = store
         self._settings = settings
         self._bag: OpenBag | None = None
-        self._standing: dict[TopicInfo | str, bytes] = {}
+        self._latched: dict[TopicInfo | str, bytes] = {}
         self._started_ns = 0
         self._offset_ns = 0  # of the wall clock, from the steady clock
 
@@ -49,7 +49,7 @@ class RollingBagWriter:
 
     def skip(self, entries: list[QueuedItem]) -> None:
         """Take note of entries that cannot be written, for the start of the next bag."""
-        self._standing |= {entry.key: entry.data for entry in entries if entry.standing}
+        self._latched |= {entry.key: entry.data for entry in entries if entry.latched}
 
     def mark_alarm(self) -> None:
         """Protect the recording around this moment from the disk budget."""
@@ -72,8 +72,8 @@ class RollingBagWriter:
         if not self._bag or stepped or due:
             self._split(entry)
         self._put(entry.key, entry.data, entry.steady_ns)
-        if entry.standing:
-            self._standing[entry.key] = entry.data
+        if entry.latched:
+            self._latched[entry.key] = entry.data
 
     def _split(self, first: QueuedItem) -> None:
         if self._bag:
@@ -83,7 +83,7 @@ class RollingBagWriter:
         self._bag = OpenBag(self.current)
         self._started_ns = first.steady_ns
         self._offset_ns = first.wall_ns - first.steady_ns
-        for key, data in self._standing.items():
+        for key, data in self._latched.items():
             self._put(key, data, first.steady_ns)
 
     def _put(self, key: TopicInfo | str, data: bytes, steady_ns: int) -> None:

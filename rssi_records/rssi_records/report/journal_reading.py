@@ -44,7 +44,7 @@ class JournalPart:
         for number, items in groupby(merged, key=lambda item: item[0]):
             kept = None
             for _, entry in items:
-                if kept and entry.mark is Mark.UNJOURNALLED and _is_twin(kept, entry.event):
+                if kept and entry.mark is Mark.UNJOURNALLED and _is_same_event(kept, entry.event):
                     kept = _compared(kept, entry.event)
                     continue
                 if kept:
@@ -88,7 +88,7 @@ def part_for(path: Path, shipment: str | None) -> JournalPart:
     return JournalPart(path, journal.head_before(path, start), first, after)
 
 
-def _is_twin(journalled: TimelineEntry, recorded: Event) -> bool:
+def _is_same_event(journalled: TimelineEntry, recorded: Event) -> bool:
     return journalled.mark is Mark.EDITED or journalled.event.id == recorded.id
 
 

@@ -17,19 +17,19 @@ from rssi_common.ros.health import ERROR, OK, Status
 from rssi_common.ros.node import VehicleNode, notice
 from rssi_common.ros.topics import Topic
 from rssi_filter.settings import FilterSettings
-from rssi_records.bags import snapshot
-from rssi_records.bags.schemas import channel_of
+from rssi_records.bags import attachments
+from rssi_records.bags.schemas import topic_info
 from rssi_records.bags.writing import BAGS
 from rssi_records.recorder.disk_threads import DiskThreads
-from rssi_records.recorder.parameters import OtherParameters
 from rssi_records.recorder.settings import RecorderSettings
+from rssi_records.ros.remote_parameters import RemoteParameters
 
 # Their publishers keep a history, which closes the gap that a restart of this node would leave.
 RESENT = tuple(
     replace(topic, qos=topic.offered)
     for topic in (topics.SCANS, topics.OPERATOR_ACTIONS, topics.EVENTS)
 )
-STANDING = (topics.ALARM, topics.ALARM_ACTIVE)
+LATCHED = (topics.ALARM, topics.ALARM_ACTIVE)
 OTHERS = (topics.SECURE, topics.NODE_STATUS, topics.DOOR_OPEN, topics.FIX)
 DERIVED = (topics.SCANS_FILTERED, topics.REGION)
 
@@ -43,16 +43,16 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         self._attached: dict[str, bytes] = {}
         self._recorded: dict[str, Any] = {}
         self._parameters = {
-            kind.NODE: OtherParameters(self, self.vehicle.settings(kind), self._describe)
+            kind.NODE: RemoteParameters(self, self.vehicle.settings(kind), self._describe)
             for kind in (FilterSettings, DetectorSettings)
         }
-        resent = [channel_of(topic, self.get_namespace()) for topic in RESENT]
+        resent = [topic_info(topic, self.get_namespace()) for topic in RESENT]
         self._threads = DiskThreads(self.vehicle.data_path / BAGS, self.settings, resent)
         self._describe()
-        for topic in STANDING + RESENT + OTHERS + (DERIVED if self.settings.derived else ()):
+        for topic in LATCHED + RESENT + OTHERS + (DERIVED if self.settings.derived else ()):
             self._record(topic)
         self.follow_vehicle(lambda _: self._describe())
-        self.every(1.0, self._look_around)
+        self.every(1.0, self._poll_other_nodes)
         self.report_status(self._status)
         self.health.add('bags', self._health)
 
@@ -60,13 +60,13 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         self._threads.close()
 
     def _record(self, topic: Topic) -> None:
-        channel = channel_of(topic, self.get_namespace())
-        standing = topic in STANDING
+        channel = topic_info(topic, self.get_namespace())
+        latched = topic in LATCHED
         watch = {topics.EVENTS.name: self._on_event, topics.ALARM_ACTIVE.name: self._on_active}
         look = watch.get(topic.name)
 
         def record(data: bytes) -> None:
-            self._threads.put(channel, data, standing)
+            self._threads.put(channel, data, latched)
             if look:
                 look(deserialize_message(data, topic.type))
 
@@ -87,8 +87,8 @@ class RecorderNode(VehicleNode[RecorderSettings]):
     def _describe(self) -> None:
         parameters = {node: other.values for node, other in self._parameters.items()}
         with suppress(OSError):  # the detector reports a model that cannot be read
-            self._attach(snapshot.MODEL, model_in_force(self.vehicle).read_bytes())
-        self._attach(snapshot.VEHICLE, snapshot.describe(self.vehicle, parameters))
+            self._attach(attachments.MODEL, model_in_force(self.vehicle).read_bytes())
+        self._attach(attachments.VEHICLE, attachments.describe(self.vehicle, parameters))
         for name in parameters[DetectorSettings.NODE]['external_alarms']:
             if (topic := topics.external_alarm(name)).name not in self._recorded:
                 self._record(topic)
@@ -96,11 +96,11 @@ class RecorderNode(VehicleNode[RecorderSettings]):
     def _attach(self, name: str, data: bytes) -> None:
         if data != self._attached.get(name):
             self._attached[name] = data
-            self._threads.put(name, data, standing=True)
+            self._threads.put(name, data, latched=True)
 
-    def _look_around(self) -> None:
+    def _poll_other_nodes(self) -> None:
         for other in self._parameters.values():
-            other.ask()
+            other.request()
         # A publisher without a history, such as `ros2 bag play`, would not match a request for one.
         scans = self._recorded[topics.SCANS.name]
         if scans.qos_profile.durability != topics.SCANS.qos.durability and any(

@@ -19,22 +19,22 @@ _FIELDS = {
 }
 
 
-class OtherParameters:
+class RemoteParameters:
     """Another node's parameters. `values` are those of the vehicle file until it answers."""
 
-    def __init__(self, asker: Node, from_file: NodeSettings, changed: Callable[[], None]) -> None:
+    def __init__(self, node: Node, from_file: NodeSettings, changed: Callable[[], None]) -> None:
         self.values: dict[str, Any] = asdict(from_file)
         self._changed = changed
-        self._client = asker.create_client(GetParameters, f'{from_file.NODE}/get_parameters')
-        self._asked: Any = None
+        self._client = node.create_client(GetParameters, f'{from_file.NODE}/get_parameters')
+        self._pending: Any = None
 
-    def ask(self) -> None:
-        """Send the question, without waiting."""
-        if self._asked and not self._asked.done():
-            self._client.remove_pending_request(self._asked)
+    def request(self) -> None:
+        """Ask for the values, without waiting."""
+        if self._pending and not self._pending.done():
+            self._client.remove_pending_request(self._pending)
         if self._client.service_is_ready():
-            self._asked = self._client.call_async(GetParameters.Request(names=list(self.values)))
-            self._asked.add_done_callback(self._on_answer)
+            self._pending = self._client.call_async(GetParameters.Request(names=list(self.values)))
+            self._pending.add_done_callback(self._on_answer)
 
     def _on_answer(self, future: Any) -> None:
         if not (answer := future.result()):

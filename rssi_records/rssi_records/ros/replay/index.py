@@ -15,7 +15,7 @@ from rssi_common.ros import topics
 from rssi_records.bags.messages import Attachment, BagMessage, MessageBlock
 from rssi_records.bags.recording import Recording
 from rssi_records.bags.scans import ScanColumns
-from rssi_records.replay.migration import as_installed
+from rssi_records.ros.replay.migration import as_installed
 
 SAME_S = 1e-6
 _FIRST_BATCHES = 10  # a recorder without the driver's history may miss these
@@ -24,16 +24,16 @@ _FIRST_BATCHES = 10  # a recorder without the driver's history may miss these
 class Moment(NamedTuple):
     """A place in a recording. The steady clock alone would not do, for a reboot resets it."""
 
-    stretch: int
+    series: int
     steady_s: float
 
     @property
     def before(self) -> 'Moment':
-        return Moment(self.stretch, self.steady_s - SAME_S)
+        return Moment(self.series, self.steady_s - SAME_S)
 
     @property
     def after(self) -> 'Moment':
-        return Moment(self.stretch, self.steady_s + SAME_S)
+        return Moment(self.series, self.steady_s + SAME_S)
 
 
 class RecordedBatch(NamedTuple):
@@ -45,11 +45,11 @@ class RecordedBatch(NamedTuple):
 
 
 @dataclass
-class ScanSequence:
+class ScanSeries:
     """Batches of one run of the driver, with no hole that the detector would notice."""
 
     run: str
-    continues: bool  # nothing is missing between the stretch before and this one
+    continues: bool  # nothing is missing between the series before and this one
     first_s: float
     last_s: float
     sequence: int = -1
@@ -59,7 +59,7 @@ class BatchReader:
     """A recording's content, with each batch of scans once and at its moment."""
 
     def __init__(self, recording: Recording) -> None:
-        self.stretches: list[ScanSequence] = []
+        self.series: list[ScanSeries] = []
         self.anchors: dict[str, None] = {}
         self.tags: dict[str, None] = {}
         self._recording = recording
@@ -86,16 +86,16 @@ class BatchReader:
 
     def _place(self, scans: ScanColumns, row: int) -> Moment | None:
         sequence, steady_s = int(scans.sequence[row]), float(scans.steady_s[row])
-        last = self.stretches[-1] if self.stretches else None
+        last = self.series[-1] if self.series else None
         if not last or last.run != scans.run:
             continues = bool(last) and sequence <= _FIRST_BATCHES
-            self.stretches.append(ScanSequence(scans.run, continues, steady_s, steady_s))
+            self.series.append(ScanSeries(scans.run, continues, steady_s, steady_s))
         elif sequence <= last.sequence:
             return None
         elif sequence > last.sequence + 1 and steady_s - last.last_s >= OUTAGE_S:
-            self.stretches.append(ScanSequence(scans.run, False, steady_s, steady_s))
-        self.stretches[-1].sequence, self.stretches[-1].last_s = sequence, steady_s
-        return Moment(len(self.stretches) - 1, steady_s)
+            self.series.append(ScanSeries(scans.run, False, steady_s, steady_s))
+        self.series[-1].sequence, self.series[-1].last_s = sequence, steady_s
+        return Moment(len(self.series) - 1, steady_s)
 
 
 class RecordingIndex:
@@ -103,15 +103,15 @@ class RecordingIndex:
 
     def __init__(self, recording: Recording) -> None:
         reader = BatchReader(recording)
-        self.stretches, self.anchors, self.tags = reader.stretches, reader.anchors, reader.tags
+        self.series, self.anchors, self.tags = reader.series, reader.anchors, reader.tags
         self.batches = 0
         self._recording = recording
         self.files: list[tuple[Moment, Attachment]] = []
-        self.first_states: dict[int, Any] = {}  # by stretch: the AlarmState that holds at its start
+        self.first_states: dict[int, Any] = {}  # by series: the AlarmState that holds at its start
         self._files: dict[str, bytes] = {}
         self._now = Moment(0, -math.inf)
         self._state: BagMessage | None = None  # the newest, if no batch has come since
-        # These wait with the stretch that they arrived in, until every stretch is known.
+        # These wait with the series that they arrived in, until every series is known.
         self._events: dict[str, tuple[int, Event]] = {}
         self._actions: dict[bytes, tuple[int, Any]] = {}
         self._states: list[tuple[int, float]] = []
@@ -131,29 +131,27 @@ class RecordingIndex:
         del self._states
 
     def locate(self, steady_s: float, near: int) -> Moment:
-        """Return the moment of a time that a message gave, which arrived in this stretch."""
+        """Return the moment of a time that a message gave, which arrived in this series."""
         return self._find(steady_s, near) or Moment(near, steady_s)
 
     def _add_journal(self, path: Path) -> None:
         """Add the events that a killed recorder missed, if their batches were recorded."""
         if not (path.exists() and self._events):
             return
-        merged, stretch = {}, None
+        merged, series = {}, None
         first = min(event.sequence for _, event in self._events.values())
         for event in journal.read_journal(path, journal.offset_after(path, first - 1)):
             if event.id in self._events:
-                stretch, _ = merged[event.id] = self._events[event.id]
-            elif stretch is not None and (
-                not event.steady_s or self._find(event.steady_s, stretch)
-            ):
-                merged[event.id] = stretch, event
+                series, _ = merged[event.id] = self._events[event.id]
+            elif series is not None and (not event.steady_s or self._find(event.steady_s, series)):
+                merged[event.id] = series, event
         self._events = merged | self._events
 
     def _find(self, steady_s: float, near: int) -> Moment | None:
         for number in near, near - 1, near + 1:
-            if 0 <= number < len(self.stretches):
-                stretch = self.stretches[number]
-                if stretch.first_s - SAME_S <= steady_s <= stretch.last_s + SAME_S:
+            if 0 <= number < len(self.series):
+                series = self.series[number]
+                if series.first_s - SAME_S <= steady_s <= series.last_s + SAME_S:
                     return Moment(number, steady_s)
         return None
 
@@ -168,15 +166,15 @@ class RecordingIndex:
         elif item.channel.topic == topics.ALARM.name:
             self._state = item
             for state in self._recording.decoded([item]):
-                self._states.append((self._now.stretch, state.steady_s))
+                self._states.append((self._now.series, state.steady_s))
         elif item.channel.topic == topics.EVENTS.name and (event := as_installed(item)):
-            self._events.setdefault(event.id, (self._now.stretch, event_from_message(event)))
+            self._events.setdefault(event.id, (self._now.series, event_from_message(event)))
         elif item.channel.topic == topics.OPERATOR_ACTIONS.name and (action := as_installed(item)):
-            self._actions.setdefault(item.data, (self._now.stretch, action))
+            self._actions.setdefault(item.data, (self._now.series, action))
 
     def _note_state(self) -> None:
-        if self._state and self._now.stretch not in self.first_states:
-            self.first_states[self._now.stretch] = as_installed(self._state)
+        if self._state and self._now.series not in self.first_states:
+            self.first_states[self._now.series] = as_installed(self._state)
         self._state = None
 
 

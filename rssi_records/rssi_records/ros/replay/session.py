@@ -14,12 +14,12 @@ from rssi_common.events import Event
 from rssi_common.ros import dds
 from rssi_common.vehicle import load_vehicle
 from rssi_records.bags.recording import Recording
-from rssi_records.replay.comparison import Placed, differences, is_replayable
-from rssi_records.replay.index import RecordingIndex
-from rssi_records.replay.node_host import NodeHost
-from rssi_records.replay.plan import runs_of
-from rssi_records.replay.player import ReplayPlayer
-from rssi_records.replay.workspace import Workspace
+from rssi_records.ros.replay.comparison import Placed, differences, is_replayable
+from rssi_records.ros.replay.index import RecordingIndex
+from rssi_records.ros.replay.node_host import NodeHost
+from rssi_records.ros.replay.plan import runs_of
+from rssi_records.ros.replay.player import ReplayPlayer
+from rssi_records.ros.replay.workspace import Workspace
 
 _JITTER = 1.25  # rounds do not come at exactly their pace
 
@@ -42,7 +42,7 @@ def replay(
     model: Path | None = None,
     domain: int | None = None,
 ) -> ReplayResult:
-    """Call `show` with each event as it comes. Nothing outside a scratch folder is written."""
+    """Call `show` with each event as it comes. Nothing outside a temporary folder is written."""
     index = RecordingIndex(recording)
     if not index.batches:
         raise UserError(f'{recording.path} holds no scans')

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from movement_detector.custody import freshness
 from rssi_common.causes import Cause
 from rssi_common.events import Event, Kind
-from rssi_records.replay.index import Moment
+from rssi_records.ros.replay.index import Moment
 
 Placed = tuple[Moment, Event]
 
@@ -39,9 +39,9 @@ def differences(
     extra = []
     for moment, event in replayed:
         alike = waiting[_key(event)]
-        twin = next((item for item in alike if _near(item[0], moment, within_s)), None)
-        if twin:
-            alike.remove(twin)
+        match = next((item for item in alike if _near(item[0], moment, within_s)), None)
+        if match:
+            alike.remove(match)
         else:
             extra.append(event)
     missing = sorted((item for alike in waiting.values() for item in alike), key=lambda i: i[0])
@@ -53,4 +53,4 @@ def _key(event: Event) -> tuple[object, ...]:
 
 
 def _near(one: Moment, other: Moment, within_s: float) -> bool:
-    return one.stretch == other.stretch and abs(one.steady_s - other.steady_s) <= within_s
+    return one.series == other.series and abs(one.steady_s - other.steady_s) <= within_s

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from rssi_common import journal
 from rssi_common.events import Event
 from rssi_common.ros import topics
-from rssi_records.bags import snapshot
+from rssi_records.bags import attachments
 from rssi_records.bags.messages import BagMessage
 from rssi_records.bags.recording import Recording
-from rssi_records.replay.index import BatchReader, Moment, RecordedBatch, RecordingIndex
-from rssi_records.replay.migration import as_installed, installed_bytes, topic_of
-from rssi_records.replay.node_host import NodeHost
-from rssi_records.replay.plan import DetectorRun, files_of
-from rssi_records.replay.workspace import Workspace
+from rssi_records.ros.replay.index import BatchReader, Moment, RecordedBatch, RecordingIndex
+from rssi_records.ros.replay.migration import as_installed, installed_bytes, topic_of
+from rssi_records.ros.replay.node_host import NodeHost
+from rssi_records.ros.replay.plan import DetectorRun, files_of
+from rssi_records.ros.replay.workspace import Workspace
 
 LONGEST_WAIT_S = 10.0  # of the recording, between two batches
 
@@ -40,7 +40,7 @@ class ReplayPlayer:
         self._actions = deque(index.actions)
         self._now = Moment(-1, 0)
         self._due_s = 0.0
-        self._journalled = 0  # bytes of the scratch journal that have been read
+        self._journalled = 0  # bytes of the temporary journal that have been read
 
     def play(self, recording: Recording) -> Iterator[list[tuple[Moment, Event]]]:
         """Yield, for each batch, the events since the one before."""
@@ -56,19 +56,19 @@ class ReplayPlayer:
 
     def _take_batch(self, batch: RecordedBatch) -> None:
         before, self._now = self._now, batch.moment
-        passed_s = self._now.steady_s - before.steady_s if before.stretch >= 0 else 0
+        passed_s = self._now.steady_s - before.steady_s if before.series >= 0 else 0
         self._wait(min(max(passed_s, 0), LONGEST_WAIT_S))
         host = self._host
         if self._run and self._now >= self._run.span.end:
             host.stop('detector')
             self._run = None
-        if not self._run and self._now.stretch != before.stretch:
+        if not self._run and self._now.series != before.series:
             host.stop('filter')  # the driver and the detector were both away, so all of it was
         if self._runs and self._now >= self._runs[0].span.start:
             host.clock.stamp_s = self._runs[0].started_s or batch.stamp_s
             self._begin(self._runs.popleft())
         host.clock.stamp_s = batch.stamp_s
-        if self._run and any(span.holds(self._now) for span in self._run.blind):
+        if self._run and any(span.holds(self._now) for span in self._run.filter_outages):
             host.stop('filter')
             return
         if 'filter' not in host.nodes:
@@ -86,12 +86,12 @@ class ReplayPlayer:
         self._run = run
         self._store_files()
         if not run.restart:
-            self._workspace.forget()
+            self._workspace.clear_data()
         # The recorder learns the parameters a moment after the start, and they never change.
         described = [
             file
             for moment, file in self._index.files
-            if file.name == snapshot.VEHICLE and moment < run.span.end
+            if file.name == attachments.VEHICLE and moment < run.span.end
         ]
         parameters = self._workspace.detector_parameters(described[-1] if described else None)
         self._host.start('detector', self._workspace.vehicle_path, parameters)
@@ -113,7 +113,7 @@ class ReplayPlayer:
             return []
         self._journalled = path.stat().st_size
         events = journal.read_journal(path, start)
-        return [(self._index.locate(e.steady_s, self._now.stretch), e) for e in events]
+        return [(self._index.locate(e.steady_s, self._now.series), e) for e in events]
 
     def _wait(self, recorded_s: float) -> None:
         now_s = time.monotonic()

@@ -25,7 +25,7 @@ from rssi_common.ros.topics import Topic
 from rssi_filter.ros.node import FilterNode
 
 NAMESPACE = '/replay'
-PATIENCE_S = 30.0
+TIMEOUT_S = 30.0
 CLOCK_PERIOD_S = 0.05
 _POLL_S = 0.001
 
@@ -159,7 +159,7 @@ class NodeHost:
 
 
 def _wait(attempt: Callable[[], Any]) -> Any:
-    for _ in range(round(PATIENCE_S / _POLL_S)):
+    for _ in range(round(TIMEOUT_S / _POLL_S)):
         if result := attempt():
             return result
         time.sleep(_POLL_S)

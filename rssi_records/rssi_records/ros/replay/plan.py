@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from rssi_common.events import Event, Kind
 from rssi_records.bags.messages import Attachment
-from rssi_records.replay.index import SAME_S, Moment, RecordingIndex
+from rssi_records.ros.replay.index import SAME_S, Moment, RecordingIndex
 
 _FILE_EVENTS = (Kind.LISTED, Kind.UNLISTED, Kind.MODEL_LOADED)
 _FILE_DELAY_S = 3.0  # the recorder and the detector each look at the files once a second
@@ -38,11 +38,11 @@ class DetectorRun:
     restart: bool = False  # it takes up what the run before it saved
     started_s: float | None = None  # UTC, which is a little before its first batch
     state: Any = None  # else the AlarmState to start from; None to start with nothing
-    blind: list[MomentRange] = field(default_factory=list)  # the filter was not running
+    filter_outages: list[MomentRange] = field(default_factory=list)  # the filter was not running
 
     def covers(self, event: Moment) -> bool:
         """Tell whether an event of this moment came from one of its batches."""
-        batch = Moment(event.stretch, event.steady_s + _ROUND_TO_BATCH_S)
+        batch = Moment(event.series, event.steady_s + _ROUND_TO_BATCH_S)
         return self.span.holds(event) or self.span.holds(batch)
 
 
@@ -56,7 +56,7 @@ def files_of(index: RecordingIndex) -> list[tuple[Moment, Attachment]]:
     taken = [moment for moment, event in index.events if event.kind in _FILE_EVENTS]
 
     def place(seen: Moment) -> Moment:
-        near = (m for m in taken if m.stretch == seen.stretch)
+        near = (m for m in taken if m.series == seen.series)
         best = min(near, key=lambda m: abs(m.steady_s - seen.steady_s), default=seen)
         return best if abs(best.steady_s - seen.steady_s) < _FILE_DELAY_S else seen
 
@@ -65,9 +65,9 @@ def files_of(index: RecordingIndex) -> list[tuple[Moment, Attachment]]:
 
 def _unbroken_parts(index: RecordingIndex) -> Iterator[MomentRange]:
     """Yield the parts of the recording that have no hole in them."""
-    firsts = [number for number, stretch in enumerate(index.stretches) if not stretch.continues]
-    for first, after in zip(firsts, [*firsts[1:], len(index.stretches)], strict=True):
-        start = Moment(first, index.stretches[first].first_s - SAME_S)
+    firsts = [number for number, series in enumerate(index.series) if not series.continues]
+    for first, after in zip(firsts, [*firsts[1:], len(index.series)], strict=True):
+        start = Moment(first, index.series[first].first_s - SAME_S)
         yield MomentRange(start, Moment(after - 1, math.inf))
 
 
@@ -88,13 +88,15 @@ def _runs(index: RecordingIndex, part: MomentRange) -> list[DetectorRun]:
             )
     gaps = [(moment, event) for moment, event in events if event.kind == Kind.GAP]
     for run in runs:
-        run.blind = [_outage(moment, gap) for moment, gap in gaps if run.span.holds(moment)]
+        run.filter_outages = [
+            _outage(moment, gap) for moment, gap in gaps if run.span.holds(moment)
+        ]
     return runs
 
 
 def _first_run(index: RecordingIndex, part: MomentRange, starts: list[Moment]) -> DetectorRun:
-    state = index.first_states.get(part.start.stretch)
-    heard = index.locate(state.steady_s, part.start.stretch).after if state else part.start
+    state = index.first_states.get(part.start.series)
+    heard = index.locate(state.steady_s, part.start.series).after if state else part.start
     if starts and starts[0] == _first_ever(index):
         return DetectorRun(MomentRange(starts[0], part.end))
     if starts and state and not state.steady_s:  # from before the detector's first batch
@@ -119,12 +121,12 @@ def _end_of_run(index: RecordingIndex, restart: Moment, monitoring: Event) -> Mo
     if event < state.after:
         return state.after
     # The recorder missed the state that went with this event.
-    return min(Moment(event.stretch, event.steady_s + _ROUND_TO_BATCH_S), restart)
+    return min(Moment(event.series, event.steady_s + _ROUND_TO_BATCH_S), restart)
 
 
 def _outage(moment: Moment, gap: Event) -> MomentRange:
     """Any batch that was recorded within a gap did not get through the filter."""
     slack_s = 1e-3  # the duration has the precision of a float32
     return MomentRange(
-        Moment(moment.stretch, moment.steady_s - gap.duration_s + slack_s), moment.before
+        Moment(moment.series, moment.steady_s - gap.duration_s + slack_s), moment.before
     )
