@@ -11,7 +11,7 @@ import pytest
 from rssi_guard.cli import build_parser, verb_files, verb_help
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / 'README.md', *sorted(ROOT.glob('docs/*.md'))]
+PAGES = sorted([*ROOT.glob('*.md'), *ROOT.glob('docs/*.md'), *ROOT.glob('[!.]*/README.md')])
 
 
 def commands_in(text):
@@ -20,6 +20,7 @@ def commands_in(text):
         yield shlex.split(line, comments=True)
 
 
+@pytest.mark.slow
 def test_the_reference_is_current():
     generated = subprocess.check_output([sys.executable, ROOT / 'scripts/reference.py'], text=True)
     assert generated == (ROOT / 'docs/reference.md').read_text(), 'run `make reference`'
@@ -34,11 +35,34 @@ def test_every_verb_has_an_example_that_parses(verb):
         assert build_parser(arguments[0]).parse_args(arguments).run
 
 
-@pytest.mark.parametrize('page', PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_commands_parse(page):
+def anchors_in(page):
+    """Return the fragments that GitHub gives the page's headings."""
+    headings = re.findall(r'^#+ (.+)', page.read_text(), re.M)
+    return {re.sub(r'[^\w -]', '', heading).lower().replace(' ', '-') for heading in headings}
+
+
+each_page = pytest.mark.parametrize('page', PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    broken = []
+    for path, anchor in re.findall(r'\]\((?!https?:)([^)#]*)#?([^)]*)\)', page.read_text()):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_in(target)):
+            broken.append(f'{path}#{anchor}')
+    assert broken == []
+
+
+@each_page
+def test_commands_parse(page):
     text = page.read_text()
-    targets = re.findall(r'\]\((?!https?:)([^)#]+)', text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-    for block in re.findall(r'^```(?:sh|bash)\n(.*?)^```', text, re.M | re.S):
-        for arguments in commands_in(block):
-            assert build_parser(arguments[0]).parse_args(arguments).run
+    blocks = re.findall(r'^```(?:sh|bash)\n(.*?)^```', text, re.M | re.S)
+    crew_commands = re.findall(r'`(rssi-guard [^`]*--operator [^`]*)`', text)
+    for arguments in commands_in('\n'.join(blocks + crew_commands)):
+        assert build_parser(arguments[0]).parse_args(arguments).run
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / 'README.md').read_text()
+    assert [page.name for page in ROOT.glob('docs/*.md') if f'docs/{page.name}' not in readme] == []
