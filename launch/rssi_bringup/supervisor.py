@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rssi_bringup.processes import (
@@ -31,7 +32,10 @@ _LISTENERS = ('recorder', 'uplink')
 
 
 class Supervisor:
-    """A context manager. `parameters` overrides the vehicle file, as {node: {name: value}}."""
+    """A context manager. `parameters` overrides the vehicle file, as {node: {name: value}}.
+
+    `modules` names a Python module to run in place of a process's own, as {process: module}.
+    """
 
     def __init__(
         self,
@@ -42,13 +46,17 @@ class Supervisor:
         composed: bool = False,
         nodes: Sequence[str] | None = None,
         parameters: Mapping[str, Mapping[str, object]] | None = None,
+        modules: Mapping[str, str] | None = None,
         log_level: str = 'info',
     ) -> None:
         self.vehicle = load_in_force(vehicle_path)
         self.namespace = absolute_namespace(namespace)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         nodes = wanted_nodes(self.vehicle) if nodes is None else nodes
-        self._plan = plan(nodes, composed)
+        self._plan = [
+            replace(process, module=(modules or {}).get(process.name, process.module))
+            for process in plan(nodes, composed)
+        ]
         overrides = shared_parameters(self.vehicle, nodes)
         for node, values in (parameters or {}).items():
             overrides |= {f'{node}:{name}': value for name, value in values.items()}
