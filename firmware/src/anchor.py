@@ -7,10 +7,10 @@ import espnow
 import machine
 import network
 import wire
-from identity import Identity
-from link import Link
-from ports import TcpPort
+from identity import BoardIdentity
+from link import DriverLink
 from session import record
+from transports import TcpTransport
 from uptime import Uptime
 from wifi import Wifi
 
@@ -19,28 +19,32 @@ if False:  # for mypy
 
 BEACON_MS = 100
 HEARTBEAT_MS = 1000
-_EVERYONE = b'\xff' * 6
+_BROADCAST = b'\xff' * 6
 _MAX_TICKS = 1 << 32  # 497 days
 _MAX_FAILURES = 150  # longer than an attempt to join
 
 # Each attempt to join takes the beacons off their channel for a moment, so an anchor that is out of
 # the access point's reach soon tries only every ten minutes.
-_RESTS_MS = (5_000, 15_000, 30_000, 60_000, 600_000)
+_BACKOFF_MS = (5_000, 15_000, 30_000, 60_000, 600_000)
 
 
-class Anchor:
+class AnchorFirmware:
+    """The program of an anchor."""
+
     def __init__(self, settings: Settings) -> None:
         self._uptime = Uptime()
-        self._identity = Identity(wire.ANCHOR, settings)
+        self._identity = BoardIdentity(wire.ANCHOR, settings)
         self._id = self._identity.key.mac(b'id')[:4]
-        wifi = Wifi(settings, retries=0, rests_ms=_RESTS_MS)
+        wifi = Wifi(settings, retries=0, backoff_ms=_BACKOFF_MS)
         _start_access_point(settings)
         self._link = (
-            Link(self._identity, TcpPort(wifi, settings)) if settings['heartbeat'] else None
+            DriverLink(self._identity, TcpTransport(wifi, settings))
+            if settings['heartbeat']
+            else None
         )
         self._radio = espnow.ESPNow()
         self._radio.active(True)
-        self._radio.add_peer(_EVERYONE)
+        self._radio.add_peer(_BROADCAST)
         self._beacon_due = self._heartbeat_due = self._failures = 0
 
     def step(self) -> None:
@@ -62,14 +66,14 @@ class Anchor:
             machine.reset()
         beacon = wire.beacon(self._identity.key, self._id, self._identity.boot, ticks)
         try:
-            self._radio.send(_EVERYONE, beacon, False)
+            self._radio.send(_BROADCAST, beacon, False)
             self._failures = 0
         except OSError:  # its queue is full, or the radio is on another channel
             self._failures += 1
 
 
 def _start_access_point(settings: Settings) -> None:
-    """It is there to be seen by scans. Nobody knows its password, so nobody can join."""
+    """Start the access point that scanning tags see. Its password is random: nobody can join."""
     access_point = network.WLAN(network.WLAN.IF_AP)
     access_point.active(True)
     access_point.config(

@@ -1,4 +1,4 @@
-"""Who a board is, and what it says of itself when it proves its key."""
+"""A board's identity, which it sends in the handshake."""
 
 import binascii
 import struct
@@ -11,13 +11,13 @@ if False:  # for mypy
     from settings import Settings
 
 
-class Identity:
-    """Making one counts a boot."""
+class BoardIdentity:
+    """A board's name, key and boot count. Creating it adds one to the boot count."""
 
     def __init__(self, role: int, settings: Settings) -> None:
         self.role = role
         self.name = settings['name'].encode()
-        self.key = wire.Key(binascii.unhexlify(settings['key']))
+        self.key = wire.HmacKey(binascii.unhexlify(settings['key']))
         self.dropped = 0  # records that the backlog had no room for
         self.boot = store.read('boot') + 1
         store.write('boot', self.boot)

@@ -1,30 +1,32 @@
-"""Keeps a session with the driver. Only its challenges show that the link is alive."""
+"""The link to the driver. Only the driver's challenges show that it is alive."""
 
 import os
 
-from session import Session
+from session import BoardSession
 
 if False:  # for mypy
-    from identity import Identity
-    from ports import SerialPort, TcpPort
+    from identity import BoardIdentity
+    from transports import SerialTransport, TcpTransport
 
-STALL_MS = 2500
+LINK_TIMEOUT_MS = 2500
 RETRY_MS = 250
 _MAX_LINE_BYTES = 256
 _MAX_UNSENT_BYTES = 8192
 
 
-class Link:
-    def __init__(self, identity: Identity, port: TcpPort | SerialPort) -> None:
-        self.session: Session | None = None  # only while reports can be sent
+class DriverLink:
+    """A session on a transport, which is opened again whenever it is lost."""
+
+    def __init__(self, identity: BoardIdentity, transport: TcpTransport | SerialTransport) -> None:
+        self.session: BoardSession | None = None  # only while reports can be sent
         self._identity = identity
-        self._port = port
-        self._current: Session | None = None
+        self._transport = transport
+        self._current: BoardSession | None = None
         self._due = 0  # when to give up the current session, or to start the next
         self._unread = self._unsent = b''
 
     @property
-    def is_shaking_hands(self) -> bool:
+    def in_handshake(self) -> bool:
         return self._current is not None and self.session is None
 
     @property
@@ -34,7 +36,7 @@ class Link:
     def poll(self, now: int) -> None:
         """Move the link on as far as it goes without waiting."""
         try:
-            if not self._port.is_usable(now):
+            if not self._transport.is_usable(now):
                 self._drop(now)
             elif self._current:
                 self._read(self._current, now)
@@ -58,29 +60,29 @@ class Link:
             self._drop(now)
 
     def _open(self, now: int) -> None:
-        self._port.open(now)
-        self._current = Session(self._identity, os.urandom(16))
-        self._unsent, self._due = self._current.hello, now + STALL_MS
+        self._transport.open(now)
+        self._current = BoardSession(self._identity, os.urandom(16))
+        self._unsent, self._due = self._current.hello, now + LINK_TIMEOUT_MS
         self._flush(now)
 
     def _drop(self, retry: int) -> None:
-        self._port.close()
+        self._transport.close()
         self.session = self._current = None
         self._unread = self._unsent = b''
         self._due = retry
 
-    def _read(self, session: Session, now: int) -> None:
-        lines = (self._unread + self._port.read()).split(b'\n')
+    def _read(self, session: BoardSession, now: int) -> None:
+        lines = (self._unread + self._transport.read()).split(b'\n')
         self._unread = lines.pop()[-_MAX_LINE_BYTES:]
         for line in lines:
             try:
-                self._unsent += session.take(line, now)
+                self._unsent += session.receive(line, now)
             except ValueError:
                 continue
-            self._due = now + STALL_MS
+            self._due = now + LINK_TIMEOUT_MS
         if session.challenge:
             self.session = session
 
     def _flush(self, now: int) -> None:
         if self._unsent:
-            self._unsent = self._unsent[self._port.write(self._unsent, now) :]
+            self._unsent = self._unsent[self._transport.write(self._unsent, now) :]

@@ -8,9 +8,9 @@ import time
 import machine
 
 if False:  # for mypy
-    from anchor import Anchor
+    from anchor import AnchorFirmware
     from settings import Settings
-    from tag import Tag
+    from tag import TagFirmware
 
 SETTINGS_VERSION = 1
 STEP_MS = 10
@@ -18,7 +18,7 @@ WATCHDOG_MS = 8000  # outlasts a Wi-Fi scan
 CONSOLE_MS = 120_000
 
 
-def start() -> Tag | Anchor:
+def start() -> TagFirmware | AnchorFirmware:
     # Collecting early keeps a small heap in one piece.
     gc.threshold(8192)  # type: ignore[attr-defined]
     with open('settings.json') as file:
@@ -26,12 +26,12 @@ def start() -> Tag | Anchor:
     if settings['version'] != SETTINGS_VERSION:
         raise ValueError('settings.json is for other firmware: provision this board again')
     if settings['role'] == 'tag':
-        from tag import Tag
+        from tag import TagFirmware
 
-        return Tag(settings)
-    from anchor import Anchor
+        return TagFirmware(settings)
+    from anchor import AnchorFirmware
 
-    return Anchor(settings)
+    return AnchorFirmware(settings)
 
 
 def run() -> None:

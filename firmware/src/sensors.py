@@ -8,7 +8,9 @@ SEAL_PIN = 27
 _DIVIDER = 2
 
 
-class Battery:
+class BatteryGauge:
+    """The voltage divider on the cell."""
+
     def __init__(self, fitted: bool) -> None:
         self._adc = ADC(Pin(BATTERY_PIN), atten=ADC.ATTN_11DB) if fitted else None
         self._mv: int | None = None
@@ -22,7 +24,7 @@ class Battery:
         return self._mv
 
 
-class Seal:
+class SealLoop:
     """A loop of wire to ground. Once opened it stays broken until a new one is fitted."""
 
     def __init__(self) -> None:
@@ -37,8 +39,8 @@ class Seal:
             self.broken = True
             store.write('broken', 1)
 
-    def fit(self, number: int) -> None:
-        """Take the number that the vehicle file gives the seal; 0 for none."""
+    def set_number(self, number: int) -> None:
+        """Set the number that the vehicle file gives the seal; 0 for none."""
         if number != self._number:
             self._number, self.broken, self._opened = number, False, False
             store.write('broken', 0)

@@ -1,4 +1,4 @@
-"""The few numbers that outlast a power cut. Flash wears, so they change rarely."""
+"""The few numbers that are stored in flash. Flash wears, so they change rarely."""
 
 from esp32 import NVS
 

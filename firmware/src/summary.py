@@ -3,7 +3,9 @@
 import wire
 
 
-class Summary:
+class MeanRssi:
+    """A running mean for each anchor."""
+
     def __init__(self, anchors: int) -> None:
         self._sums = [0] * anchors
         self._counts = [0] * anchors
@@ -13,7 +15,7 @@ class Summary:
             self._sums[slot] += dbm
             self._counts[slot] += 1
 
-    def take(self) -> bytes:
+    def pop(self) -> bytes:
         """Return a signed byte for each anchor, and start again."""
         means = bytearray(len(self._sums))
         for slot, count in enumerate(self._counts):

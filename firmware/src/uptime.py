@@ -6,6 +6,8 @@ _TICK_MASK = (1 << 30) - 1
 
 
 class Uptime:
+    """A clock that never wraps."""
+
     def __init__(self) -> None:
         self._ticks = ticks_ms()
         self._ms = 0

@@ -9,14 +9,14 @@ JOIN_MS = 8000
 
 
 class Wifi:
-    """`rests_ms` are the pauses before joining: after a lost link, then after each failure."""
+    """The station. `backoff_ms` are the pauses before a join: first, then after each failure."""
 
-    def __init__(self, settings: Settings, retries: int, rests_ms: tuple[int, ...]) -> None:
+    def __init__(self, settings: Settings, retries: int, backoff_ms: tuple[int, ...]) -> None:
         self.joining = False
         self.station = network.WLAN(network.WLAN.IF_STA)
         self._settings = settings
         self._retries = retries
-        self._rests_ms = rests_ms
+        self._backoff_ms = backoff_ms
         self._failures = 0
         self._joined = False
         self._due = 0
@@ -31,7 +31,7 @@ class Wifi:
                 self.joining, self._joined, self._failures = False, True, 0
                 self._configure()
             elif now >= self._due:
-                self._failures = min(self._failures + 1, len(self._rests_ms) - 1)
+                self._failures = min(self._failures + 1, len(self._backoff_ms) - 1)
                 self.leave(now)
         elif self._joined:
             if not self.station.isconnected():
@@ -43,11 +43,11 @@ class Wifi:
     def leave(self, now: int) -> None:
         """Give up the network, even if it reads as connected, and join it again later."""
         self.joining = self._joined = False
-        self._due = now + self._rests_ms[self._failures]
+        self._due = now + self._backoff_ms[self._failures]
         self._stop_joining()
 
-    def keep_awake(self, awake: bool) -> None:
-        """A radio that saves power hears no beacons."""
+    def set_awake(self, awake: bool) -> None:
+        """Turn power saving off or on. A radio that saves power hears no beacons."""
         if awake != self._awake:
             self._awake = awake
             if not self.joining:

@@ -15,7 +15,7 @@ TICK_MS = 10
 _MAC_BYTES = 16
 
 
-class Key:
+class HmacKey:
     """HMAC-SHA256 under a key of at most 64 bytes."""
 
     def __init__(self, key: bytes) -> None:
@@ -30,20 +30,20 @@ class Key:
         return sha256(self._outer + inner.digest()).digest()
 
 
-class Channel:
-    """One direction of a link. One end only seals, and the other only opens."""
+class MacChannel:
+    """One direction of a link. One end only signs, and the other only verifies."""
 
-    def __init__(self, key: Key) -> None:
+    def __init__(self, key: HmacKey) -> None:
         self._key = key
         self._counter = 0
 
-    def seal(self, kind: bytes, body: bytes) -> bytes:
+    def sign(self, kind: bytes, body: bytes) -> bytes:
         """Return the next line to send."""
         self._counter += 1
         signed = struct.pack('>I', self._counter) + body
         return b'$' + kind + binascii.b2a_base64(signed + self._mac(kind, signed))
 
-    def open(self, kind: bytes, data: bytes) -> bytes:
+    def verify(self, kind: bytes, data: bytes) -> bytes:
         """Return the body of a decoded line. Raise ValueError unless it is authentic and new."""
         signed, mac = data[:-_MAC_BYTES], data[-_MAC_BYTES:]
         expected, difference = self._mac(kind, signed), 0
@@ -68,7 +68,7 @@ def decode(line: bytes) -> tuple[bytes, bytes]:
     return line[start + 1 : start + 2], data
 
 
-def beacon(key: Key, anchor_id: bytes, boot: int, ticks: int) -> bytes:
+def beacon(key: HmacKey, anchor_id: bytes, boot: int, ticks: int) -> bytes:
     """Return what an anchor broadcasts."""
     moment = struct.pack('>II', boot, ticks)
     return BEACON_START + anchor_id + moment + key.mac(b'beacon', moment)[:8]

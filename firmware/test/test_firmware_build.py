@@ -25,7 +25,7 @@ def test_every_module_compiles_for_the_esp32(tmp_path):
 
 def test_it_passes_the_test_vectors(tmp_path):
     vectors = json.loads(VECTORS.read_text())
-    made = json.loads(output_of('speak_vectors.py', VECTORS, folder=tmp_path))
+    made = json.loads(output_of('run_vectors.py', VECTORS, folder=tmp_path))
     lines = vectors['lines']
     assert made['lines'] == {name: lines[name] for name in ('hello', 'proof', 'round', 'backlog')}
     assert made['frames'] == [beacon['frame'] for beacon in vectors['beacons_of_ap1']]

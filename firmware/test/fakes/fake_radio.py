@@ -92,13 +92,13 @@ class _Now:
         self.peers_table = {}
         self._peers = []
         self._queue = []
-        self._room = 526
+        self._capacity = 526
         self._active = False
         self._wedged = 0
 
     def config(self, rxbuf):
         assert not self._active, 'the size counts only before it starts'
-        self._room = rxbuf
+        self._capacity = rxbuf
 
     def active(self, on):
         self._active, self._wedged = on, world.state['wedged']
@@ -131,7 +131,7 @@ class _Now:
         hears = self._active and awake and self._wedged == world.state['wedged']
         if hears and station.is_on_channel():
             for sender, message, dbm in world.state['frames']:
-                if len(self._queue) < self._room // 36:
+                if len(self._queue) < self._capacity // 36:
                     arrival = world.now() & 0xFFFFFFFF
                     self._queue.append((sender, binascii.unhexlify(message), dbm, arrival))
 

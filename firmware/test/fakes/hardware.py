@@ -2,12 +2,12 @@
 
 import sys
 
-import fake_air
 import fake_chip
 import fake_radio
+import fake_socket
 
 for name in ('time', 'machine', 'esp32'):
     sys.modules[name] = fake_chip
 for name in ('network', 'espnow'):
     sys.modules[name] = fake_radio
-sys.modules['socket'] = fake_air
+sys.modules['socket'] = fake_socket

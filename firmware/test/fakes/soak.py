@@ -20,7 +20,7 @@ IDS = [bytes((1, 2, 3, slot)) for slot in range(ANCHORS)]
 FRAMES = [wire.BEACON_START + anchor + bytes(16) for anchor in IDS]
 
 
-class Air:
+class EspNow:
     """`espnow`, with two beacons of each anchor in every round."""
 
     MAX_DATA_LEN = 250
@@ -67,9 +67,11 @@ class Driver:
             raise OSError(104)
         data = binascii.a2b_base64(line[2:])[4:-16]
         if line[1:2] == b'H':
-            self.down = wire.Channel(wire.Key(wire.Key(KEY).mac(b'down', bytes(16), data)))
-            self.unread = self.down.seal(b'N', bytes(16))
-            self.unread += self.down.seal(b'A', bytes((0, ANCHORS, 0)) + b''.join(IDS))
+            self.down = wire.MacChannel(
+                wire.HmacKey(wire.HmacKey(KEY).mac(b'down', bytes(16), data))
+            )
+            self.unread = self.down.sign(b'N', bytes(16))
+            self.unread += self.down.sign(b'A', bytes((0, ANCHORS, 0)) + b''.join(IDS))
             self.sessions += 1
         elif line[1:2] == b'R':
             self.uptime = data[4:12]
@@ -79,27 +81,27 @@ class Driver:
     def read(self, size):
         if world.now() - self.challenged >= 1000:
             self.challenged = world.now()
-            self.unread += self.down.seal(b'C', b'next' + self.uptime + struct.pack('>I', 7))
+            self.unread += self.down.sign(b'C', b'next' + self.uptime + struct.pack('>I', 7))
         data, self.unread = self.unread, b''
         return data or None
 
 
 def soak():
-    air = sys.modules['espnow'] = Air()
+    radio = sys.modules['espnow'] = EspNow()
     driver = sys.modules['socket'] = Driver()
     world.state.update(ticks=(1 << 30) - 5_000_000, join_ms=0, in_reach=True, association=0)
     world.state.update(channel=6, seal_open=False, battery_mv=3900)
     gc.threshold(8192)  # as main.py does
-    from tag import Tag
+    from tag import TagFirmware
 
     names = ('name', 'ssid', 'password', 'address', 'port')
     settings = dict.fromkeys(names, 'x')
     settings.update(key='00' * 32, channel=6, power_dbm=8, battery=True, wired=False)
-    tag = Tag(settings)
+    tag = TagFirmware(settings)
     for _ in range(10):
         for _ in range(STEPS // 10):
             world.state['ticks'] += 100
-            air.waiting = ANCHORS
+            radio.waiting = ANCHORS
             fake_radio.station.advance()
             tag.step()
         gc.collect()

@@ -9,30 +9,28 @@ import wire
 if False:  # for mypy
     from typing import Any
 
-    from link import Link
-    from summary import Summary
+    from link import DriverLink
+    from summary import MeanRssi
     from uptime import Uptime
     from wifi import Wifi
 
 ROUND_MS = 200
 DUTY_PERIOD_MS = 1000
-DEAF_MS = 3000
+RECEIVE_TIMEOUT_MS = 3000
 MAX_SENDERS = 300
 _LEAD_MS = 50  # a round also takes the frames that came just before it began
 _PER_ANCHOR = 4
 _FRAMES_PER_STEP = 128  # the whole queue
 
 
-class Listener:
-    """Frames wait in ESP-NOW's queue, each with its own strength."""
+class BeaconSampler:
+    """A source of rounds that reads ESP-NOW's queue, where each frame has its own RSSI."""
 
     KIND = b'R'
 
-    def __init__(
-        self, wifi: Wifi, summary: Summary, ids: bytes, uptime: Uptime, duty: bool
-    ) -> None:
+    def __init__(self, wifi: Wifi, means: MeanRssi, ids: bytes, uptime: Uptime, duty: bool) -> None:
         self.readings: bytes | None = None  # of the round that has ended, if it was measured
-        self._summary = summary
+        self._means = means
         self._wifi = wifi
         self._uptime = uptime
         self._slots = {ids[at : at + 4]: at // 4 for at in range(0, len(ids), 4)}
@@ -44,22 +42,22 @@ class Listener:
         self._ends: int | None = None
         self._start_radio(uptime.now())
 
-    def is_due(self, now: int, link: Link) -> bool:
+    def is_due(self, now: int, link: DriverLink) -> bool:
         """Return whether to `begin` a round now."""
         if self._ends is None or now >= self._ends + self._period_ms - ROUND_MS:
             return True
-        self._wifi.keep_awake(False)
+        self._wifi.set_awake(False)
         return False
 
     def begin(self, now: int) -> None:
-        # Keep the beat, unless something has held us up for a whole round.
+        # Keep the period, unless we are late by a whole round.
         next_end = now if self._ends is None else self._ends + self._period_ms
         self._ends = next_end if now < next_end <= now + ROUND_MS else now + ROUND_MS
         self._began = now - _LEAD_MS
         self._heard: list[bytes] = []
         self._counts = bytearray(self._anchors)
         self._measured = True
-        self._wifi.keep_awake(True)
+        self._wifi.set_awake(True)
 
     def measure(self, now: int) -> bool:
         """Go on with the round, and return whether it has ended."""
@@ -77,7 +75,7 @@ class Listener:
 
     def close(self) -> None:
         self._radio.active(False)
-        self._wifi.keep_awake(True)
+        self._wifi.set_awake(True)
 
     def _drain(self, now: int) -> None:
         frame = self._frame
@@ -88,18 +86,18 @@ class Listener:
             self._frame_ms = now
             if size != wire.BEACON_BYTES or self._uptime.age(frame[3]) > now - self._began:
                 continue
-            start, anchor, stamp = struct.unpack_from('2s4s16s', frame[1])
+            start, anchor, token = struct.unpack_from('2s4s16s', frame[1])
             slot = self._slots.get(anchor) if start == wire.BEACON_START else None
             if slot is not None and self._counts[slot] < _PER_ANCHOR:
                 dbm = wire.reading(frame[2])
-                self._heard.append(struct.pack('Bb16s', slot, dbm, stamp))
+                self._heard.append(struct.pack('Bb16s', slot, dbm, token))
                 self._counts[slot] += 1
-                self._summary.add(slot, dbm)
+                self._means.add(slot, dbm)
 
     def _check_radio(self, now: int) -> None:
         if len(self._radio.peers_table) > MAX_SENDERS:  # nothing else frees that table
             machine.reset()
-        if now - self._frame_ms > DEAF_MS:  # reception can stop without an error
+        if now - self._frame_ms > RECEIVE_TIMEOUT_MS:  # reception can stop without an error
             self._radio.active(False)
             self._start_radio(now)
 

@@ -5,27 +5,27 @@ from hashlib import sha256
 import wire
 
 if False:  # for mypy
-    from link import Link
-    from summary import Summary
+    from link import DriverLink
+    from summary import MeanRssi
     from wifi import Wifi
 
 PERIOD_MS = 2500
 
 
-class Scanner:
-    """It has the methods of `Listener`."""
+class ScanSampler:
+    """A source of rounds that scans for access points. It has the methods of `BeaconSampler`."""
 
     KIND = b'S'
 
-    def __init__(self, wifi: Wifi, summary: Summary, ids: bytes) -> None:
+    def __init__(self, wifi: Wifi, means: MeanRssi, ids: bytes) -> None:
         self.readings: bytes | None = None
-        self._summary = summary
+        self._means = means
         self._wifi = wifi
         self._ids = [ids[at : at + 4] for at in range(0, len(ids), 4)]
         self._due = 0
 
-    def is_due(self, now: int, link: Link) -> bool:
-        return now >= self._due and not link.is_shaking_hands
+    def is_due(self, now: int, link: DriverLink) -> bool:
+        return now >= self._due and not link.in_handshake
 
     def begin(self, now: int) -> None:
         self._due = now + PERIOD_MS
@@ -36,18 +36,18 @@ class Scanner:
         except OSError:
             found = []
         # A scan that fails to start also finds nothing.
-        self.readings = self._strengths(found) if found else None
+        self.readings = self._readings(found) if found else None
         return True
 
     def close(self) -> None:
         pass
 
-    def _strengths(self, found: list[tuple[bytes, bytes, int, int, int, bool]]) -> bytes:
+    def _readings(self, found: list[tuple[bytes, bytes, int, int, int, bool]]) -> bytes:
         strongest: dict[bytes, int] = {}
         for access_point in found:  # a name is any bytes, so it is never decoded
             name = sha256(access_point[0]).digest()[:4]
             dbm = wire.reading(access_point[3])
             strongest[name] = max(dbm, strongest.get(name, dbm))
         for slot, name in enumerate(self._ids):
-            self._summary.add(slot, strongest.get(name, 0))
+            self._means.add(slot, strongest.get(name, 0))
         return bytes(strongest.get(name, wire.NOT_HEARD) & 0xFF for name in self._ids)

@@ -1,4 +1,4 @@
-"""The two ways to the driver. Neither waits for it; both raise OSError when the way is lost."""
+"""The two transports to the driver. Both are non-blocking, and raise OSError when they fail."""
 
 import errno
 import select
@@ -16,7 +16,9 @@ _IPPROTO_TCP, _TCP_NODELAY = 6, 1
 _READ_BYTES = 256
 
 
-class TcpPort:
+class TcpTransport:
+    """A TCP connection over the vehicle's Wi-Fi."""
+
     def __init__(self, wifi: Wifi, settings: Settings) -> None:
         self._wifi = wifi
         self._address = socket.getaddrinfo(settings['address'], settings['port'])[0][-1]
@@ -64,7 +66,7 @@ class TcpPort:
             self._socket = None
 
 
-class SerialPort:
+class SerialTransport:
     """The USB console, which is always there."""
 
     def __init__(self) -> None:
