@@ -9,12 +9,12 @@ from dataclasses import replace
 from movement_detector.inference.mlp import Floats, Mlp
 from movement_detector.ros.node import DetectorNode
 from rssi_common.ros.entry import spin
-from rssi_driver.hub import Batch
+from rssi_driver.aggregator import ScanBatch
 from rssi_driver.ros.node import DriverNode
 
 
 class MessagePerScan(DriverNode):
-    def _publish(self, batch: Batch) -> None:
+    def _publish(self, batch: ScanBatch) -> None:
         for scans in [[scan] for scan in batch.scans] or [[]]:
             super()._publish(replace(batch, scans=scans))
 

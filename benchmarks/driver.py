@@ -23,7 +23,7 @@ from rssi_common.keys import load_keys
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing, load_vehicle
-from rssi_driver.board_end import BoardEnd, Identity
+from rssi_driver.client import BoardClient, ClientIdentity
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import ROUND, Role
 from rssi_sim.fleet import Fleet
@@ -81,10 +81,10 @@ def garbage(path: Path) -> None:
 def flood(path: Path) -> None:
     """A flood from a valid tag"""
     key = load_keys(path.with_name('keys')).tags['flood']
-    identity = Identity(Role.TAG, 'flood', key, started_s=time.monotonic())
+    identity = ClientIdentity(Role.TAG, 'flood', key, started_s=time.monotonic())
     while True:
         with suppress(OSError), socket.create_connection(_address(path)) as stream:
-            end = BoardEnd(identity)
+            end = BoardClient(identity)
             stream.sendall(end.hello)
             while not end.is_ready:
                 stream.sendall(end.receive(stream.recv(4096), time.monotonic()))

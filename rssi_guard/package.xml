@@ -22,6 +22,7 @@
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_driver</exec_depend>
   <exec_depend>rssi_filter</exec_depend>
+  <exec_depend>rssi_firmware</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
   <exec_depend>rssi_sim</exec_depend>
   <exec_depend>std_msgs</exec_depend>

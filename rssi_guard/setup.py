@@ -8,7 +8,6 @@ setup(
     packages=find_packages(exclude=['test']),
     package_data={
         'rssi_console.web': ['static/*'],
-        'rssi_guard.provisioning': ['firmware/*.py'],
         'rssi_records.report': ['templates/*'],
         'rssi_console.survey': ['*.html'],
     },

@@ -6,8 +6,9 @@ import time
 from contextlib import closing, contextmanager
 
 import numpy as np
+import pytest
 
-from firmware.test.bench import Yard, plug_in
+from firmware.test.bench import BoardSet, plug_in
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.ros import topics
@@ -16,9 +17,11 @@ from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 from rssi_sim.world import ROUND_S, World
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
-def running(yard, world):
+def running(boards, world):
     """Keep the boards going. Both tags are on the world's one package."""
     stop = threading.Event()
 
@@ -28,8 +31,8 @@ def running(yard, world):
             elapsed_s = time.monotonic() - start
             while world.rounds * ROUND_S < elapsed_s:
                 heard = zip(world.anchors, world.step()[0], strict=True)
-                yard.dbm = {name: int(dbm) for name, dbm in heard if not np.isnan(dbm)}
-            yard.step(round(elapsed_s * 1000))
+                boards.dbm = {name: int(dbm) for name, dbm in heard if not np.isnan(dbm)}
+            boards.step(round(elapsed_s * 1000))
 
     thread = threading.Thread(target=run)
     thread.start()
@@ -52,12 +55,12 @@ def test_a_restart_raises_nothing_but_a_theft_and_a_broken_seal_do(tmp_path, dom
     alarm, scans = client.listen(topics.ALARM), client.listen(topics.SCANS)
     ends = plug_in(port)
     with (
-        closing(Yard(path)) as yard,
+        closing(BoardSet(path)) as boards,
         Supervisor(path, domain=domain, nodes=['driver', 'filter', 'detector']) as system,
     ):
-        wifi = yard.add(Role.TAG, 'wifi')
-        yard.add(Role.TAG, 'wired', console=ends[0]).around.battery_mv = 3300
-        with running(yard, world):
+        wifi = boards.add(Role.TAG, 'wifi')
+        boards.add(Role.TAG, 'wired', console=ends[0]).environment.battery_mv = 3300
+        with running(boards, world):
             alarm.wait_for(
                 lambda state: [p.custody.value for p in state.packages] == [Custody.GUARDED] * 2
             )
@@ -81,7 +84,7 @@ def test_a_restart_raises_nothing_but_a_theft_and_a_broken_seal_do(tmp_path, dom
                 lambda state: all(Cause.OUTSIDE in causes(p.conditions) for p in state.packages)
             )
             world.put_back(0)
-            wifi.around.seal_open = True
+            wifi.environment.seal_open = True
             alarm.wait_for(lambda state: Cause.SEAL_BROKEN in causes(state.packages[0].conditions))
     for end in ends:
         os.close(end)

@@ -11,11 +11,11 @@ from firmware.test.board_process import BoardProcess
 from rssi_common.keys import create_wifi_password, load_keys
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_driver import wire
-from rssi_driver.board_end import Identity
-from rssi_driver.hub import Hub
-from rssi_driver.links import Links
-from rssi_driver.roster import make_roster
+from rssi_driver.aggregator import ScanAggregator
+from rssi_driver.client import ClientIdentity
+from rssi_driver.registry import make_registry
 from rssi_driver.scan import HEARD
+from rssi_driver.server import LinkServer
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Role
 from rssi_guard.provisioning.board import board_settings
@@ -30,7 +30,7 @@ def plug_in(port):
     return board_end, driver_end
 
 
-class Yard:
+class BoardSet:
     """The firmware's boards of one vehicle, and simulated beacons for its other anchors."""
 
     def __init__(self, path):
@@ -56,8 +56,8 @@ class Yard:
 
     def beacon(self, anchor, time_s):
         key = self.keys.anchors[anchor]
-        stamp = Identity(Role.ANCHOR, anchor, key).stamp(time_s)
-        return b'R\x01' + wire.anchor_id(key) + stamp
+        token = ClientIdentity(Role.ANCHOR, anchor, key).token(time_s)
+        return b'R\x01' + wire.anchor_id(key) + token
 
     def step(self, now_ms):
         frames, self.extra_frames = self.extra_frames, []
@@ -80,8 +80,8 @@ class Yard:
             board.cut_power()
 
 
-class Bench(Yard):
-    """A yard with a driver."""
+class Bench(BoardSet):
+    """The boards and a driver."""
 
     def __init__(self, path):
         super().__init__(path)
@@ -96,28 +96,30 @@ class Bench(Yard):
         return self.now_ms / 1000
 
     def start_driver(self):
-        self.hub = Hub(make_roster(self.vehicle, self.keys))
-        self.links = Links(self.hub, self.vehicle.settings(DriverSettings), lambda: self.now)
+        self.aggregator = ScanAggregator(make_registry(self.vehicle, self.keys))
+        self.server = LinkServer(
+            self.aggregator, self.vehicle.settings(DriverSettings), lambda: self.now
+        )
 
     def stop_driver(self):
-        self.links.close()
-        self.links = None
+        self.server.close()
+        self.server = None
 
     def set_tag(self, name, **settings):
         """Change a tag in the vehicle file, under the running driver."""
         with editing(self.path) as document:
             document['tags'][name].update(settings)
         self.vehicle = load_vehicle(self.path)
-        self.hub.enrol(make_roster(self.vehicle, self.keys))
+        self.aggregator.set_registry(make_registry(self.vehicle, self.keys))
 
     def advance(self):
         """Take one step, and return its scans."""
         self.now_ms += self.step_ms
         self.step(self.now_ms)
-        if not self.links:
+        if not self.server:
             return []
-        self.links.poll(0)
-        self.batch = self.hub.take_batch(self.now)
+        self.server.poll(0)
+        self.batch = self.aggregator.pop_batch(self.now)
         self.scans += self.batch.scans
         self.problems += self.batch.problems
         return self.batch.scans
@@ -140,8 +142,8 @@ class Bench(Yard):
 
     def close(self):
         super().close()
-        if self.links:
-            self.links.close()
+        if self.server:
+            self.server.close()
 
 
 def is_live(scan):

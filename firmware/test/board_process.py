@@ -1,4 +1,4 @@
-"""The unchanged firmware on MicroPython's unix port, with a test for its surroundings."""
+"""The unchanged firmware on MicroPython's unix port, in an environment that a test sets."""
 
 import json
 import os
@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from rssi_firmware import SOURCE
+
 HERE = Path(__file__).parent
-SOURCE = HERE.parent / 'src'
 HEAP = 'heapsize=96k'
 RESET_CODE = 3
 
@@ -28,12 +29,12 @@ def program(name):
     )
 
 
-def environment(source=SOURCE):
+def variables(source=SOURCE):
     return {'MICROPYPATH': f'{source}:{HERE / "fakes"}'}
 
 
 @dataclass
-class Surroundings:
+class Environment:
     """What the fakes see."""
 
     channel: int = 6
@@ -53,7 +54,7 @@ class BoardProcess:
     """It runs only within `step`, and starts again after a reset. `console` is its serial port."""
 
     def __init__(self, folder, settings, first_tick=0, console=None):
-        self.around = Surroundings()
+        self.environment = Environment()
         self.events = []
         self.resets = 0
         self._folder = folder
@@ -69,7 +70,7 @@ class BoardProcess:
             self._start(now_ms)
         heard = [(sender, message.hex(), dbm) for sender, message, dbm in frames]
         ticks = self._first_tick + now_ms - self._started_ms
-        message = json.dumps({**vars(self.around), 'ticks': ticks, 'frames': heard}).encode()
+        message = json.dumps({**vars(self.environment), 'ticks': ticks, 'frames': heard}).encode()
         os.write(self._to_board, struct.pack('I', len(message)) + message)
         return self._await_sleep()
 
@@ -91,7 +92,7 @@ class BoardProcess:
         self._process = subprocess.Popen(
             [program('micropython'), '-X', HEAP, '-c', script],
             cwd=self._folder,
-            env=environment() | {'FROM_TEST': str(from_test), 'TO_TEST': str(to_test)},
+            env=variables() | {'FROM_TEST': str(from_test), 'TO_TEST': str(to_test)},
             pass_fds=(from_test, to_test),
             stdin=self._console or subprocess.DEVNULL,
             stdout=self._console,

@@ -7,6 +7,8 @@ import pytest
 from rssi_driver import wire
 from rssi_driver.wire import Role
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_sends_ten_beacons_a_second_that_the_driver_accepts(bench):
     anchor = bench.add(Role.ANCHOR, 'a')
@@ -32,8 +34,8 @@ def test_its_heartbeat_reaches_the_driver_without_any_tag(bench):
     never, age_s, _ = bench.batch.heartbeat_age_s
     assert math.isnan(never)
     assert age_s <= 1
-    anchor.around.association += 1
-    anchor.around.in_reach = False
+    anchor.environment.association += 1
+    anchor.environment.in_reach = False
     bench.run(6)
     assert bench.batch.heartbeat_age_s[1] >= 6
 
@@ -49,7 +51,7 @@ def test_a_restart_is_reported_and_its_beacons_count_again(bench):
 
 def test_out_of_reach_it_loses_few_beacons_to_joining(bench):
     anchor = bench.add(Role.ANCHOR, 'a')
-    anchor.around.in_reach, anchor.around.join_ms = False, 2000
+    anchor.environment.in_reach, anchor.environment.join_ms = False, 2000
     bench.step_ms = 100
     bench.run(400)
     assert anchor.count('join') == 4

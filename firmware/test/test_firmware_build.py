@@ -3,14 +3,17 @@
 import json
 import subprocess
 
-from firmware.test.board_process import HEAP, HERE, SOURCE, environment, program
+import pytest
 
+from firmware.test.board_process import HEAP, HERE, SOURCE, program, variables
+
+pytestmark = pytest.mark.slow
 VECTORS = HERE.parents[1] / 'docs' / 'protocol-vectors.json'
 
 
 def output_of(script, *arguments, folder):
     command = [program('micropython'), '-X', HEAP, HERE / 'fakes' / script, *arguments]
-    done = subprocess.run(command, env=environment(), cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(command, env=variables(), cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -16,6 +16,8 @@ from rssi_driver.wire import Role
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
+pytestmark = pytest.mark.slow
+
 ODD_NAMES = {'a': 'say "hi", a|b', 'b': 'x' * 32, 'c': 'absent'}
 
 
@@ -25,7 +27,7 @@ def scanning(tmp_path):
     path = write_vehicle(tmp_path, anchors, {'tag1': {'mode': 'scan'}}, 'unused')
     with closing(Bench(path)) as bench:
         tag = bench.add(Role.TAG, 'tag1')
-        tag.around.access_points = [(ODD_NAMES['a'].encode().hex(), -47)]
+        tag.environment.access_points = [(ODD_NAMES['a'].encode().hex(), -47)]
         bench.until_live()
         yield bench, tag
 
@@ -45,17 +47,17 @@ def test_a_tag_that_vanishes_and_returns_50_times_leaks_nothing(bench, tag):
     bench.step_ms = 100
     descriptors = len(os.listdir('/proc/self/fd'))
     for _ in range(50):
-        tag.around.association += 1
+        tag.environment.association += 1
         bench.run(1)
         bench.until_live()
     bench.run(0.3)
-    assert (bench.links.count, len(os.listdir('/proc/self/fd'))) == (1, descriptors)
-    assert (bench.hub.problems.counts['links_replaced'], tag.resets) == (50, 0)
+    assert (bench.server.count, len(os.listdir('/proc/self/fd'))) == (1, descriptors)
+    assert (bench.aggregator.problems.counts['links_replaced'], tag.resets) == (50, 0)
 
 
 def test_wifi_that_reads_as_connected_but_is_dead_is_restarted(bench, tag):
-    tag.around.notices_loss = False
-    tag.around.association += 1
+    tag.environment.notices_loss = False
+    tag.environment.association += 1
     assert not bench.run(2)
     assert bench.until_live() < 3
     assert tag.count('join') == 2
@@ -67,7 +69,7 @@ def test_an_impossible_strength_is_neither_strong_nor_unheard(bench, tag, dbm):
     scan = bench.run(1)[-1]
     assert (scan.status, scan.rssi_dbm[1:]) == ([REJECTED, HEARD, HEARD], [-127, -1])
     assert bench.causes() == {('bad_data', 'tag1')}
-    assert bench.hub.problems.counts['bad_data'] >= 8
+    assert bench.aggregator.problems.counts['bad_data'] >= 8
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_frozen_readings_raise_a_warning(tmp_path):
 def test_a_neighbours_odd_ssid_does_no_harm(scanning):
     bench, tag = scanning
     names = [b'\xff\xfe\x00', b'', ODD_NAMES['b'].encode(), b'absent ', b'\xc3']
-    tag.around.access_points += [(name.hex(), -60) for name in names]
+    tag.environment.access_points += [(name.hex(), -60) for name in names]
     scans = bench.run(10)
     assert len(scans) == 4
     assert (scans[-1].status, scans[-1].rssi_dbm[:2]) == ([HEARD, HEARD, NOT_HEARD], [-47, -60])
@@ -106,38 +108,38 @@ def test_a_neighbours_odd_ssid_does_no_harm(scanning):
 
 def test_a_scan_that_fails_to_start_is_not_measured(scanning):
     bench, tag = scanning
-    tag.around.scan_fails = True
+    tag.environment.scan_fails = True
     assert bench.run(8)[-1].status == [NOT_MEASURED] * 3
 
 
 def test_rounds_during_a_join_are_not_kept_as_unheard(bench, tag):
-    tag.around.association += 1
-    tag.around.join_ms = 5000
+    tag.environment.association += 1
+    tag.environment.join_ms = 5000
     bench.run(12)
     assert sum(scan.backlog for scan in bench.scans) >= 3
     assert not any(NOT_HEARD in scan.status for scan in bench.scans)
 
 
 def test_a_join_that_never_ends_is_stopped_before_the_next(bench, tag):
-    tag.around.association += 1
-    tag.around.in_reach = False
+    tag.environment.association += 1
+    tag.environment.in_reach = False
     left = bench.now
     bench.run(40)
-    tag.around.in_reach = True
+    tag.environment.in_reach = True
     assert bench.until_live() < 3
     assert (tag.resets, tag.count('join') >= 5) == (0, True)
     assert any(s.steady_s > left + 30 and HEARD in s.status for s in bench.run(2) if s.backlog)
 
 
 def test_power_saving_stays_off_after_every_join(bench, tag):
-    tag.around.association += 1
+    tag.environment.association += 1
     bench.run(6)
     assert all(scan.status == [HEARD] * 3 for scan in bench.run(2))
     assert tag.count('asleep') <= 1  # before its first step
 
 
 def test_reception_that_stops_silently_is_restarted(bench, tag):
-    tag.around.wedged += 1
+    tag.environment.wedged += 1
     assert bench.run(1)[-1].status == [NOT_HEARD] * 3
     assert bench.until_live() < 3
     assert tag.resets == 0
@@ -165,7 +167,7 @@ def test_a_board_that_restarts_when_its_port_opens_shakes_hands_again(wired):
 
 
 def test_a_boot_loop_is_reported_and_is_no_sign_of_life(bench, tag):
-    tag.around.join_ms = 900
+    tag.environment.join_ms = 900
     for _ in range(8):
         tag.cut_power()  # the cell gives way just after each handshake
         assert not any(map(is_live, bench.run(1.1)))
@@ -178,13 +180,13 @@ def test_a_wired_tag_survives_unplugging(tmp_path):
     with closing(Bench(path)) as bench:
         for boot in range(1, 4):
             bench.run(1)
-            assert str(port) in bench.links.port_problems
+            assert str(port) in bench.server.port_problems
             ends = plug_in(port)
             (tmp_path / 'board0').mkdir(exist_ok=True)
             (tmp_path / 'board0' / 'nvs.json').write_text(f'{{"boot": {boot}}}')
             bench.add(Role.TAG, 'tag1', console=ends[0])
             assert bench.until_live() < 4
-            assert not bench.links.port_problems
+            assert not bench.server.port_problems
             bench.boards.pop().cut_power()
             port.unlink()
             for end in ends:

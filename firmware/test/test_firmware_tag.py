@@ -11,6 +11,8 @@ from rssi_driver.scan import HEARD, NOT_HEARD, REJECTED
 from rssi_driver.wire import Role
 from rssi_sim.rig import write_vehicle
 
+pytestmark = pytest.mark.slow
+
 
 def gaps(scans):
     return [round(b.steady_s - a.steady_s, 2) for a, b in pairwise(scans)]
@@ -59,8 +61,8 @@ def test_it_reports_within_3_s_of_a_driver_restart(bench, tag, down_s):
 @pytest.mark.parametrize('phase_s', [0.8, 1.0, 1.3, 1.6])
 def test_it_reports_within_9_s_of_losing_an_access_point_that_takes_5_s(bench, tag, phase_s):
     bench.run(phase_s)
-    tag.around.join_ms = 5000
-    tag.around.association += 1
+    tag.environment.join_ms = 5000
+    tag.environment.association += 1
     bench.run(0.1)
     assert 5 < bench.until_live() + 0.1 < 9
     assert not bench.problems
@@ -90,7 +92,7 @@ def test_a_backlog_that_is_cut_off_is_sent_again(bench, tag):
     bench.run(60)
     bench.start_driver()
     bench.run(1.5)
-    tag.around.association += 1
+    tag.environment.association += 1
     bench.run(10)
     kept = [scan for scan in bench.scans if scan.backlog]
     assert len(kept) >= 60
@@ -107,20 +109,22 @@ def test_a_full_backlog_drops_the_oldest_and_says_so(bench, tag):
     kept = [scan for scan in bench.run(40) if scan.backlog]
     room = 24 * (500 // 14)
     assert room - 2 <= len(kept) <= room
-    assert bench.hub.boards[Role.TAG, 'tag1'].backlog_dropped == pytest.approx(900 - room, abs=3)
+    assert bench.aggregator.boards[Role.TAG, 'tag1'].backlog_dropped == pytest.approx(
+        900 - room, abs=3
+    )
     assert not bench.problems
 
 
 def test_a_seal_stays_broken_until_a_new_one_is_fitted(bench, tag):
-    tag.around.seal_open = True
+    tag.environment.seal_open = True
     assert not bench.run(1)[-1].seal_broken  # none is fitted
-    tag.around.seal_open = False
+    tag.environment.seal_open = False
     bench.set_tag('tag1', seal=41)
     assert not bench.run(2)[-1].seal_broken
     writes = tag.count('flash_write')
-    tag.around.seal_open = True
+    tag.environment.seal_open = True
     bench.advance()
-    tag.around.seal_open = False
+    tag.environment.seal_open = False
     assert bench.run(2)[-1].seal_broken
     assert tag.count('flash_write') == writes + 1
     tag.cut_power()
@@ -147,7 +151,7 @@ def test_a_cloned_tag_fails_and_is_reported(bench):
 
 def test_a_second_board_with_a_copied_key_is_refused_and_reported(bench, tag):
     bench.run(15)
-    bench.add(Role.TAG, 'tag1').around.battery_mv = 3000
+    bench.add(Role.TAG, 'tag1').environment.battery_mv = 3000
     scans = bench.run(5)
     assert [scan.battery_v for scan in scans] == [3.9] * 25
     assert bench.causes() == {('authentication_failed', 'tag1')}
@@ -209,6 +213,6 @@ def test_an_error_ends_in_a_restart_not_at_the_prompt(bench, capfd):
 def test_ctrl_c_leaves_time_for_provisioning(bench, change):
     board = bench.add(Role.TAG, 'tag1', change=change)
     bench.run(0.5)
-    board.around.ctrl_c = True
+    board.environment.ctrl_c = True
     bench.advance()
     assert board.events[-1] == ['watchdog', 120_000]

@@ -4,7 +4,7 @@ MAX_DRIFT = 200e-6  # several times a crystal's tolerance
 
 
 class BoardClock:
-    """One boot of one board.
+    """The clock of one boot of one board.
 
     Links only ever add delay, so the quickest report gives the best estimate, and that estimate is
     never too early.
@@ -16,13 +16,13 @@ class BoardClock:
         self.started_s = now - uptime_s
         self.seen_s = now
 
-    def date(self, uptime_s: float, now: float) -> float:
-        """Return when the board had this uptime, given that word of it has arrived by now."""
-        self.started_s = min(self.started_s + self.slack_s(now), now - uptime_s)
+    def to_driver_time(self, uptime_s: float, now: float) -> float:
+        """Return when the board had this uptime, given that it has arrived by `now`."""
+        self.started_s = min(self.started_s + self.max_drift_s(now), now - uptime_s)
         self.uptime_s = max(self.uptime_s, uptime_s)
         self.seen_s = now
         return self.started_s + uptime_s
 
-    def slack_s(self, now: float) -> float:
+    def max_drift_s(self, now: float) -> float:
         """Return how far the two clocks may have drifted apart since the last report."""
         return MAX_DRIFT * (now - self.seen_s)

@@ -11,7 +11,7 @@ NOT_MEASURED, HEARD, NOT_HEARD, REJECTED = range(4)
 
 @dataclass(slots=True)
 class Scan:
-    """`status` and `rssi_dbm` have an entry for each anchor."""
+    """One round. `status` and `rssi_dbm` have an entry for each anchor."""
 
     tag: str
     steady_s: float
@@ -27,7 +27,7 @@ def in_range(dbm: float) -> bool:
     return WEAKEST_DBM <= dbm < 0
 
 
-def grade(values: Sequence[float], not_heard: float) -> tuple[list[int], list[float]]:
+def check_readings(values: Sequence[float], not_heard: float) -> tuple[list[int], list[float]]:
     """Return the status and the dBm of readings that come without beacons."""
     status = [HEARD if in_range(v) else NOT_HEARD if v == not_heard else REJECTED for v in values]
     return status, [float(value) if in_range(value) else math.nan for value in values]

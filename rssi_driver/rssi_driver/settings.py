@@ -15,7 +15,7 @@ class DriverSettings(NodeSettings):
     port: int = setting(5730, 'The TCP port that boards connect to.', limits=(1, 65535))
     max_delay_s: float = setting(
         5.0,
-        'A round is history, not a sign of life, if the challenge that it echoes is older than '
+        'A round counts as backlog, not as live, if the challenge that it echoes is older than '
         'this. A scanning tag gets 3 s more.',
         limits=(2, 30),
     )

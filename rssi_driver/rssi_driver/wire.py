@@ -27,8 +27,8 @@ PROOF_HEAD = Struct('>IQIBB')  # boot, uptime ms, backlog dropped, channel, powe
 SETUP_HEAD = Struct('>BBB')  # mode, anchors in all, slot of the first id; then ids
 CHALLENGE_BODY = Struct('>4sQI')  # challenge, uptime ms of the newest round received, seal number
 REPORT_HEAD = Struct('>4sQHB')  # challenge, uptime ms, battery mV, flags; then readings
-HEARD = Struct('>Bb16s')  # slot, dBm, stamp
-STAMP = Struct('>II8s')  # boot, uptime in ticks, MAC
+BEACON_READING = Struct('>Bb16s')  # slot, dBm, token
+TOKEN = Struct('>II8s')  # boot, uptime in ticks, MAC
 TICK_S = 0.01
 _COUNTER = Struct('>I')
 
@@ -48,16 +48,16 @@ class Flag(IntFlag):
     BACKLOG = 4
 
 
-class Malformed(Exception):
+class ProtocolError(Exception):
     """The bytes do not have the form that the protocol asks for."""
 
 
-class Forged(Exception):
+class AuthenticationError(Exception):
     """The sender does not hold the key, or the line was changed or sent before."""
 
 
-class Lines:
-    """Cuts a stream into lines. Of an overlong line only the end is kept."""
+class LineSplitter:
+    """A splitter of a byte stream into lines. It keeps only the end of a line that is too long."""
 
     def __init__(self) -> None:
         self._rest = b''
@@ -91,9 +91,9 @@ def decode(text: bytes) -> Frame:
     try:
         data = base64.b64decode(text[1:], validate=True)
     except binascii.Error:
-        raise Malformed('a line that is not base64') from None
+        raise ProtocolError('a line that is not base64') from None
     if len(data) < _COUNTER.size + MAC_BYTES:
-        raise Malformed('a line that is too short')
+        raise ProtocolError('a line that is too short')
     (counter,) = _COUNTER.unpack_from(data)
     return Frame(text[:1], counter, data[_COUNTER.size : -MAC_BYTES], data[-MAC_BYTES:])
 
@@ -101,30 +101,30 @@ def decode(text: bytes) -> Frame:
 def split(head: Struct, body: bytes) -> tuple[tuple, bytes]:  # type: ignore[type-arg]
     """Return the fixed fields of a body, and what follows them."""
     if len(body) < head.size:
-        raise Malformed('a frame that is too short for its kind')
+        raise ProtocolError('a frame that is too short for its kind')
     return head.unpack_from(body), body[head.size :]
 
 
-class Channel:
-    """One direction of a link. One end only seals, and the other only opens."""
+class AuthenticatedChannel:
+    """One direction of a link. One end only signs, and the other only verifies."""
 
     def __init__(self, key: bytes) -> None:
         self._keyed = hmac.new(key, bytes([VERSION]), 'sha256')
         self._counter = 0
 
-    def seal(self, kind: bytes, body: bytes) -> bytes:
+    def sign(self, kind: bytes, body: bytes) -> bytes:
         """Return the next line to send."""
         self._counter += 1
         signed = _COUNTER.pack(self._counter) + body
         return START + kind + binascii.b2a_base64(signed + self._mac(kind + signed))
 
-    def open(self, frame: Frame) -> bytes:
+    def verify(self, frame: Frame) -> bytes:
         """Return the body of a frame that is authentic and new."""
         signed = frame.kind + _COUNTER.pack(frame.counter) + frame.body
         if not hmac.compare_digest(frame.mac, self._mac(signed)):
-            raise Forged('a line with the wrong key, or from another session')
+            raise AuthenticationError('a line with the wrong key, or from another session')
         if frame.counter <= self._counter:
-            raise Forged('a line that was sent before')
+            raise AuthenticationError('a line that was sent before')
         self._counter = frame.counter
         return frame.body
 
@@ -134,10 +134,12 @@ class Channel:
         return mac.digest()[:MAC_BYTES]
 
 
-def session_channels(key: bytes, hello: bytes, nonce: bytes) -> tuple[Channel, Channel]:
+def session_channels(
+    key: bytes, hello: bytes, nonce: bytes
+) -> tuple[AuthenticatedChannel, AuthenticatedChannel]:
     """Return the channels up from the board and down to it, given both ends' opening bodies."""
     up, down = (hmac.digest(key, label + nonce + hello, 'sha256') for label in (b'up', b'down'))
-    return Channel(up), Channel(down)
+    return AuthenticatedChannel(up), AuthenticatedChannel(down)
 
 
 def anchor_id(key: bytes) -> bytes:
@@ -150,7 +152,7 @@ def ssid_id(ssid: str) -> bytes:
     return hashlib.sha256(ssid.encode()).digest()[:ID_BYTES]
 
 
-def stamp(key: bytes, boot: int, ticks: int) -> bytes:
+def beacon_token(key: bytes, boot: int, ticks: int) -> bytes:
     """Return the part of a beacon that tags pass on."""
     mac = hmac.digest(key, b'beacon' + _COUNTER.pack(boot) + _COUNTER.pack(ticks), 'sha256')
-    return STAMP.pack(boot, ticks, mac)  # which keeps the first eight bytes
+    return TOKEN.pack(boot, ticks, mac)  # which keeps the first eight bytes

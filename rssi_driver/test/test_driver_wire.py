@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 
 import pytest
-from driver_rig import Rig, roster
+from driver_rig import Rig, registry
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rssi_common.keys import Keys
 from rssi_driver import scan, wire
+from rssi_driver.aggregator import ScanAggregator
 from rssi_driver.connection import Connection
-from rssi_driver.hub import Hub
 from rssi_driver.plain import parse_plain
 from rssi_msgs.msg import RssiScan
 
@@ -25,16 +25,18 @@ def test_the_driver_passes_the_test_vectors():
     text = (
         f'version: 1\nname: x\nanchors: {{ap1: , ap2: }}\ntags: {{tag1: {{seal: {tag["seal"]}}}}}'
     )
-    hub = Hub(roster(text, Keys({'tag1': bytes.fromhex(tag['key'])}, anchors)))
+    aggregator = ScanAggregator(registry(text, Keys({'tag1': bytes.fromhex(tag['key'])}, anchors)))
     randoms = {16: VECTORS['driver_nonce'], 4: VECTORS['challenge']}
-    connection = Connection(hub, '', 100, 5, random=lambda size: bytes.fromhex(randoms[size]))
+    connection = Connection(
+        aggregator, '', 100, 5, random=lambda size: bytes.fromhex(randoms[size])
+    )
 
     connection.receive(lines['hello'], 100)
-    assert connection.take_outgoing(100) == lines['nonce']
+    assert connection.pop_output(100) == lines['nonce']
     connection.receive(lines['proof'], 100)
-    assert connection.take_outgoing(100) == lines['setup'] + lines['challenge']
+    assert connection.pop_output(100) == lines['setup'] + lines['challenge']
     connection.receive(lines['round'] + lines['backlog'], 100.2)
-    batch = hub.take_batch(100.2)
+    batch = aggregator.pop_batch(100.2)
     kept, live = batch.scans
     assert (live.status, live.rssi_dbm[0], live.battery_v) == ([1, 2], -48.5, 3.9)
     assert (kept.status, kept.rssi_dbm[0], kept.seal_broken) == ([1, 2], -61, True)
@@ -53,7 +55,7 @@ def test_the_statuses_are_those_of_the_message():
 def test_line_endings_and_every_split_point_give_the_same_scans(ending):
     for cut in range(200):
         rig = Rig()
-        connection, end, _ = rig.shake_hands()
+        connection, end, _ = rig.handshake()
         stream = (rig.round(end) + rig.round(end, (-41, -51))).replace(b'\n', ending)
         connection.receive(stream[:cut], rig.now)
         connection.receive(stream[cut:], rig.now)
@@ -63,16 +65,16 @@ def test_line_endings_and_every_split_point_give_the_same_scans(ending):
 
 @given(st.lists(st.sampled_from([b'a', b'\n', b'\r', b'$', b'b' * 5000]), max_size=20))
 def test_lines_do_not_depend_on_how_bytes_arrive(pieces):
-    lines = wire.Lines()
+    lines = wire.LineSplitter()
     one_by_one = [line for piece in pieces for line in lines.feed(piece)]
-    assert one_by_one == wire.Lines().feed(b''.join(pieces))
+    assert one_by_one == wire.LineSplitter().feed(b''.join(pieces))
     assert all(len(line) <= wire.MAX_LINE_BYTES for line in one_by_one)
 
 
 @given(st.binary(min_size=1).filter(lambda noise: noise.strip(b'\r\n')), st.booleans())
 def test_garbage_is_counted_and_the_next_frame_is_accepted(noise, wired):
     rig = Rig()
-    connection, end, _ = rig.shake_hands(connection=rig.connect(wired=wired))
+    connection, end, _ = rig.handshake(connection=rig.connect(wired=wired))
     connection.receive(noise + rig.round(end), rig.now)
     scans, problems = rig.outcome()
     assert [each.rssi_dbm for each in scans] == [[-40, -50]]
@@ -82,7 +84,7 @@ def test_garbage_is_counted_and_the_next_frame_is_accepted(noise, wired):
 @given(st.data())
 def test_no_changed_byte_gets_through(data):
     rig = Rig()
-    connection, end, _ = rig.shake_hands()
+    connection, end, _ = rig.handshake()
     line = bytearray(rig.round(end))
     line[data.draw(st.integers(0, len(line) - 5))] ^= data.draw(st.integers(1, 255))
     connection.receive(bytes(line), rig.now)
@@ -94,17 +96,19 @@ def test_no_changed_byte_gets_through(data):
 BODIES = st.binary(max_size=60) | st.builds(
     lambda head, heard: head + b''.join(heard),
     st.binary(min_size=15, max_size=15),
-    st.lists(st.builds(wire.HEARD.pack, st.integers(0, 2), st.integers(-128, 127), st.binary())),
+    st.lists(
+        st.builds(wire.BEACON_READING.pack, st.integers(0, 2), st.integers(-128, 127), st.binary())
+    ),
 )
 
 
 @given(st.lists(st.tuples(st.sampled_from([b'R', b'S', b'P', b'H', b'C']), BODIES), max_size=8))
 def test_a_board_with_a_key_can_send_anything_without_harm_or_a_sign_of_life(frames):
     rig = Rig()
-    connection, end, _ = rig.shake_hands()
+    connection, end, _ = rig.handshake()
     for kind, body in frames:
-        connection.receive(end.up.seal(kind, body), rig.now)
-        connection.take_outgoing(rig.now)
+        connection.receive(end.up.sign(kind, body), rig.now)
+        connection.pop_output(rig.now)
     for each in rig.outcome()[0]:
         assert each.backlog
         assert each.steady_s <= rig.now
@@ -112,12 +116,12 @@ def test_a_board_with_a_key_can_send_anything_without_harm_or_a_sign_of_life(fra
 
 
 @given(st.sampled_from([b'H', b'P', b'R', b'S', b'N']), st.binary(max_size=60), st.booleans())
-def test_no_frame_of_a_stranger_does_anything_but_get_counted(kind, body, wired):
+def test_an_unauthenticated_frame_is_only_counted(kind, body, wired):
     rig = Rig()
     connection = rig.connect(wired=wired)
-    connection.receive(wire.Channel(b'').seal(kind, body), rig.now)
-    assert (connection.take_outgoing(rig.now), rig.outcome()[0]) == (b'', [])
-    assert rig.hub.problems.counts.total() == 1
+    connection.receive(wire.AuthenticatedChannel(b'').sign(kind, body), rig.now)
+    assert (connection.pop_output(rig.now), rig.outcome()[0]) == (b'', [])
+    assert rig.aggregator.problems.counts.total() == 1
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from rssi_filter.gaussian import SIGMAS, SIGMAS_LIMITS, WINDOW, WINDOW_LIMITS
 
 @dataclass(frozen=True)
 class FilterSettings(NodeSettings):
-    """Both must be those that the model was trained with."""
+    """The `filter` section of the vehicle file. It must match how the model was trained."""
 
     NODE = 'filter'
 

@@ -15,7 +15,7 @@ from rssi_common.errors import UserError
 from rssi_common.keys import load_keys
 from rssi_common.vehicle import load_vehicle
 from rssi_driver import wire
-from rssi_driver.board_end import BoardEnd, Identity
+from rssi_driver.client import BoardClient, ClientIdentity
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Flag, Role
 
@@ -26,9 +26,9 @@ STALL_S = 4.0
 
 @dataclass(eq=False)
 class _Board:
-    identity: Identity
+    identity: ClientIdentity
     stream: socket.socket | None = None
-    end: BoardEnd | None = None
+    end: BoardClient | None = None
     due_s: float = 0.0  # when to connect, or to give up a link that has stalled
 
     @property
@@ -61,7 +61,7 @@ class Fleet:
         self._beacon_s = time.monotonic()
 
         def board(role: Role, name: str, key: bytes) -> _Board:
-            return _Board(Identity(role, name, key, vehicle.network, boot, self._beacon_s))
+            return _Board(ClientIdentity(role, name, key, vehicle.network, boot, self._beacon_s))
 
         self._tags = [board(Role.TAG, name, keys.tags[name]) for name in self.tags]
         self._anchors = [board(Role.ANCHOR, name, keys.anchors[name]) for name in self.anchors]
@@ -100,7 +100,7 @@ class Fleet:
         time.sleep(max(0, self._beacon_s - time.monotonic() - 0.5))  # never outrun the anchors
         with self._changed:
             now = time.monotonic()
-            stamps = self._beacons(now)
+            tokens = self._beacons(now)
             ended_s = np.broadcast_to(now if at is None else at, len(self.tags)).tolist()
             for index in np.flatnonzero(~np.isnan(dbm).all(axis=1)):
                 tag = self._tags[index]
@@ -108,7 +108,7 @@ class Fleet:
                     continue
                 kind, readings = wire.SUMMARY, values[index].tobytes()
                 if not backlog and tag.end.mode != 'scan':
-                    kind, readings = wire.ROUND, _heard(values[index].tolist(), stamps)
+                    kind, readings = wire.ROUND, _heard(values[index].tolist(), tokens)
                 flags = Flag.MEASURED | Flag.BACKLOG * backlog
                 flags |= Flag.SEAL_BROKEN * bool(self.seal_broken[index])
                 battery_mv = round(np.nan_to_num(self.battery_v[index]) * 1000)
@@ -126,7 +126,7 @@ class Fleet:
         first_s = max(now - BEACONS_PER_ROUND * wire.TICK_S, self._beacon_s)
         times = [first_s + 1.01 * wire.TICK_S * (n + 1) for n in range(BEACONS_PER_ROUND)]
         self._beacon_s = times[-1]
-        return [[anchor.identity.stamp(time_s) for time_s in times] for anchor in self._anchors]
+        return [[anchor.identity.token(time_s) for time_s in times] for anchor in self._anchors]
 
     def _run(self) -> None:
         while not self._stopping.wait(0.02):
@@ -146,7 +146,7 @@ class Fleet:
             board.stream.setblocking(False)
             board.stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._selector.register(board.stream, selectors.EVENT_READ, board)
-            board.end, board.due_s = BoardEnd(board.identity), now + STALL_S
+            board.end, board.due_s = BoardClient(board.identity), now + STALL_S
             self._write(board, board.end.hello)
 
     def _hang_up(self, board: _Board) -> None:
@@ -163,7 +163,7 @@ class Fleet:
             if not data:
                 raise ConnectionResetError
             answer = board.end.receive(data, now)
-        except (OSError, wire.Malformed, wire.Forged):
+        except (OSError, wire.ProtocolError, wire.AuthenticationError):
             self._hang_up(board)
             return
         board.due_s = now + STALL_S
@@ -183,10 +183,10 @@ class Fleet:
             self._hang_up(board)
 
 
-def _heard(values: list[int], stamps: list[list[bytes]]) -> bytes:
+def _heard(values: list[int], tokens: list[list[bytes]]) -> bytes:
     return b''.join(
-        wire.HEARD.pack(slot, dbm, stamp)
+        wire.BEACON_READING.pack(slot, dbm, token)
         for slot, dbm in enumerate(values)
         if dbm != wire.NOT_HEARD
-        for stamp in stamps[slot]
+        for token in tokens[slot]
     )

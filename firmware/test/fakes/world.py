@@ -1,4 +1,4 @@
-"""What surrounds a board on the unix port. The test supplies it afresh at every sleep."""
+"""A board's environment on the unix port. The test sends it again at every sleep."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import sys
 RESET_CODE = 3
 TICK_MASK = (1 << 30) - 1
 
-state = {}  # the fields of `Surroundings` in ../board_process.py, with `ticks` and `frames`
+state = {}  # the fields of `Environment` in ../board_process.py, with `ticks` and `frames`
 events = []
 after_sleep = []
 _pipes = []

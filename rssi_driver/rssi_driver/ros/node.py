@@ -15,11 +15,11 @@ from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.health import OK, WARN, Status
 from rssi_common.ros.node import VehicleNode, notice
-from rssi_driver.anchor_memory import restore_clocks, save_clocks
-from rssi_driver.hub import Batch, Hub
-from rssi_driver.pump import Pump
+from rssi_driver.aggregator import ScanAggregator, ScanBatch
+from rssi_driver.clock_file import restore_clocks, save_clocks
+from rssi_driver.io_thread import IoThread
+from rssi_driver.registry import BoardName, BoardRegistry, make_registry
 from rssi_driver.ros.diagnostics import board_status, links_status
-from rssi_driver.roster import BoardName, Roster, make_roster
 from rssi_driver.scan import Scan
 from rssi_driver.settings import DriverSettings
 from rssi_msgs import msg
@@ -29,7 +29,7 @@ CLOSE_S = 2.0
 
 
 class DriverNode(VehicleNode[DriverSettings]):
-    """Follows the vehicle file and the keys, so boards come and go without a restart."""
+    """The driver node. It reloads the vehicle file and the keys, so new boards need no restart."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(DriverSettings, **options)
@@ -38,25 +38,27 @@ class DriverNode(VehicleNode[DriverSettings]):
         self._scans = self.advertise(topics.SCANS)
         self._file_problems: dict[str, str] = {}
         self._keys = self._first_keys()
-        self._hub = Hub(make_roster(self.vehicle, self._keys))
-        self._attempt('anchor clocks', self._restore_clocks)
+        self._aggregator = ScanAggregator(make_registry(self.vehicle, self._keys))
+        self._try_file('anchor clocks', self._restore_clocks)
         self._writer = BackgroundWriter('anchor clocks')
-        self._pump = Pump(self._hub, self.settings, self._publish)
+        self._io = IoThread(self._aggregator, self.settings, self._publish)
 
-        self.health.add('links', lambda: links_status(self._hub, self._pump.links, steady_time()))
+        self.health.add(
+            'links', lambda: links_status(self._aggregator, self._io.server, steady_time())
+        )
         self.health.add('files', self._files_status)
-        self._watch_boards(self._hub.roster)
-        self.follow_vehicle(lambda _: self._enrol())
-        self.every(1.0, self._pump.check)
-        self.every(1.0, partial(self._attempt, 'keys', self._follow_keys))
+        self._add_diagnostics(self._aggregator.registry)
+        self.follow_vehicle(lambda _: self._update_registry())
+        self.every(1.0, self._io.check)
+        self.every(1.0, partial(self._try_file, 'keys', self._reload_keys))
         self.every(SAVE_CLOCKS_S, self._save_clocks)
 
     def close(self) -> None:
-        self._pump.close()
+        self._io.close()
         self._save_clocks()
         self._writer.close(CLOSE_S)
 
-    def _publish(self, batch: Batch) -> None:
+    def _publish(self, batch: ScanBatch) -> None:
         stream = msg.Stream(
             run=self._run,
             sequence=next(self._sequence),
@@ -80,34 +82,34 @@ class DriverNode(VehicleNode[DriverSettings]):
                 return Keys()
             raise
 
-    def _follow_keys(self) -> None:
+    def _reload_keys(self) -> None:
         keys = keys_in_force(self.vehicle)
         if keys != self._keys:
             self._keys = keys
-            self._enrol()
+            self._update_registry()
 
-    def _enrol(self) -> None:
-        roster = make_roster(self.vehicle, self._keys)
-        for name in self._pump.roster.boards.keys() - roster.boards.keys():
+    def _update_registry(self) -> None:
+        registry = make_registry(self.vehicle, self._keys)
+        for name in self._io.registry.boards.keys() - registry.boards.keys():
             self.health.remove(_component(name))
-        self._pump.roster = roster
-        self._watch_boards(roster)
+        self._io.registry = registry
+        self._add_diagnostics(registry)
 
-    def _watch_boards(self, roster: Roster) -> None:
-        for name in roster.boards:
+    def _add_diagnostics(self, registry: BoardRegistry) -> None:
+        for name in registry.boards:
             self.health.add(_component(name), partial(self._board_status, name))
 
     def _board_status(self, name: BoardName) -> Status:
-        return board_status(self._hub.boards.get(name), steady_time())
+        return board_status(self._aggregator.boards.get(name), steady_time())
 
     def _restore_clocks(self) -> None:
-        restore_clocks(self.vehicle.data_path, self._hub.anchors, steady_time())
+        restore_clocks(self.vehicle.data_path, self._aggregator.anchors, steady_time())
 
     def _save_clocks(self) -> None:
-        save = partial(save_clocks, self.vehicle.data_path, self._hub.anchors)
-        self._writer.submit(partial(self._attempt, 'anchor clocks', save))
+        save = partial(save_clocks, self.vehicle.data_path, self._aggregator.anchors)
+        self._writer.submit(partial(self._try_file, 'anchor clocks', save))
 
-    def _attempt(self, what: str, job: Callable[[], None]) -> None:
+    def _try_file(self, what: str, job: Callable[[], None]) -> None:
         """Do a job with a file. If it fails, guarding goes on with what is known."""
         try:
             job()
@@ -126,7 +128,7 @@ def _component(name: BoardName) -> str:
     return f'{name[0].name.lower()} {name[1]}'
 
 
-def _to_message(scan: Scan) -> Any:
+def _to_message(scan: Scan) -> msg.RssiScan:
     return msg.RssiScan(
         tag=scan.tag,
         steady_s=scan.steady_s,

@@ -2,6 +2,7 @@
 
 import time
 from array import array
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,25 +21,25 @@ STALE_S = 2.0
 
 
 class FilterNode(VehicleNode[FilterSettings]):
-    """Empty batches pass through too, since they are the detector's clock."""
+    """The filter node. Empty batches pass through too, since they are the detector's clock."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(FilterSettings, **options)
-        self._start_afresh([])
+        self._reset([])
         self._rounds = 0
         self._batch_at = -np.inf
         self._publisher = self.advertise(topics.SCANS_FILTERED)
         self.subscribe(topics.SCANS, self._on_scans)
         self.health.add('scans', self._health)
 
-    def _start_afresh(self, anchors: list[str]) -> None:
+    def _reset(self, anchors: Sequence[str]) -> None:
         self._anchors = anchors
         self._streams = StreamTable()
         self._filter = SlidingFilter(len(anchors), self.settings.window, self.settings.sigmas)
 
-    def _on_scans(self, batch: Any) -> None:
+    def _on_scans(self, batch: msg.RssiScanArray) -> None:
         if batch.stream.anchors != self._anchors:
-            self._start_afresh(batch.stream.anchors)
+            self._reset(batch.stream.anchors)
         scans = batch.scans
         rssi = as_matrix([scan.rssi_dbm for scan in scans], len(self._anchors))
         filtered = np.full_like(rssi, np.nan)

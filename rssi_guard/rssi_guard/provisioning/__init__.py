@@ -1,1 +1,1 @@
-"""Get a vehicle file started, and each board from its box into it."""
+"""Provisioning: the text of a new vehicle file, and the set-up of each board."""

@@ -11,11 +11,11 @@ from pathlib import Path
 from rssi_common.errors import UserError
 from rssi_common.keys import load_wifi_password
 from rssi_common.vehicle import Vehicle
-from rssi_driver.roster import BoardName, anchor_ssid
+from rssi_driver.registry import BoardName, anchor_ssid
 from rssi_driver.settings import DriverSettings
 from rssi_driver.wire import Role
+from rssi_firmware import SOURCE
 
-FIRMWARE = Path(__file__).with_name('firmware')
 SETTINGS_VERSION = 1
 OLDEST_MICROPYTHON = 1, 24
 TIMEOUT_S = 100  # less than a board's watchdog allows once its program is interrupted
@@ -35,7 +35,7 @@ _VERSION = "exec(open('version.py').read()); print('answer:' + FIRMWARE)"
 
 
 def fingerprint(key: bytes) -> str:
-    """Return what `Board.fingerprint` gives for a board that holds this key."""
+    """Return what `MicroPythonBoard.fingerprint` gives for a board that holds this key."""
     return hashlib.sha256(key.hex().encode()).hexdigest()
 
 
@@ -70,7 +70,7 @@ def board_settings(
     return settings
 
 
-class Board:
+class MicroPythonBoard:
     """An ESP32 that runs MicroPython, on a serial port or on `auto`, the first USB one."""
 
     def __init__(self, port: str) -> None:
@@ -85,7 +85,7 @@ class Board:
         with tempfile.TemporaryDirectory() as private:  # a command line is no place for a key
             path = Path(private) / 'settings.json'
             path.write_text(json.dumps(settings, ensure_ascii=False), encoding='utf-8')
-            files = [*sorted(FIRMWARE.glob('*.py')), path]
+            files = [*sorted(SOURCE.glob('*.py')), path]
             copies = [word for file in files for word in ('cp', str(file), f':{file.name}', '+')]
             return self._ask(*copies, 'exec', _VERSION)
 

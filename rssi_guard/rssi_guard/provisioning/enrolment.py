@@ -14,13 +14,13 @@ from rssi_common.last_good import copy_of, load_in_force
 from rssi_common.secret_file import changing_secrets
 from rssi_common.vehicle import TAG_NAME, Vehicle, editing, load_vehicle
 from rssi_common.yaml_file import suggest
-from rssi_driver.roster import BoardName
+from rssi_driver.registry import BoardName
 from rssi_driver.wire import Role
-from rssi_guard.provisioning.board import Board, board_settings, fingerprint
+from rssi_guard.provisioning.board import MicroPythonBoard, board_settings, fingerprint
 
 
 @dataclass(frozen=True)
-class Order:
+class ProvisionRequest:
     """What to provision. `entry` has the settings to write under the board's name."""
 
     board: BoardName
@@ -29,17 +29,17 @@ class Order:
     battery: bool = False
 
 
-def provision(path: Path, order: Order, board: Board) -> str:
-    """Return the firmware's version. Nothing is saved unless the board takes its new key."""
-    role, name = order.board
+def provision(path: Path, request: ProvisionRequest, board: MicroPythonBoard) -> str:
+    """Set up a board, and return its firmware's version. After a failure, nothing is saved."""
+    role, name = request.board
     with _locked(path) as (vehicle, keys):
-        planned = _with_board(vehicle, order)
+        planned = _with_board(vehicle, request)
         if keys.simulated:
             raise UserError(f'{path}: a simulated vehicle takes no real boards')
-        if name in _keys_of(keys, role) and not order.replace:
+        if name in _keys_of(keys, role) and not request.replace:
             raise UserError(f'{name} has a key already. --replace gives it a new one')
         key = new_key()
-        settings = board_settings(planned, order.board, key, battery=order.battery)
+        settings = board_settings(planned, request.board, key, battery=request.battery)
         if 'address' in settings and IPv4Address(vehicle.network.address).is_loopback:
             raise UserError(
                 f"{path}: set network.address to this computer's address on the boards' Wi-Fi"
@@ -47,7 +47,7 @@ def provision(path: Path, order: Order, board: Board) -> str:
         _check_not_in_use(board, keys, _keys_of(keys, role).get(name))
         firmware = board.install(settings)
         with editing(path) as document:
-            _section(_section(document, _group(role)), name).update(order.entry)
+            _section(_section(document, _group(role)), name).update(request.entry)
             if not vehicle.network.firmware:
                 _section(document, 'network')['firmware'] = firmware
         _keys_of(keys, role)[name] = key
@@ -57,7 +57,7 @@ def provision(path: Path, order: Order, board: Board) -> str:
 
 
 def revoke(path: Path, board: BoardName) -> None:
-    """Forget a board's key. It stays listed, so a package that it guards raises an alarm."""
+    """Delete a board's key. It stays listed, so a package that it guards raises an alarm."""
     role, name = board
     with _locked(path, load_in_force) as (vehicle, keys):  # a typo must not keep a key valid
         held = _keys_of(keys, role)
@@ -67,7 +67,7 @@ def revoke(path: Path, board: BoardName) -> None:
         save_keys(vehicle.keys_path, keys)
 
 
-def fit_seal(path: Path, tag: str, number: int) -> None:
+def set_seal(path: Path, tag: str, number: int) -> None:
     """Record a new seal loop. The driver tells the tag, which then forgets the old one's break."""
     with _locked(path) as (vehicle, _):
         if tag not in vehicle.tags:
@@ -92,9 +92,9 @@ def _locked(
         yield vehicle, load_keys(vehicle.keys_path)
 
 
-def _with_board(vehicle: Vehicle, order: Order) -> Vehicle:
+def _with_board(vehicle: Vehicle, request: ProvisionRequest) -> Vehicle:
     """Return the vehicle as it will be."""
-    role, name = order.board
+    role, name = request.board
     if role is Role.ANCHOR:
         if name not in vehicle.anchors:  # a misspelt name would add an anchor that no model knows
             advice = suggest(name, vehicle.anchors)
@@ -105,11 +105,11 @@ def _with_board(vehicle: Vehicle, order: Order) -> Vehicle:
     for other in vehicle.tags:
         if other != name and other.casefold() == name.casefold():
             raise UserError(f'{vehicle.path}: there is a tag "{other}" already')
-    entry: dict[str, Any] = {**order.entry}
+    entry: dict[str, Any] = {**request.entry}
     return replace(vehicle, tags={name: replace(vehicle.tags.get(name, Tag(name)), **entry)})
 
 
-def _check_not_in_use(board: Board, keys: Keys, replaced: bytes | None) -> None:
+def _check_not_in_use(board: MicroPythonBoard, keys: Keys, replaced: bytes | None) -> None:
     found = board.fingerprint()
     for name, key in [*keys.tags.items(), *keys.anchors.items()]:
         if key != replaced and fingerprint(key) == found:

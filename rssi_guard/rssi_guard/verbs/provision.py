@@ -2,7 +2,7 @@
 
 A running driver follows within two seconds. While packages are in custody, a new key or seal for
 their tags, and a new key for an anchor, wait for `rssi-guard approve-edits`. A key that is revoked
-or replaced is void at once. With only --seal, no board needs to be plugged in.
+or replaced stops working at once. With only --seal, no board needs to be plugged in.
 
 Example:
     rssi-guard provision vehicle.yaml --anchor ap1
@@ -29,8 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     board('--tag', metavar='NAME', help='a tag, new or listed')
     board('--anchor', metavar='NAME', help='an anchor of the vehicle file')
     action = parser.add_mutually_exclusive_group().add_argument
-    action('--replace', action='store_true', help="give the name a new key; the old one's is void")
-    action('--revoke', action='store_true', help='make the key of a lost board void')
+    action(
+        '--replace', action='store_true', help='give the name a new key; the old key stops working'
+    )
+    action('--revoke', action='store_true', help='delete the key of a lost board')
     action(
         '--seal',
         type=number(int, 0, 999_999_999),
@@ -46,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from rssi_driver.wire import Role
     from rssi_guard.provisioning import enrolment
-    from rssi_guard.provisioning.board import Board
+    from rssi_guard.provisioning.board import MicroPythonBoard
 
     _check(args)
     board = (Role.ANCHOR, args.anchor) if args.tag is None else (Role.TAG, args.tag)
@@ -54,22 +56,22 @@ def run(args: argparse.Namespace) -> None:
         enrolment.revoke(args.vehicle, board)
         print(f'Revoked {board[1]}. It stays listed until you replace it or delete its entry.')
     elif args.seal is not None:
-        enrolment.fit_seal(args.vehicle, args.tag, args.seal)
+        enrolment.set_seal(args.vehicle, args.tag, args.seal)
         print(f'{args.tag} has seal {args.seal}.' if args.seal else f'{args.tag} has no seal.')
-        _say_if_approval_is_due(args.vehicle)
+        _print_approval_hint(args.vehicle)
     else:
         entry = {'mode': args.mode, 'serial': args.wired and args.port}
-        order = enrolment.Order(
+        request = enrolment.ProvisionRequest(
             board,
             {key: value for key, value in entry.items() if value},
             replace=args.replace,
             battery=not (args.no_battery or args.wired),
         )
         print(f'Provisioning {board[1]} on port {args.port}...', file=sys.stderr)
-        firmware = enrolment.provision(args.vehicle, order, Board(args.port))
+        firmware = enrolment.provision(args.vehicle, request, MicroPythonBoard(args.port))
         print(f'{board[1]} runs firmware {firmware}. Write its name on it.')
-        _say_if_approval_is_due(args.vehicle)
-        _say_what_is_next(args.vehicle, firmware)
+        _print_approval_hint(args.vehicle)
+        _print_next_step(args.vehicle, firmware)
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -79,10 +81,12 @@ def _check(args: argparse.Namespace) -> None:
     if for_a_new_tag and (args.revoke or args.seal is not None):
         raise UserError('--mode, --wired and --no-battery go with neither --revoke nor --seal')
     if args.wired and not Path(args.port).is_absolute():
-        raise UserError('--wired needs --port, best a lasting name from /dev/serial/by-id')
+        raise UserError(
+            '--wired needs --port, with a name from /dev/serial/by-id, which does not change'
+        )
 
 
-def _say_if_approval_is_due(path: Path) -> None:
+def _print_approval_hint(path: Path) -> None:
     from rssi_common.last_good import load_in_force
 
     if load_in_force(path).last_good:
@@ -93,7 +97,7 @@ def _say_if_approval_is_due(path: Path) -> None:
         )
 
 
-def _say_what_is_next(path: Path, firmware: str) -> None:
+def _print_next_step(path: Path, firmware: str) -> None:
     from rssi_common.keys import load_keys
     from rssi_common.vehicle import load_vehicle
 

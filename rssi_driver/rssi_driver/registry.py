@@ -12,8 +12,8 @@ BoardName = tuple[Role, str]
 
 
 @dataclass(frozen=True)
-class Enrolment:
-    """One board."""
+class BoardConfig:
+    """The key and settings of one board."""
 
     key: bytes | None = field(repr=False)  # None if not provisioned, revoked or plain
     setup: tuple[bytes, ...] = ()  # the bodies that tell a tag what to measure
@@ -21,11 +21,11 @@ class Enrolment:
 
 
 @dataclass(frozen=True)
-class Roster:
+class BoardRegistry:
     """Every board. An anchor's slot is its place in `anchors`."""
 
     anchors: tuple[str, ...]
-    boards: dict[BoardName, Enrolment]
+    boards: dict[BoardName, BoardConfig]
     network: Network
 
     @property
@@ -38,14 +38,14 @@ def anchor_ssid(anchor: Anchor, key: bytes | None) -> str:
     return anchor.ssid or (f'rssi-{wire.anchor_id(key).hex()}' if key else '')
 
 
-def make_roster(vehicle: Vehicle, keys: Keys) -> Roster:
-    """Enrol the boards that the vehicle file lists. A key without a board admits nobody."""
+def make_registry(vehicle: Vehicle, keys: Keys) -> BoardRegistry:
+    """Return the boards that the vehicle file lists. A key without a board is ignored."""
     setups = {mode: _setup(mode, vehicle, keys) for mode in ROUND_S}
-    boards = {(Role.ANCHOR, name): Enrolment(keys.anchors.get(name)) for name in vehicle.anchors}
+    boards = {(Role.ANCHOR, name): BoardConfig(keys.anchors.get(name)) for name in vehicle.anchors}
     for name, tag in vehicle.tags.items():
         key = None if tag.plain else keys.tags.get(name)
-        boards[Role.TAG, name] = Enrolment(key, setups[tag.mode], tag)
-    return Roster(tuple(vehicle.anchors), boards, vehicle.network)
+        boards[Role.TAG, name] = BoardConfig(key, setups[tag.mode], tag)
+    return BoardRegistry(tuple(vehicle.anchors), boards, vehicle.network)
 
 
 def _setup(mode: str, vehicle: Vehicle, keys: Keys) -> tuple[bytes, ...]:

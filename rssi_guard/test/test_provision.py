@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from firmware.test.bench import Bench, plug_in
-from firmware.test.board_process import SOURCE, BoardProcess, environment, program
+from firmware.test.board_process import SOURCE, BoardProcess, program, variables
 from rssi_bringup.processes import wanted_nodes
 from rssi_common.errors import UserError
 from rssi_common.keys import load_keys, load_wifi_password
@@ -18,6 +18,8 @@ from rssi_guard.cli import main
 from rssi_sim import DEMO_MODEL
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import free_port
+
+pytestmark = pytest.mark.slow
 
 # A new board: the fakes are there to be imported, and a reset ends it.
 NEW_BOARD = 'import hardware, fake_chip, world; fake_chip.sleep_ms = int; world.reset = int'
@@ -46,7 +48,7 @@ def plug(tmp_path):
                 cleanup.callback(os.close, end)
             command = [program('micropython'), '-i', '-c', NEW_BOARD]
             board = subprocess.Popen(
-                command, cwd=tmp_path / name, env=environment(''), stdin=ends[0], stdout=ends[0]
+                command, cwd=tmp_path / name, env=variables(''), stdin=ends[0], stdout=ends[0]
             )
             cleanup.enter_context(board)
             cleanup.callback(board.kill)

@@ -12,28 +12,30 @@ from dataclasses import dataclass
 import serial
 
 from rssi_common.errors import UserError
+from rssi_driver.aggregator import ScanAggregator
 from rssi_driver.connection import Connection
-from rssi_driver.hub import Hub
 from rssi_driver.settings import DriverSettings
 
 BAUD = 115_200
 REOPEN_S = 0.5
-SWEEP_S = 0.1
+MAINTENANCE_S = 0.1
 
-# A link earns credit with time. A line costs 1, and so do `_BYTES_PER_CREDIT` bytes. A link in debt
-# is not read, so a flood backs up in its own sender. A tag with nine anchors needs 10 a second.
+# A token bucket for each link. A line costs 1 credit, and so do `_BYTES_PER_CREDIT` bytes. A link
+# without credit is not read, so a flood slows only its sender. A tag needs about 10 a second.
 CREDIT_PER_S = 100.0
 MAX_CREDIT = 400.0
 _BYTES_PER_CREDIT = 512
 
 _READ_BYTES = 16_384
-_STRANGER_READ_BYTES = 128  # a tag's hello
-_STRANGERS_PER_PASS = 32
+_UNAUTHENTICATED_READ_BYTES = 128  # a tag's hello
+_UNAUTHENTICATED_PER_PASS = 32
 _IP_FREEBIND = 15  # Linux: bind to the access point's address before it is up
 
 
 @dataclass(eq=False)
-class _Link:
+class _OpenLink:
+    """A socket or serial port, with its rate limit."""
+
     stream: socket.socket | serial.Serial
     connection: Connection
     credited_s: float
@@ -41,18 +43,22 @@ class _Link:
     paused: bool = False
 
 
-class Links:
-    """Moves bytes between the boards and their connections. Use it from one thread."""
+class LinkServer:
+    """The server that moves bytes between boards and `Connection`s. Use it from one thread."""
 
-    def __init__(self, hub: Hub, settings: DriverSettings, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, aggregator: ScanAggregator, settings: DriverSettings, clock: Callable[[], float]
+    ) -> None:
         self._clock = clock
         self.port_problems: dict[str, str] = {}
-        self._hub = hub
+        self._aggregator = aggregator
         self._settings = settings
-        self._links: set[_Link] = set()
-        self._ports: dict[str, _Link] = {}
-        self._swept_s = self._opened_s = 0.0
-        self._server = _listen((settings.host or hub.roster.network.address, settings.port))
+        self._links: set[_OpenLink] = set()
+        self._ports: dict[str, _OpenLink] = {}
+        self._maintained_s = self._opened_s = 0.0
+        self._server = _listen(
+            (settings.host or aggregator.registry.network.address, settings.port)
+        )
         self.address: tuple[str, int] = self._server.getsockname()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._server, selectors.EVENT_READ)
@@ -62,21 +68,21 @@ class Links:
         return len(self._links)
 
     def poll(self, timeout_s: float) -> None:
-        """Wait for traffic and deal with it. Strangers get a bounded share of each pass."""
+        """Wait for traffic and handle it. Unauthenticated links get a limited share."""
         ready = [key.data for key, _ in self._selector.select(timeout_s)]
-        strangers = [link for link in ready if link and link.connection.is_stranger]
-        strangers.sort(key=lambda link: (not link.connection.is_greeted, -link.credit))
-        for link in [link for link in ready if link and not link.connection.is_stranger]:
+        unauthenticated = [link for link in ready if link and link.connection.is_unauthenticated]
+        unauthenticated.sort(key=lambda link: (not link.connection.has_hello, -link.credit))
+        for link in [link for link in ready if link and not link.connection.is_unauthenticated]:
             self._read(link, _READ_BYTES)
-        for link in strangers[:_STRANGERS_PER_PASS]:
-            self._read(link, _STRANGER_READ_BYTES)
+        for link in unauthenticated[:_UNAUTHENTICATED_PER_PASS]:
+            self._read(link, _UNAUTHENTICATED_READ_BYTES)
         now = self._clock()
         if None in ready:
             self._accept(now)
-        if now - self._swept_s >= SWEEP_S:
-            self._sweep(now)
+        if now - self._maintained_s >= MAINTENANCE_S:
+            self._maintain(now)
         if now - self._opened_s >= REOPEN_S:
-            self._follow_ports(now)
+            self._update_ports(now)
 
     def close(self) -> None:
         """Close every link, and stop listening."""
@@ -85,16 +91,18 @@ class Links:
         self._selector.close()
         self._server.close()
 
-    def _add(self, stream: socket.socket | serial.Serial, origin: str, now: float) -> _Link:
+    def _add(self, stream: socket.socket | serial.Serial, origin: str, now: float) -> _OpenLink:
         wired = isinstance(stream, serial.Serial)
-        connection = Connection(self._hub, origin, now, self._settings.max_delay_s, wired=wired)
-        link = _Link(stream, connection, now)
+        connection = Connection(
+            self._aggregator, origin, now, self._settings.max_delay_s, wired=wired
+        )
+        link = _OpenLink(stream, connection, now)
         self._links.add(link)
         self._selector.register(stream, selectors.EVENT_READ, link)
         return link
 
-    def _drop(self, link: _Link, reason: str = 'closed') -> None:
-        self._hub.problems.counts[f'links_{reason}'] += 1
+    def _drop(self, link: _OpenLink, reason: str = 'closed') -> None:
+        self._aggregator.problems.counts[f'links_{reason}'] += 1
         self._links.remove(link)
         if not link.paused:
             self._selector.unregister(link.stream)
@@ -103,18 +111,18 @@ class Links:
 
     def _accept(self, now: float) -> None:
         with suppress(OSError):  # nobody else is waiting, or the caller has already gone
-            for _ in range(_STRANGERS_PER_PASS):
+            for _ in range(_UNAUTHENTICATED_PER_PASS):
                 stream, (host, _) = self._server.accept()
                 stream.setblocking(False)
                 stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._add(stream, host, now)
-        strangers = [link for link in self._links if link.connection.is_stranger]
-        if (excess := len(strangers) - self._settings.max_strangers) > 0:
-            strangers.sort(key=lambda link: link.connection.deadline_s)
-            for link in strangers[:excess]:
+        unauthenticated = [link for link in self._links if link.connection.is_unauthenticated]
+        if (excess := len(unauthenticated) - self._settings.max_strangers) > 0:
+            unauthenticated.sort(key=lambda link: link.connection.deadline_s)
+            for link in unauthenticated[:excess]:
                 self._drop(link, 'crowded_out')
 
-    def _read(self, link: _Link, size: int) -> None:
+    def _read(self, link: _OpenLink, size: int) -> None:
         try:
             data = os.read(link.stream.fileno(), size)
         except BlockingIOError:
@@ -127,22 +135,22 @@ class Links:
         now = self._clock()
         link.credit -= link.connection.receive(data, now) + len(data) / _BYTES_PER_CREDIT
         if link.credit < 0:
-            link.connection.complain('more traffic than a board sends', now)
+            link.connection.report_bad_data('more traffic than a board sends', now)
             link.paused = True
             self._selector.unregister(link.stream)
         self._write(link, now)
 
-    def _write(self, link: _Link, now: float) -> None:
-        if data := link.connection.take_outgoing(now):
+    def _write(self, link: _OpenLink, now: float) -> None:
+        if data := link.connection.pop_output(now):
             with suppress(OSError):
                 if os.write(link.stream.fileno(), data) == len(data):
                     return
             self._drop(link)  # we send so little that a full buffer means that nobody reads
 
-    def _sweep(self, now: float) -> None:
-        self._swept_s = now
+    def _maintain(self, now: float) -> None:
+        self._maintained_s = now
         for link in list(self._links):
-            if link.connection.is_spent(now):
+            if link.connection.is_expired(now):
                 self._drop(link, 'idle' if now > link.connection.deadline_s else 'replaced')
                 continue
             link.credit = min(link.credit + (now - link.credited_s) * CREDIT_PER_S, MAX_CREDIT)
@@ -152,10 +160,10 @@ class Links:
                 self._selector.register(link.stream, selectors.EVENT_READ, link)
             self._write(link, now)
 
-    def _follow_ports(self, now: float) -> None:
-        """Open the serial ports of the roster, again after unplugging, and close all others."""
+    def _update_ports(self, now: float) -> None:
+        """Open the serial ports of the registry, again after unplugging, and close all others."""
         self._opened_s = now
-        wanted, problems = self._hub.roster.serial_ports, {}
+        wanted, problems = self._aggregator.registry.serial_ports, {}
         for port, link in list(self._ports.items()):
             if port not in wanted and link in self._links:
                 self._drop(link)
@@ -171,7 +179,7 @@ class Links:
 
 
 def _listen(address: tuple[str, int]) -> socket.socket:
-    # The usual 1,024 descriptors are too few for the most tags and strangers that we allow.
+    # The usual 1,024 descriptors are too few for the most connections that we allow.
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     server = socket.socket()

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from rssi_common.boards import ROUND_S, Network
 from rssi_driver import wire
-from rssi_driver.wire import Channel, Flag, Role
+from rssi_driver.wire import AuthenticatedChannel, Flag, Role
 
 
 @dataclass
-class Identity:
-    """What a board holds in its flash memory, and when it last started."""
+class ClientIdentity:
+    """A simulated board's flash memory, and when it last started."""
 
     role: Role
     name: str
@@ -23,16 +23,16 @@ class Identity:
     def uptime_ms(self, now: float) -> int:
         return round((now - self.started_s) * 1000)
 
-    def stamp(self, now: float) -> bytes:
-        """Return the stamp of the beacon that this anchor sends now."""
-        return wire.stamp(self.key, self.boot, round((now - self.started_s) / wire.TICK_S))
+    def token(self, now: float) -> bytes:
+        """Return the token of the beacon that this anchor sends now."""
+        return wire.beacon_token(self.key, self.boot, round((now - self.started_s) / wire.TICK_S))
 
 
-class BoardEnd:
+class BoardClient:
     """One session. Send `hello`, then whatever `receive` returns, and reports once `is_ready`."""
 
     def __init__(
-        self, identity: Identity, random: Callable[[int], bytes] = secrets.token_bytes
+        self, identity: ClientIdentity, random: Callable[[int], bytes] = secrets.token_bytes
     ) -> None:
         self.identity = identity
         self.challenge = b''
@@ -41,15 +41,15 @@ class BoardEnd:
         nonce = random(wire.NONCE_BYTES)
         self._hello = wire.HELLO_HEAD.pack(wire.VERSION, identity.role, nonce)
         self._hello += identity.name.encode()
-        self.hello = Channel(identity.key).seal(wire.HELLO, self._hello)
-        self._lines = wire.Lines()
+        self.hello = AuthenticatedChannel(identity.key).sign(wire.HELLO, self._hello)
+        self._lines = wire.LineSplitter()
 
     @property
     def is_ready(self) -> bool:
         return bool(self.challenge)
 
     def receive(self, data: bytes, now: float) -> bytes:
-        """Take the driver's bytes, and return the answer to send, if any."""
+        """Handle the driver's bytes, and return the answer to send, if any."""
         answer = b''
         for line in self._lines.feed(data):
             frame = wire.decode(line[1:])
@@ -57,7 +57,7 @@ class BoardEnd:
                 key = self.identity.key
                 self.up, self._down = wire.session_channels(key, self._hello, frame.body)
                 answer = self._proof(now)
-            body = self._down.open(frame)
+            body = self._down.verify(frame)
             if frame.kind == wire.SETUP:
                 (mode, _, _), ids = wire.split(wire.SETUP_HEAD, body)
                 self.mode = list(ROUND_S)[mode]
@@ -77,11 +77,11 @@ class BoardEnd:
         """Return the line of a round, a summary or a heartbeat that ended at this time."""
         uptime_ms = self.identity.uptime_ms(time_s)
         head = wire.REPORT_HEAD.pack(self.challenge, uptime_ms, battery_mv, flags)
-        return self.up.seal(kind, head + readings)
+        return self.up.sign(kind, head + readings)
 
     def _proof(self, now: float) -> bytes:
         board, network = self.identity, self.identity.network
         head = wire.PROOF_HEAD.pack(
             board.boot, board.uptime_ms(now), 0, network.channel, network.power_dbm
         )
-        return self.up.seal(wire.PROOF, head + (network.firmware or 'simulated').encode())
+        return self.up.sign(wire.PROOF, head + (network.firmware or 'simulated').encode())
