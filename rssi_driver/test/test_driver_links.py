@@ -93,9 +93,7 @@ def test_diagnostics_follow_a_tag(rig):
     stream, end, _ = rig.tag()
     stream.sendall(rig.round(end))
     rig.server.poll(1)
-    assert (
-        rig.status().level == board_status(rig.aggregator.anchors[0], rig.now).level == OK
-    )
+    assert rig.status().level == board_status(rig.aggregator.anchors[0], rig.now).level == OK
     stream.sendall(b'noise\n')
     rig.server.poll(1)
     assert (rig.status().level, rig.status().values['bad_data']) == (WARN, 1)
