@@ -4,6 +4,7 @@ import errno
 import json
 import random
 import shutil
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,8 +78,9 @@ class Trip:
     def run(self, seconds=3):
         for _ in range(2):
             self.now_s += 10
-            self.configuration.follow(self.bench.guard, self.now_s)
-            assert self.configuration.wait(30)
+            for _ in ('the watcher reads', 'the result is reviewed'):
+                self.configuration.poll(self.bench.guard, self.now_s)
+                assert self.configuration.wait(30)
             self.bench.run(seconds).drain()
         return self
 
@@ -386,3 +388,25 @@ def test_a_damaged_file_that_another_node_reports_stays_a_fault(trip):
     guard = trip.bench.guard
     guard.conditions.begin(Level.FAULT, Cause.FILE_DAMAGED, guard.present, 'params_file')
     assert list(trip.edit('# ours', '').standing(Level.FAULT)) == ['file_damaged:params_file']
+
+
+def test_a_disk_that_blocks_delays_no_alarm_and_is_a_fault(trip, monkeypatch):
+    trip.run()
+    answers, stat = threading.Event(), Path.stat
+
+    def blocking_stat(path, **options):
+        assert threading.current_thread() is not threading.main_thread()
+        answers.wait(30)
+        return stat(path, **options)
+
+    trip.bench.signs['a'] = DetectionFlag.OUTSIDE
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, 'stat', blocking_stat)
+        for _ in range(3):
+            trip.now_s += 6
+            trip.configuration.poll(trip.bench.guard, trip.now_s)
+            trip.bench.run(1)
+    assert trip.bench.raised(Level.ALARM) == [('drum', 'outside')]
+    assert list(trip.standing(Level.FAULT).values()) == ['the disk does not answer']
+    answers.set()
+    assert trip.run().standing(Level.FAULT) == {}

@@ -13,7 +13,7 @@ from rssi_common.storage import drafts_in, file_version, sync_folder, write_atom
 
 @dataclass(frozen=True)
 class LastGoodCopies:
-    """What is to be on the disk. Content of None means that there is to be no such file."""
+    """The copies that should be on the disk. Content of None means no file."""
 
     files: Mapping[Path, bytes | None]  # by the place of the copy
     secrets: Mapping[Path, bytes | None]  # by the place of the original

@@ -30,7 +30,7 @@ class Edit(NamedTuple):
 
 @dataclass
 class Review:
-    """One look at the files: the terms on which edits are accepted, and what was found."""
+    """One comparison of the files with those in force: its conditions, and the edits found."""
 
     tags_in_custody: Collection[str]
     approved: bool = False
@@ -42,8 +42,8 @@ class Review:
         return self.approved or not self.tags_in_custody
 
 
-class _Reader(Generic[Value]):
-    """Reads a file again only when it has changed. `problem` says why it cannot be used."""
+class _CachedReader(Generic[Value]):
+    """A reader that parses a file only when it has changed. `problem` is its last error."""
 
     def __init__(self, read: Callable[[Path], Value]) -> None:
         self.problem = ''
@@ -79,7 +79,7 @@ class VehicleFile:
     def __init__(self, running: Vehicle, classes: SettingsClasses) -> None:
         self.problem = ''
         self._path, self._classes = running.path, classes
-        self._reader = _Reader(lambda path: _VehicleVersion.of(path, read_bounded(path)))
+        self._reader = _CachedReader(lambda path: _VehicleVersion.of(path, read_bounded(path)))
         copy = load_copy(running.path)
         known = copy if copy and copy.data_path == running.data_path else running
         self._in_force = _VehicleVersion.of(running.path, known.content)
@@ -87,6 +87,10 @@ class VehicleFile:
     @property
     def vehicle(self) -> Vehicle:
         return self._in_force.vehicle
+
+    def preload(self) -> None:
+        """Read the file if it has changed, so that `review` need not."""
+        self._reader.read(self._path)
 
     def review(self, review: Review) -> None:
         old, new = self._in_force, self._reader.read(self._path)
@@ -97,7 +101,7 @@ class VehicleFile:
         self.problem = next(iter(errors.values()), '')
         changed = [p for p in old.parts | new.parts if old.parts.get(p) != new.parts.get(p)]
         held = [p for p in changed if p in errors or not self._accepts(p, new.vehicle, review)]
-        held = self._take(new, [held, list(dict.fromkeys([*held, *MANIFEST]))], changed)
+        held = self._apply(new, [held, list(dict.fromkeys([*held, *MANIFEST]))], changed)
         for part in changed:
             edit = Edit(
                 part[0], vehicle_edits.describe(part, old.parts.get(part), new.parts.get(part))
@@ -117,7 +121,7 @@ class VehicleFile:
             part, self.vehicle, new, review.tags_in_custody, self._classes
         )
 
-    def _take(
+    def _apply(
         self, new: _VehicleVersion, choices: list[list[Part]], changed: list[Part]
     ) -> list[Part]:
         """Hold back the first choice of parts that leaves a valid file, and return that choice.
@@ -151,13 +155,19 @@ class SecretFile:
         self.content: bytes | None = None
         self.problem = ''
         self._check, self._needs_approval = check, needs_approval
-        self._reader = _Reader(self._read)
+        self._reader = _CachedReader(self._read)
         self._known = False  # whether there is an earlier version to compare with
 
     def restore(self, path: Path) -> None:
         """Begin with the last good copy."""
-        self.content = _Reader(lambda copy: self._read(copy, read_bounded)).read(copy_of(path))
+        self.content = _CachedReader(lambda copy: self._read(copy, read_bounded)).read(
+            copy_of(path)
+        )
         self._known = self.content is not None
+
+    def preload(self, path: Path) -> None:
+        """Read the file if it has changed, so that `review` need not."""
+        self._reader.read(path)
 
     def review(self, path: Path, review: Review) -> None:
         old, new = _entries(self.content), self._reader.read(path)
@@ -226,7 +236,7 @@ class ModelFile:
 
     def __init__(self) -> None:
         self.in_force: _ModelVersion | None = None
-        self._reader = _Reader(_ModelVersion.read)
+        self._reader = _CachedReader(_ModelVersion.read)
 
     @property
     def problem(self) -> str:
@@ -234,7 +244,11 @@ class ModelFile:
 
     def restore(self, copy: Path) -> None:
         """Begin with the last good copy."""
-        self.in_force = _Reader(_ModelVersion.read).read(copy)
+        self.in_force = _CachedReader(_ModelVersion.read).read(copy)
+
+    def preload(self, path: Path) -> None:
+        """Read the file if it has changed, so that `review` need not."""
+        self._reader.read(path)
 
     def review(self, path: Path, review: Review) -> None:
         old, new = self.in_force, self._reader.read(path)

@@ -1,4 +1,4 @@
-"""Keep the guard on the files that are in force, and tell it of edits and damage."""
+"""The manager of the vehicle's files: it applies edits, and reports them and any damage."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -24,6 +24,8 @@ from rssi_common.vehicle import NODES, Vehicle
 COPIES = 'last good copies'
 RETRY_S = 2.0
 CLOSE_S = 2.0
+APPROVE_WAIT_S = 2.0
+BLOCKED_S = 10.0  # a look at the files that takes longer is a fault
 MAX_EDITS_NAMED = 20
 
 
@@ -31,7 +33,10 @@ class ConfigurationManager:
     """The vehicle file, keys, operators and model that are in force.
 
     While packages are in custody, an edit that is not known to be harmless waits for an operator.
-    A replay has `live` false: it follows its files at once, and keeps no copies.
+    A replay has `live` false: it applies edits at once, and keeps no copies.
+
+    A thread watches and parses the files. The caller's thread touches them only when there is
+    something to review and the disk has just answered, so a blocked disk delays no alarm.
     """
 
     def __init__(
@@ -49,6 +54,9 @@ class ConfigurationManager:
         self._model, self._use_model = ModelFile(), use_model
         self._model_in_use: Model | None = None
         self._writer = BackgroundWriter(COPIES) if live else None
+        self._watcher = BackgroundWriter('file watcher') if live else None
+        self._versions: object = None  # the watcher's newest result
+        self._watched_s = math.inf  # when its job was submitted
         self._last: Review | None = None
         self._seen: object = None
         self._shown: dict[tuple[Level, Cause, str], str] = {}
@@ -66,24 +74,29 @@ class ConfigurationManager:
         return {} if self._model.in_force else {'model': self._model.problem}
 
     def is_behind(self, guard: VehicleGuard) -> bool:
-        """Return whether custody has begun or ended since `follow`. It suits every batch."""
+        """Return whether custody has begun or ended since the last review. It is cheap."""
         in_custody = bool(self._writer) and any(each.in_custody for each in guard.manifest)
         return in_custody != self._in_custody
 
-    def follow(self, guard: VehicleGuard, now_s: float) -> None:
+    def poll(self, guard: VehicleGuard, now_s: float) -> None:
         """Review the files, if they or the tags in custody have changed."""
-        seen = self._tags_in_custody(guard), [file_version(path) for path in self._watched()]
-        unsettled = not self._written or self._file.problem or self._damage()
-        if seen != self._seen or (unsettled and now_s - self._reviewed_s >= RETRY_S):
-            self._seen, self._reviewed_s = seen, now_s
-            self._review(guard)
+        if not (self._watcher and self._last):
+            self._read_versions()
+            self._review_if_due(guard, now_s)
+        elif self._watcher.wait(0):
+            self._review_if_due(guard, now_s)
+            self._watched_s = now_s
+            self._watcher.submit(self._watch)
+        blocked = 'the disk does not answer' * (now_s - self._watched_s > BLOCKED_S)
         disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present
-        guard.conditions.show(*disk, self._write_problem, COPIES)
+        guard.conditions.show(*disk, self._write_problem or blocked, COPIES)
 
     def approve(self, guard: VehicleGuard, action: Action) -> ActionResult:
         """Put the edits that wait into use, for an operator whose credential has been checked."""
         if len(action.reason) > MAX_TEXT_CHARACTERS:
             return ActionResult(False, f'a reason has at most {MAX_TEXT_CHARACTERS} characters')
+        if self._watcher and not self._watcher.wait(APPROVE_WAIT_S):
+            return ActionResult(False, 'the files are still being read. Try again')
         self._review(guard)  # so that harmless edits are not put down to the operator
         review = self._review(guard, action)
         waiting = f'Still waiting: {_listed(review.pending)}.' if review.pending else ''
@@ -91,15 +104,16 @@ class ConfigurationManager:
             return ActionResult(False, waiting or 'no edit is waiting')
         restart = [edit.subject for edit in review.applied if edit.subject in (*NODES, 'network')]
         advice = f'Restart the nodes to use {", ".join(restart)}.' if restart else ''
-        said = f'Approved: {_listed(review.applied)}.', advice, waiting
-        return ActionResult(True, ' '.join(filter(None, said)))
+        sentences = f'Approved: {_listed(review.applied)}.', advice, waiting
+        return ActionResult(True, ' '.join(filter(None, sentences)))
 
     def wait(self, timeout_s: float) -> bool:
-        """Wait for the copies to be written, and return whether that is over."""
-        return not self._writer or self._writer.wait(timeout_s)
+        """Wait until the files are read and the copies written, and return whether they are."""
+        return all(thread.wait(timeout_s) for thread in (self._writer, self._watcher) if thread)
 
     def close(self) -> None:
-        if self._writer:
+        if self._writer and self._watcher:
+            self._watcher.close(0)
             self._writer.close(CLOSE_S)
 
     @property
@@ -113,11 +127,26 @@ class ConfigurationManager:
         folder = self._file.vehicle.keys_path
         return {folder / keys.FILE_NAME: self._keys, folder / operators.FILE_NAME: self._operators}
 
-    def _watched(self) -> list[Path]:
+    def _read_versions(self) -> None:
         vehicle = self._file.vehicle
         files = [vehicle.path, *self._secret_files()]
         others = vehicle.model_path, model_copy(vehicle.path), custody_marker(vehicle)
-        return [*files, *map(copy_of, files), *others]
+        self._versions = [file_version(path) for path in (*files, *map(copy_of, files), *others)]
+
+    def _watch(self) -> None:
+        """Run in the watcher's thread, and never during a review."""
+        self._read_versions()
+        self._file.preload()
+        for path, file in self._secret_files().items():
+            file.preload(path)
+        self._model.preload(self._file.vehicle.model_path)
+
+    def _review_if_due(self, guard: VehicleGuard, now_s: float) -> None:
+        seen = self._tags_in_custody(guard), self._versions
+        unsettled = not self._written or self._file.problem or self._damage()
+        if seen != self._seen or (unsettled and now_s - self._reviewed_s >= RETRY_S):
+            self._seen, self._reviewed_s = seen, now_s
+            self._review(guard)
 
     def _review(self, guard: VehicleGuard, approval: Action | None = None) -> Review:
         review = Review(self._tags_in_custody(guard), bool(approval))
@@ -134,12 +163,12 @@ class ConfigurationManager:
             _journal(guard, review.applied, approval)
         self._last = review
         self.vehicle = replace(self._file.vehicle, last_good=self._in_custody)
-        self._tell(guard, review)
+        self._update_guard(guard, review)
         if self._writer:
             self._writer.submit(partial(self._write, self._copies(versions)))
         return review
 
-    def _tell(self, guard: VehicleGuard, review: Review) -> None:
+    def _update_guard(self, guard: VehicleGuard, review: Review) -> None:
         vehicle, model = self._file.vehicle, self._model.in_force
         if vehicle.content != guard.vehicle.content:
             guard.follow(vehicle)
@@ -149,7 +178,7 @@ class ConfigurationManager:
             detail = f'{vehicle.model_path.name}, {model}'
             guard.emit(Kind.MODEL_LOADED, guard.present, detail=detail)
         pending, damage = _by_subject(review.pending), self._damage()
-        self._show(
+        self._replace_conditions(
             guard,
             {
                 (Level.FAULT, Cause.BAD_VEHICLE_FILE, ''): self.problem,
@@ -158,7 +187,9 @@ class ConfigurationManager:
             },
         )
 
-    def _show(self, guard: VehicleGuard, details: dict[tuple[Level, Cause, str], str]) -> None:
+    def _replace_conditions(
+        self, guard: VehicleGuard, details: dict[tuple[Level, Cause, str], str]
+    ) -> None:
         """Replace the conditions that were last shown. One with another detail is raised anew."""
         for key in self._shown | details:
             if self._shown.get(key) != details.get(key):

@@ -153,7 +153,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         return import_settings([own, *names])
 
     def _follow_files(self) -> None:
-        self._configuration.follow(self.guard, steady_time())
+        self._configuration.poll(self.guard, steady_time())
         self.vehicle, self.vehicle_problem = (
             self._configuration.vehicle,
             self._configuration.problem,
