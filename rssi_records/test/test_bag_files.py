@@ -64,6 +64,7 @@ def test_only_the_owner_can_read_open_and_finalized_bags(make_recorder):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 
 
+@pytest.mark.slow
 def test_a_file_cut_at_any_byte_gives_every_whole_record_before_the_cut(recorder, tmp_path):
     ends, written = [], []
     for number in range(12):

@@ -3,6 +3,7 @@
 from array import array
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
@@ -50,6 +51,7 @@ def block_of(payloads):
     return MessageBlock.of([BagMessage(topic_info(topics.SCANS), 0, data) for data in payloads])
 
 
+@pytest.mark.slow
 @given(st.lists(batches(), max_size=6))
 def test_a_block_decodes_to_what_rclpy_serialised(sent):
     parts, malformed = decode_scans(block_of(map(serialize_message, sent)))
@@ -131,6 +133,7 @@ def test_exported_time_ignores_clock_steps_and_repeats_and_sorts_in_backlog(make
     assert readings.time_s[readings.rssi[:, 0] == -99] == 1.9
 
 
+@pytest.mark.slow
 def test_detect_sees_in_an_export_that_a_tag_fell_silent_for_good(recorder, capsys):
     world = World(tags=2, seed=1)
     recorder.ANCHORS = tuple(world.anchors)

@@ -314,6 +314,7 @@ def test_each_removal_has_its_row(story):
     ]
 
 
+@pytest.mark.slow
 def test_a_long_timeline_keeps_every_alarm_and_its_end(story):
     for number in range(1100):
         story.tell('door_opened', written=False, detail=f'door {number}.')
@@ -387,6 +388,7 @@ def test_archived_records_are_not_taken_for_deleted_ones(story, recorder, tmp_pa
     assert 'not in the journal' not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize('number', [0, 1, 17, 29])
 def test_one_shipment_needs_only_its_own_records_and_bags(make_recorder, monkeypatch, number):
     monkeypatch.setattr(journal_reading, 'RECORDS_BEFORE', 6)
@@ -430,6 +432,7 @@ def test_what_stood_before_the_records_that_are_read_comes_from_the_bags(
     assert [each['package'] for each in report['missing']] == ['case']
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize('per_shipment', [20, 10**9])
 def test_memory_does_not_grow_with_the_journal(story, per_shipment):
     def peak_after(records):
@@ -457,6 +460,7 @@ def test_a_bag_of_other_programs_is_refused(tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_reports_and_exports_need_no_ros(story, recorder):
     story.tell('raised', 'drum', **THEFT)
     story.state(packages=[msg.PackageState(name='drum', tag='tag1')])

@@ -34,7 +34,7 @@ _QOS = """\
   avoid_ros_namespace_conventions: false"""
 
 
-def topic_info(topic: 'Topic', namespace: str = '/') -> TopicInfo:
+def topic_info(topic: 'Topic[Any]', namespace: str = '/') -> TopicInfo:
     """Return the description of a topic of the vehicle in this namespace, as rosbag2 has it."""
     qos = _QOS.format(
         history=topic.qos.history.value,

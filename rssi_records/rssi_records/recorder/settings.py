@@ -7,7 +7,7 @@ from rssi_common.settings import NodeSettings, setting
 
 @dataclass(frozen=True)
 class RecorderSettings(NodeSettings):
-    """Bags go in `bags`, in the vehicle's data folder."""
+    """The recorder's parameters. Bags go in `bags`, in the vehicle's data folder."""
 
     NODE = 'recorder'
 

@@ -1,11 +1,13 @@
 """The recorder node. It stores messages as the bytes that arrive, without decoding them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy
 from rclpy.serialization import deserialize_message
+from std_msgs.msg import Bool
 
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Level
@@ -17,6 +19,7 @@ from rssi_common.ros.health import ERROR, OK, Status
 from rssi_common.ros.node import VehicleNode, notice
 from rssi_common.ros.topics import Topic
 from rssi_filter.settings import FilterSettings
+from rssi_msgs import msg
 from rssi_records.bags import attachments
 from rssi_records.bags.schemas import topic_info
 from rssi_records.bags.writing import BAGS
@@ -25,7 +28,7 @@ from rssi_records.recorder.settings import RecorderSettings
 from rssi_records.ros.remote_parameters import RemoteParameters
 
 # Their publishers keep a history, which closes the gap that a restart of this node would leave.
-RESENT = tuple(
+RESENT: tuple[Topic[Any], ...] = tuple(
     replace(topic, qos=topic.offered)
     for topic in (topics.SCANS, topics.OPERATOR_ACTIONS, topics.EVENTS)
 )
@@ -59,27 +62,30 @@ class RecorderNode(VehicleNode[RecorderSettings]):
     def close(self) -> None:
         self._threads.close()
 
-    def _record(self, topic: Topic) -> None:
+    def _record(self, topic: Topic[Any]) -> None:
         channel = topic_info(topic, self.get_namespace())
         latched = topic in LATCHED
-        watch = {topics.EVENTS.name: self._on_event, topics.ALARM_ACTIVE.name: self._on_active}
-        look = watch.get(topic.name)
+        callbacks: dict[str, Callable[[Any], None]] = {
+            topics.EVENTS.name: self._on_event,
+            topics.ALARM_ACTIVE.name: self._on_active,
+        }
+        callback = callbacks.get(topic.name)
 
         def record(data: bytes) -> None:
             self._threads.put(channel, data, latched)
-            if look:
-                look(deserialize_message(data, topic.type))
+            if callback:
+                callback(deserialize_message(data, topic.type))
 
         self._recorded[topic.name] = self.subscribe(topic, record, raw=True)
 
-    def _on_event(self, event: Any) -> None:
+    def _on_event(self, event: msg.SecurityEvent) -> None:
         if event.kind == Kind.RAISED and event.level.value == Level.ALARM:
             self._threads.mark_alarm()
         elif event.kind in (Kind.STARTED, Kind.MODEL_LOADED):
             self._describe()
 
-    def _on_active(self, active: Any) -> None:
-        """This catches an alarm whose event came while nothing was recording."""
+    def _on_active(self, active: Bool) -> None:
+        """Mark an alarm whose event came while nothing was recording."""
         if active.data and not self._alarm_active:
             self._threads.mark_alarm()
         self._alarm_active = active.data
@@ -110,7 +116,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
             self.destroy_subscription(scans)
             self._record(topics.SCANS)
 
-    def _status(self) -> tuple[bool, list[Any]]:
+    def _status(self) -> tuple[bool, list[msg.Notice]]:
         problem = self._threads.problem
         return False, [notice(Cause.STORAGE_FAILED, problem, subject='bags')] if problem else []
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from movement_detector.custody.vehicle import OUTAGE_S
 from rssi_common import journal
 from rssi_common.events import Event, Kind
 from rssi_common.from_messages import event_from_message
 from rssi_common.ros import topics
+from rssi_msgs import msg
 from rssi_records.bags.messages import Attachment, BagMessage, MessageBlock
 from rssi_records.bags.recording import Recording
 from rssi_records.bags.scans import ScanColumns
@@ -107,13 +108,13 @@ class RecordingIndex:
         self.batches = 0
         self._recording = recording
         self.files: list[tuple[Moment, Attachment]] = []
-        self.first_states: dict[int, Any] = {}  # by series: the AlarmState that holds at its start
+        self.first_states: dict[int, msg.AlarmState | None] = {}  # at the start of each series
         self._files: dict[str, bytes] = {}
         self._now = Moment(0, -math.inf)
         self._state: BagMessage | None = None  # the newest, if no batch has come since
         # These wait with the series that they arrived in, until every series is known.
         self._events: dict[str, tuple[int, Event]] = {}
-        self._actions: dict[bytes, tuple[int, Any]] = {}
+        self._actions: dict[bytes, tuple[int, msg.OperatorAction]] = {}
         self._states: list[tuple[int, float]] = []
         for item in reader:
             self._take(item)

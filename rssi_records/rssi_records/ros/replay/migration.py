@@ -19,7 +19,7 @@ _TOPICS = {topic.name: topic for topic in topics.TOPICS}
 _CONVERSIONS = {topics.EVENTS.name: event_from_message, topics.ALARM.name: saved_from_message}
 
 
-def topic_of(channel: TopicInfo) -> Topic | None:
+def topic_of(channel: TopicInfo) -> Topic[Any] | None:
     """Return the topic of ours that has this relative name and this type."""
     folder, _, sensor = channel.topic.partition('/')
     is_external = folder == 'external' and sensor.isidentifier()

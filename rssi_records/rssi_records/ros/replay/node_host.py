@@ -59,14 +59,16 @@ class _HostedNode(VehicleNode[Any]):
     def get_clock(self) -> Any:
         return self.recorded_clock
 
-    def subscribe(self, topic: Topic, callback: Callable[[Any], None], raw: bool = False) -> Any:
+    def subscribe(
+        self, topic: Topic[Any], callback: Callable[[Any], object], raw: bool = False
+    ) -> Any:
         self.inputs[topic.name] = super().subscribe(topic, callback, raw)
         return self.inputs[topic.name]
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         self.recorded_timers.append(_RecordedTimer(seconds, callback))
 
-    def handle_next(self, topic: Topic) -> None:
+    def handle_next(self, topic: Topic[Any]) -> None:
         """Wait for one message, if the node takes this topic.
 
         An executor would pick the order of callbacks itself, and take twice as long.
@@ -128,11 +130,11 @@ class NodeHost:
             if publisher := self._publishers.pop(topics.REPLAY_START.name, None):
                 self._player.destroy_publisher(publisher)  # or the next detector would get it too
 
-    def listens_to(self, topic: Topic) -> bool:
+    def listens_to(self, topic: Topic[Any]) -> bool:
         """Tell whether a running node subscribes to a topic."""
         return any(topic.name in node.inputs for node in self.nodes.values())
 
-    def send(self, topic: Topic, message: Any) -> None:
+    def send(self, topic: Topic[Any], message: Any) -> None:
         """Publish a message or its bytes, and return once the nodes have handled it."""
         if topic.name not in self._publishers:
             publisher = self._player.create_publisher(topic.type, topic.name, topic.qos)

@@ -9,9 +9,10 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rssi_common.events import Event, Kind
+from rssi_msgs import msg
 from rssi_records.bags.messages import Attachment
 from rssi_records.ros.replay.index import SAME_S, Moment, RecordingIndex
 
@@ -37,7 +38,9 @@ class DetectorRun:
     span: MomentRange
     restart: bool = False  # it takes up what the run before it saved
     started_s: float | None = None  # UTC, which is a little before its first batch
-    state: Any = None  # else the AlarmState to start from; None to start with nothing
+    state: msg.AlarmState | None = (
+        None  # else the AlarmState to start from; None to start with nothing
+    )
     filter_outages: list[MomentRange] = field(default_factory=list)  # the filter was not running
 
     def covers(self, event: Moment) -> bool:
@@ -112,7 +115,7 @@ def _first_ever(index: RecordingIndex) -> Moment | None:
 
 
 def _end_of_run(index: RecordingIndex, restart: Moment, monitoring: Event) -> Moment:
-    """A detector that is killed does not say so. Its last state marks its end."""
+    """Return when a run ended. A detector that is killed does not say so: its last state does."""
     if not (row := bisect_left(index.states, restart)):
         return restart
     state = index.states[row - 1]
@@ -125,7 +128,7 @@ def _end_of_run(index: RecordingIndex, restart: Moment, monitoring: Event) -> Mo
 
 
 def _outage(moment: Moment, gap: Event) -> MomentRange:
-    """Any batch that was recorded within a gap did not get through the filter."""
+    """Return the range of a gap. No batch that was recorded in it got through the filter."""
     slack_s = 1e-3  # the duration has the precision of a float32
     return MomentRange(
         Moment(moment.series, moment.steady_s - gap.duration_s + slack_s), moment.before
