@@ -17,17 +17,17 @@ from rssi_filter.gaussian import WINDOW
 from rssi_guard.evaluation.alarm_report import alarm_report
 from rssi_guard.evaluation.recordings import score_labelled
 from rssi_guard.evaluation.survey_report import errors
-from rssi_guard.evaluation.surveys import OURS, PAPER, EvaluationPlan, SplitResult, compare
+from rssi_guard.evaluation.surveys import DEFAULT, PAPER, EvaluationSettings, SplitResult, compare
 
 DATA = Path(__file__).parents[2] / 'shared' / 'real'
 SURVEYS = [('tetam-ble', WINDOW), ('uci-wifi', WINDOW), ('uci-wifi', 1)]  # with rounds in a window
 
 
-def shortfalls(outcomes: dict[str, list[SplitResult]]) -> list[str]:
+def shortfalls(results: dict[str, list[SplitResult]]) -> list[str]:
     """Hold ours to the paper's error within its spread, and to half of it with an anchor dead."""
     ours, theirs = (
-        np.array([(found.error, found.error_with_a_dead_anchor) for found in outcomes[method]]).T
-        for method in (OURS, PAPER)
+        np.array([(found.error, found.error_with_a_dead_anchor) for found in results[method]]).T
+        for method in (DEFAULT, PAPER)
     )
     checks = {
         'worse with all anchors': ours[0].mean() > theirs[0].mean() + theirs[0].std(ddof=1),
@@ -41,11 +41,11 @@ def points(data: Path, splits: int) -> bool:
     rows, passed = [], True
     for name, window in SURVEYS:
         survey = read_readings(data / name / 'survey.csv', labelled=True)
-        outcomes = compare(survey, EvaluationPlan(splits=splits, window=window))
-        short = shortfalls(outcomes)
+        results = compare(survey, EvaluationSettings(splits=splits, window=window))
+        short = shortfalls(results)
         passed &= not short
-        verdicts = {PAPER: '', OURS: f'FAILS: {", ".join(short)}' if short else 'passes'}
-        rows += [[name, window, m, *errors(found), verdicts[m]] for m, found in outcomes.items()]
+        verdicts = {PAPER: '', DEFAULT: f'FAILS: {", ".join(short)}' if short else 'passes'}
+        rows += [[name, window, m, *errors(found), verdicts[m]] for m, found in results.items()]
     print(f'# Inside/outside error: mean and spread of {splits} splits by point\n')
     print_table(['Survey', 'Window', 'Method', 'All anchors', 'One anchor dead', 'Check'], rows)
     return passed

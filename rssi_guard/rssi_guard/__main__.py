@@ -1,4 +1,4 @@
-"""Lets `python -m rssi_guard` stand for `rssi-guard`."""
+"""The entry point of `python -m rssi_guard`, which does the same as `rssi-guard`."""
 
 import sys
 

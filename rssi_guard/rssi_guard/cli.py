@@ -54,7 +54,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def _use_utf8() -> None:
-    """Start again in Python's UTF-8 mode, if the locale would not let every name through."""
+    """Start again in Python's UTF-8 mode, if the locale cannot encode every name."""
     if {sys.getfilesystemencoding(), sys.stdout.encoding if sys.stdout else 'utf-8'} != {'utf-8'}:
         wanted = {'PYTHONUTF8': '1', 'PYTHONIOENCODING': 'utf-8'}
         if not wanted.items() <= os.environ.items():

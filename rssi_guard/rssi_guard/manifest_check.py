@@ -1,4 +1,4 @@
-"""Compare a new manifest with the custody that the data folder holds."""
+"""The comparison of a new manifest with the custody that the data folder holds."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,7 +28,7 @@ def closed_packages(custody: SavedPackages) -> list[str]:
 
 
 def check_against_custody(custody: SavedPackages, tags: Mapping[str, str]) -> list[str]:
-    """Return a sentence for each package in custody that will not follow these tags, by package.
+    """Return a sentence for each package in custody whose tag differs from `tags`.
 
     Refuse to drop such a package and give its tag to another, which would then be unguarded.
     """

@@ -13,6 +13,6 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
 
 
 def _cell(value: object) -> str:
-    """Keep users' names from ending a cell, starting markup or steering a terminal."""
+    """Escape a value, so that it cannot end its cell, start markup or control a terminal."""
     text = ''.join(character if character.isprintable() else ' ' for character in str(value))
     return text.translate({ord(mark): f'\\{mark}' for mark in '\\|<['})

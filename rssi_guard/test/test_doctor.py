@@ -8,10 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from rssi_common.operators import Operators
+from rssi_common.storage import write_atomic
 from rssi_common.vehicle import editing, load_vehicle
+from rssi_console.web.certificate import self_signed_certificate
+from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.cli import main
 from rssi_guard.doctor import computer, connections
-from rssi_guard.doctor.finding import Grade
+from rssi_guard.doctor.finding import CheckStatus
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 from rssi_sim.truck import anchor_names
@@ -39,7 +42,8 @@ def problems(path, capsys, monkeypatch):
     return run
 
 
-def test_a_sound_set_up_passes(path, capsys):
+@pytest.mark.slow
+def test_a_correct_set_up_passes(path, capsys):
     assert main(['doctor', str(path)]) == 0
     said = capsys.readouterr().out
     assert 'delivers' in said
@@ -51,7 +55,7 @@ def test_a_sound_set_up_passes(path, capsys):
     [
         (lambda file: file['anchors'].pop('ap9'), 'lacks: ap9', 'survey'),
         (lambda file: file.update(model='none.npz'), 'none.npz is missing', 'survey'),
-        (lambda file: file.update(model='vehicle.yaml'), 'vehicle.yaml', 'Put that right'),
+        (lambda file: file.update(model='vehicle.yaml'), 'vehicle.yaml', 'Correct this'),
         (lambda file: file['tags'].update(new={}), 'no key for new', 'provision'),
         (lambda file: file['tags']['tag1'].update(serial='/nowhere'), '/nowhere', 'Plug it in'),
         (lambda file: file.update(data='vehicle.yaml/data'), 'cannot write', 'Set `data`'),
@@ -74,7 +78,19 @@ def test_the_sirens_program_is_found_beside_the_vehicle_file(path, problems):
     assert not problems()
 
 
-def test_loose_keys_and_no_operator(path, problems):
+def test_the_console_s_certificate_is_shown_or_its_damage_named(path, problems, capsys):
+    vehicle = load_vehicle(path)
+    certificate = self_signed_certificate(vehicle, ConsoleSettings())
+    write_atomic(path.parent / 'own.pem', certificate.pem, private=True)
+    with editing(path) as file:
+        file['console'].update(certificate='own.pem')
+    assert main(['doctor', str(path)]) == 0
+    assert certificate.fingerprint in capsys.readouterr().out
+    (path.parent / 'own.pem').write_bytes(certificate.pem[:200])
+    assert 'holds no certificate' in problems()[0]
+
+
+def test_readable_keys_and_no_operator(path, problems):
     (path.parent / 'keys/boards.json').chmod(0o644)
     (path.parent / 'keys/operators.json').unlink()
     keys, operators = problems()
@@ -97,15 +113,15 @@ def test_an_address_that_the_computer_lacks(path, monkeypatch):
     assert 'access point' in next(connections.check_ports(load_vehicle(path), '')).advice
 
 
-@pytest.mark.parametrize(('free', 'grade'), [(1e6, 'PROBLEM'), (1e9, 'warning'), (1e11, 'ok')])
-def test_the_disk_is_judged_against_the_budget(path, monkeypatch, free, grade):
+@pytest.mark.parametrize(('free', 'status'), [(1e6, 'PROBLEM'), (1e9, 'warning'), (1e11, 'ok')])
+def test_the_disk_is_compared_with_the_budget(path, monkeypatch, free, status):
     monkeypatch.setattr(shutil, 'disk_usage', lambda _: SimpleNamespace(free=free))
-    assert next(computer.check_disk(load_vehicle(path))).grade is Grade(grade)
+    assert next(computer.check_disk(load_vehicle(path))).status is CheckStatus(status)
 
 
 def test_a_clock_that_was_never_set(monkeypatch):
     monkeypatch.setattr(computer, 'time', SimpleNamespace(time=lambda: 60.0))
-    assert next(computer.check_clock()).grade is Grade.PROBLEM
+    assert next(computer.check_clock()).status is CheckStatus.PROBLEM
 
 
 def test_a_bad_domain(monkeypatch, capsys):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rssi_common.readings import read_readings, write_readings
 from rssi_guard.cli import main
-from rssi_guard.evaluation.confusion import Confusion
+from rssi_guard.evaluation.confusion import ConfusionMatrix
 from rssi_guard.markdown import markdown_table
 from rssi_sim import generate
 from rssi_sim.truck import Truck
@@ -24,11 +24,12 @@ def survey():
     return generate.survey(Truck('A'), 6, points=80, seed=3)
 
 
-def papers_error(survey, splits, **plan):
+def papers_error(survey, splits, **settings):
     found = [
-        surveys.Split(survey, surveys.EvaluationPlan(**plan), number) for number in range(splits)
+        surveys.Split(survey, surveys.EvaluationSettings(**settings), number)
+        for number in range(splits)
     ]
-    return np.mean([split.outcome(surveys.PAPER).error for split in found])
+    return np.mean([split.evaluate(surveys.PAPER).error for split in found])
 
 
 def test_the_papers_method_matches_the_papers_error_on_its_simulated_truck():
@@ -42,7 +43,7 @@ def test_the_papers_method_errs_at_most_four_percent_on_measured_wifi(window):
 
 
 def test_the_papers_counts_give_the_papers_rates():
-    confusion = Confusion(('interior', 'rear'), np.array([[724, 3], [22, 2285]]))
+    confusion = ConfusionMatrix(('interior', 'rear'), np.array([[724, 3], [22, 2285]]))
     assert confusion.accuracy == pytest.approx(0.9917, abs=1e-4)
     assert confusion.missed_and_false(per_class=False) == pytest.approx((0.0072, 0.001), abs=1e-4)
     assert confusion.missed_and_false(per_class=True) == (22 / 2307, 3 / 727)
@@ -51,18 +52,20 @@ def test_the_papers_counts_give_the_papers_rates():
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
 def test_the_figures_agree_with_scikit_learn(pairs):
     true, answer = np.array(pairs).T
-    confusion = Confusion.of(('interior', 'a', 'b', 'c'), true, answer)
+    confusion = ConfusionMatrix.of(('interior', 'a', 'b', 'c'), true, answer)
     assert confusion.macro_f1 == pytest.approx(metrics.f1_score(true, answer, average='macro'))
     assert confusion.errors == (true != answer).sum()
     assert confusion.sides().errors == ((true == 0) != (answer == 0)).sum()
 
 
 def test_a_split_keeps_each_point_whole_and_each_region_in_proportion(survey):
-    first, second = (surveys.Split(survey, surveys.EvaluationPlan(), number) for number in range(2))
+    first, second = (
+        surveys.Split(survey, surveys.EvaluationSettings(), number) for number in range(2)
+    )
     assert sorted(first.training.points + first.test.points) == sorted(survey.points)
     assert np.bincount([int(point) % 4 for point in first.test.points]).tolist() == [6] * 4
     assert first.test.points != second.test.points
-    assert first.test.points == surveys.Split(survey, surveys.EvaluationPlan(), 0).test.points
+    assert first.test.points == surveys.Split(survey, surveys.EvaluationSettings(), 0).test.points
 
 
 def test_the_command_prints_the_figures_and_writes_the_plots(survey, tmp_path, capsys):

@@ -58,7 +58,7 @@ TWO_ROUNDS = [['-47', '-60'], ['', '-61']]
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capfd):
-    """Import files through the command, and return its rows or its complaint."""
+    """Import files through the command, and return its rows or its error message."""
     monkeypatch.chdir(tmp_path)
 
     def run(content, *options):
@@ -156,7 +156,7 @@ def test_no_part_of_a_doubtful_line_becomes_a_reading(run):
 
 def test_every_line_is_accounted_for(scratch):
     scratch.write_text(AT + '+CWLAP:(3,"A1",-4')
-    assert convert([(scratch, '')], io.BytesIO(), ImportOptions()).accounts == [
+    assert convert([(scratch, '')], io.BytesIO(), ImportOptions()).line_counts == [
         f'{scratch}: 3 lines with readings, 5 that begin or end a scan, '
         '2 of other text (the first is line 7), 1 left out.'
     ]
@@ -277,7 +277,7 @@ def test_a_long_table_in_any_order_sorts_on_disk(scratch, seed, staggered):
         for p, t, a in np.ndindex(dbm.shape)
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spool, 'PART_READINGS', 31)
+        patch.setattr(spool, 'MAX_PART_READINGS', 31)
         text = converted(scratch, 'time,point,anchor,rssi\n' + ''.join(rng.permutation(rows)))
     lines = sorted(text.splitlines()[1:], key=lambda line: line.split(',')[1])
     assert np.array(cells(['', *lines]), int).tolist() == dbm.reshape(-1, 3).tolist()

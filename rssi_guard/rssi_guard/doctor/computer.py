@@ -9,50 +9,26 @@ from datetime import datetime, timezone
 from importlib.util import find_spec
 from pathlib import Path
 
-from rssi_common.ros import dds
 from rssi_common.vehicle import Vehicle
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
 from rssi_records.recorder.settings import RecorderSettings
 
-DELIVERY_S = 10.0
 _TIME_ERROR = 5  # what adjtimex(2) returns for a clock that is not synchronised
-_CLOCK_SLACK_S = 300
+_CLOCK_TOLERANCE_S = 300
 
 
 def check_ros() -> Iterator[Finding]:
-    """Send a message from one ROS context to another, in a spare domain."""
-    domain = dds.live_domain()
+    """Check that ROS can be loaded, and that it delivers messages."""
     try:
-        from rclpy.utilities import get_rmw_implementation_identifier
-
-        from rssi_common.ros import topics
-        from rssi_common.ros.client import Client
+        from rssi_guard.ros.delivery_check import check_delivery
     except ImportError as error:
         yield problem(f'cannot load ROS: {error}', 'Source the workspace, or run `make setup`.')
-        return
-    with dds.spare_domain() as spare, Client(domain=spare) as one, Client(domain=spare) as other:
-        one.publisher(topics.ALARM).publish(topics.ALARM.type())
-        try:
-            other.listen(topics.ALARM).wait_for(timeout=DELIVERY_S)
-            yield ok(f'{get_rmw_implementation_identifier()} delivers; the domain is {domain}')
-        except TimeoutError:
-            yield problem(
-                'a message between two nodes did not arrive',
-                'Bring the loopback interface up, and let the firewall pass UDP on it.',
-            )
-        if exposure := dds.exposure():
-            yield problem(
-                f'other computers can reach the topics: {exposure}',
-                'Set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or enforce SROS2.',
-            )
-    if os.environ.get('ROS_SECURITY_ENABLE') == 'true' and not dds.is_secured():
-        yield warning(
-            'SROS2 is on but not enforced, so the nodes stay on loopback',
-            'Set ROS_SECURITY_STRATEGY=Enforce.',
-        )
+    else:
+        yield from check_delivery()
 
 
 def check_training() -> Iterator[Finding]:
+    """Check that PyTorch is installed."""
     if find_spec('torch'):
         yield ok('PyTorch is installed')
     else:
@@ -63,10 +39,11 @@ def check_training() -> Iterator[Finding]:
 
 
 def check_clock() -> Iterator[Finding]:
+    """Check that the clock is set and synchronised."""
     now_s = time.time()
     shown = f'{datetime.fromtimestamp(now_s, timezone.utc):%Y-%m-%d %H:%M} UTC'
     advice = 'Alarms still work, but records get wrong times. Use NTP, GNSS or a battery clock.'
-    if now_s + _CLOCK_SLACK_S < Path(__file__).stat().st_mtime:
+    if now_s + _CLOCK_TOLERANCE_S < Path(__file__).stat().st_mtime:
         yield problem(f'{shown} is before this program was installed', advice)
     elif ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512)) in (_TIME_ERROR, -1):
         yield warning(f'{shown}, but not known to be synchronised', advice)
@@ -75,6 +52,7 @@ def check_clock() -> Iterator[Finding]:
 
 
 def check_disk(vehicle: Vehicle) -> Iterator[Finding]:
+    """Check that the data folder can be written, and has room for the bags."""
     data, recorder = vehicle.data_path, vehicle.settings(RecorderSettings)
     nearest = next(folder for folder in (data, *data.parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
@@ -84,7 +62,9 @@ def check_disk(vehicle: Vehicle) -> Iterator[Finding]:
     used_mb = sum(bag.stat().st_size for bag in data.glob('bags/*/*')) / 1e6
     text = f'{free_mb:,.0f} MB free for {data}'
     if free_mb < recorder.reserve_mb:
-        yield problem(text, 'Free some space: recording has stopped, and the journal is next.')
+        yield problem(
+            text, 'Free some space: recording has stopped, and the journal will stop too.'
+        )
     elif recorder.enabled and free_mb + used_mb < recorder.budget_mb + recorder.reserve_mb:
         yield warning(text, 'Free some space, or lower recorder.budget_mb to what fits.')
     else:

@@ -1,4 +1,4 @@
-"""Checks of the vehicle's ports, and of the ways in which an alarm gets out."""
+"""Checks of the vehicle's ports, and of its alarm outputs."""
 
 import errno
 import os
@@ -18,6 +18,7 @@ from rssi_outputs.uplink.settings import UplinkSettings
 
 
 def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[Finding]:
+    """Check the TCP ports, the console's certificate and the tags' serial ports."""
     driver, console = vehicle.settings(DriverSettings), vehicle.settings(ConsoleSettings)
     yield _port('driver', driver.host or vehicle.network.address, driver.port, namespace)
     if console.enabled:
@@ -30,6 +31,7 @@ def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[Finding]:
 
 
 def check_outputs(vehicle: Vehicle) -> Iterator[Finding]:
+    """Check the siren and the uplink."""
     siren, uplink = vehicle.settings(SirenSettings), vehicle.settings(UplinkSettings)
     if siren.serial:
         yield _serial('the siren', siren.serial)
@@ -57,7 +59,7 @@ def _certificate(vehicle: Vehicle, console: ConsoleSettings) -> Finding:
     try:
         certificate = stored_certificate(vehicle, console)
     except (UserError, OSError) as error:
-        return problem(explain(error), 'Put a good one there, or change console.certificate.')
+        return problem(explain(error), 'Replace the certificate, or change console.certificate.')
     if not certificate:
         return ok('the console will make its certificate when it starts')
     return ok(f"the console's certificate has the SHA-256 fingerprint {certificate.fingerprint}")

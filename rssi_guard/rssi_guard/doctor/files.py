@@ -16,6 +16,7 @@ _SURVEY = 'Run `rssi-guard survey`.'
 
 
 def check_vehicle(vehicle: Vehicle) -> Iterator[Finding]:
+    """Check that the vehicle file is complete, and that its edits are in use."""
     parts = {'anchor': vehicle.anchors, 'tag': vehicle.tags, 'package': vehicle.packages}
     contents = ', '.join(counted(len(items), noun) for noun, items in parts.items())
     yield ok(f'{vehicle.name}: {contents}; it starts {", ".join(wanted_nodes(vehicle))}')
@@ -31,6 +32,7 @@ def check_vehicle(vehicle: Vehicle) -> Iterator[Finding]:
 
 
 def check_keys(vehicle: Vehicle) -> Iterator[Finding]:
+    """Check that each board has a key."""
     keys = load_keys(vehicle.keys_path)
     plain = [name for name, tag in vehicle.tags.items() if tag.plain]
     keyless = [name for name in vehicle.tags if name not in keys.tags and name not in plain]
@@ -50,6 +52,7 @@ def check_keys(vehicle: Vehicle) -> Iterator[Finding]:
 
 
 def check_operators(vehicle: Vehicle) -> Iterator[Finding]:
+    """Check that there is an operator."""
     if names := Operators(vehicle.keys_path).names():
         yield ok(', '.join(names))
     else:
@@ -57,26 +60,27 @@ def check_operators(vehicle: Vehicle) -> Iterator[Finding]:
 
 
 def check_model(vehicle: Vehicle) -> Iterator[Finding]:
+    """Check that the model fits the vehicle's anchors and tags."""
     if not vehicle.model_path.exists():
         yield problem(f'{vehicle.model_path} is missing', _SURVEY)
         return
     model = load_model(vehicle.model_path)
-    if lacking := [name for name in model.anchors if name not in vehicle.anchors]:
+    if missing := [name for name in model.anchors if name not in vehicle.anchors]:
         yield problem(
-            f'it needs anchors that the vehicle file lacks: {", ".join(lacking)}',
+            f'it needs anchors that the vehicle file lacks: {", ".join(missing)}',
             f'Give the anchors the names that they had in the survey. Otherwise: {_SURVEY}',
         )
     else:
         yield ok(f'{counted(len(model.anchors), "anchor")}; regions {", ".join(model.regions)}')
     if unused := [name for name in vehicle.anchors if name not in model.anchors]:
-        yield warning(f'it makes no use of {", ".join(unused)}', _SURVEY)
-    if odd := [
+        yield warning(f'it does not use {", ".join(unused)}', _SURVEY)
+    if other_rate := [
         name
         for name, tag in vehicle.tags.items()
         if not math.isclose(tag.round_s, model.round_s, rel_tol=0.5)
     ]:
         yield warning(
-            f'it was surveyed at a round each {model.round_s:g} s, unlike {", ".join(odd)}',
+            f'it was surveyed at a round each {model.round_s:g} s, unlike {", ".join(other_rate)}',
             'Survey with a tag in the mode that the packages use.',
         )
     if model.method == PAPER:

@@ -1,10 +1,12 @@
-"""What a check reports."""
+"""The results of checks."""
 
 from dataclasses import dataclass
 from enum import Enum
 
 
-class Grade(str, Enum):
+class CheckStatus(str, Enum):
+    """The result of a check, as it is printed."""
+
     OK = 'ok'
     WARNING = 'warning'  # guarding works, but less well than it could
     PROBLEM = 'PROBLEM'
@@ -12,18 +14,23 @@ class Grade(str, Enum):
 
 @dataclass(frozen=True)
 class Finding:
-    grade: Grade
+    """One result of a check, with what to do about it."""
+
+    status: CheckStatus
     text: str
     advice: str = ''
 
 
 def ok(text: str) -> Finding:
-    return Finding(Grade.OK, text)
+    """Return a finding that needs no action."""
+    return Finding(CheckStatus.OK, text)
 
 
 def warning(text: str, advice: str) -> Finding:
-    return Finding(Grade.WARNING, text, advice)
+    """Return a finding that does not stop guarding."""
+    return Finding(CheckStatus.WARNING, text, advice)
 
 
 def problem(text: str, advice: str) -> Finding:
-    return Finding(Grade.PROBLEM, text, advice)
+    """Return a finding that makes `doctor` exit with 1."""
+    return Finding(CheckStatus.PROBLEM, text, advice)

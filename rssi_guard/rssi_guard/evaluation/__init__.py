@@ -1,1 +1,1 @@
-"""How well a survey can be classified, and how well a model guards recorded shipments."""
+"""The evaluation of classifiers on a survey, and of a model as an alarm on recorded trips."""

@@ -9,7 +9,7 @@ SIDES = ('inside', 'outside')
 
 
 @dataclass(frozen=True)
-class Confusion:
+class ConfusionMatrix:
     """Samples by true class (rows) and by answer (columns). The interior is the first class."""
 
     names: tuple[str, ...]
@@ -18,7 +18,7 @@ class Confusion:
     @classmethod
     def of(
         cls, names: tuple[str, ...], true: NDArray[np.intp], answer: NDArray[np.intp]
-    ) -> 'Confusion':
+    ) -> 'ConfusionMatrix':
         """Count pairs of indices into `names`."""
         size = len(names)
         return cls(names, np.bincount(true * size + answer, minlength=size**2).reshape(size, size))
@@ -45,10 +45,10 @@ class Confusion:
         present = occurrences > 0
         return float((2 * self.counts.diagonal()[present] / occurrences[present]).mean())
 
-    def sides(self) -> 'Confusion':
+    def sides(self) -> 'ConfusionMatrix':
         """Return the matrix with every region but the interior merged into "outside"."""
         merged = np.add.reduceat(np.add.reduceat(self.counts, [0, 1], axis=0), [0, 1], axis=1)
-        return Confusion(SIDES, merged)
+        return ConfusionMatrix(SIDES, merged)
 
     def missed_and_false(self, *, per_class: bool) -> tuple[float, float]:
         """Return the shares of outside called inside, and of inside called outside.

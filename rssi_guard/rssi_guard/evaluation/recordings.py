@@ -1,4 +1,4 @@
-"""Score a model as an alarm, on recordings that say where the package really was."""
+"""The score of a model as an alarm, on recordings that say where the package really was."""
 
 import math
 from collections import defaultdict
@@ -16,7 +16,7 @@ from rssi_common.readings import INTERIOR, Readings, stream_readings
 from rssi_common.scoring import ReportedOnset, Score, Truth, score
 from rssi_common.truth_file import read_truths
 
-LABEL_SLACK_S = 2.0  # how late a label may mark an exit
+LABEL_TOLERANCE_S = 2.0  # how late a label may mark an exit
 
 
 @dataclass(frozen=True)
@@ -29,32 +29,32 @@ class AlarmFigures:
 
 
 @dataclass
-class _Stay:
-    """A time inside, with the time outside that follows it."""
+class _InsidePeriod:
+    """A stay: a period inside the box, with the period outside that follows it."""
 
     start_s: float
     end_s: float
     exit_s: float | None = None
 
 
-class _Stays:
-    """The stays of a recording. A new one begins, armed afresh, when a package comes back in."""
+class _InsidePeriods:
+    """The stays of a recording. A new one begins, armed again, when a package comes back in."""
 
     def __init__(self) -> None:
-        self.all: list[_Stay] = []
+        self.all: list[_InsidePeriod] = []
         self._current: dict[int, int] = {}  # by point
 
-    def cut(self, block: Readings) -> Readings:
+    def split(self, block: Readings) -> Readings:
         """Return a block with its stays as points, and without rows from before the first."""
         interior = block.regions.index(INTERIOR) if INTERIOR in block.regions else -2
         stay = np.empty(len(block.point), np.int32)
         for point, rows in enumerate(block.by_point()):
             if len(rows):
-                stay[rows] = self._follow(point, block.time_s[rows], block.region[rows], interior)
+                stay[rows] = self._assign(point, block.time_s[rows], block.region[rows], interior)
         names = tuple(map(str, range(len(self.all))))
         return replace(block, points=names, point=stay).rows(stay >= 0)
 
-    def _follow(
+    def _assign(
         self, point: int, time_s: NDArray[np.float64], region: NDArray[np.int32], interior: int
     ) -> NDArray[np.int32]:
         """Return each row's stay. A label holds until the next one."""
@@ -65,7 +65,7 @@ class _Stays:
             inside = number >= 0 and self.all[number].exit_s is None
             if region[start] == interior and not inside:
                 number = self._current[point] = len(self.all)
-                self.all.append(_Stay(float(time_s[start]), math.nan))
+                self.all.append(_InsidePeriod(float(time_s[start]), math.nan))
             elif inside and region[start] not in (interior, -1):
                 self.all[number].exit_s = float(time_s[start])
             if number >= 0:
@@ -80,7 +80,9 @@ class _Stays:
             truth = Truth(str(number), 'stays inside', stay.end_s - stay.start_s)
             if stay.exit_s is not None:
                 exit_s = stay.exit_s - stay.start_s
-                truth = Truth(truth.point, 'exit', truth.seconds, exit_s, exit_s - LABEL_SLACK_S)
+                truth = Truth(
+                    truth.point, 'exit', truth.seconds, exit_s, exit_s - LABEL_TOLERANCE_S
+                )
             if (truth.seconds if truth.theft_s is None else truth.theft_s) > ARM_AFTER_S:
                 found.append(truth)
         return found
@@ -88,8 +90,8 @@ class _Stays:
 
 def score_labelled(model: Model, path: Path) -> AlarmFigures:
     """Take the truth from the recording's own region column."""
-    stays = _Stays()
-    blocks = map(stays.cut, stream_readings(path, model.anchors, timed=True, labelled=True))
+    stays = _InsidePeriods()
+    blocks = map(stays.split, stream_readings(path, model.anchors, timed=True, labelled=True))
     onsets = [
         ReportedOnset(onset.point, onset.time_s - stays.all[int(onset.point)].start_s, onset.level)
         for onset in onsets_of(model, (block for block in blocks if len(block.point)))
@@ -112,8 +114,10 @@ def score_with_truth(model: Model, path: Path, truth_path: Path) -> AlarmFigures
             yield block
 
     onsets = onsets_of(model, blocks())
-    if odd := points ^ {truth.point for truth in truths}:
-        raise UserError(f'{truth_path}: the point {min(odd)!r} is not both here and in {path}')
+    if unmatched := points ^ {truth.point for truth in truths}:
+        raise UserError(
+            f'{truth_path}: the point {min(unmatched)!r} is not both here and in {path}'
+        )
     return _figures(truths, onsets, 0)
 
 

@@ -1,6 +1,6 @@
-"""Train on some of a survey's points, and test on the rest.
+"""Hold-out validation: training on some of a survey's points, and testing on the rest.
 
-Windows of one point are nearly alike, so a split that parts them would test on what was learnt.
+Windows of one point are nearly alike, so a point is never divided between the two sets.
 """
 
 from dataclasses import dataclass
@@ -18,16 +18,16 @@ from movement_detector.training.regions import train_regions
 from movement_detector.training.survey import Survey, SurveyError
 from rssi_common.readings import INTERIOR, Readings
 from rssi_filter.gaussian import SIGMAS, WINDOW, gaussian_mean
-from rssi_guard.evaluation.confusion import Confusion
+from rssi_guard.evaluation.confusion import ConfusionMatrix
 
 TEST_SHARE = 0.3
-LEAST_POINTS = 10  # inside, and outside; with fewer, a test has under three of them
-PAPER, OURS = "the paper's", 'the default'
-METHODS = (PAPER, OURS)
+MIN_POINTS = 10  # inside, and outside; with fewer, a test has under three of them
+PAPER, DEFAULT = "the paper's", 'the default'
+METHODS = (PAPER, DEFAULT)
 
 
 @dataclass(frozen=True)
-class EvaluationPlan:
+class EvaluationSettings:
     """The settings of an evaluation."""
 
     splits: int = 5
@@ -41,13 +41,13 @@ class Epoch(NamedTuple):
     """The figures after one epoch of training."""
 
     loss: float  # on the training points
-    confusion: Confusion  # of the held-out ones
+    confusion: ConfusionMatrix  # of the held-out ones
 
 
 class SplitResult(NamedTuple):
     """The result of one method on one split."""
 
-    confusion: Confusion
+    confusion: ConfusionMatrix
     error_with_a_dead_anchor: float  # inside/outside; the mean over the anchors
 
     @property
@@ -59,23 +59,25 @@ class SplitResult(NamedTuple):
 class Split:
     """A survey in two parts, each with about its share of every region's points."""
 
-    def __init__(self, survey: Readings, plan: EvaluationPlan, number: int) -> None:
+    def __init__(self, survey: Readings, settings: EvaluationSettings, number: int) -> None:
         rows = usable_rows(survey)
         survey = survey.take(rows[survey.region[rows] >= 0])
-        self._plan, self._seed = plan, plan.seed + number
+        self._settings, self._seed = settings, settings.seed + number
         self.regions = Survey.of(survey).regions
         held_out = _hold_out(survey, np.random.default_rng(self._seed))[survey.point]
         self.training, self.test = survey.take(~held_out), survey.take(held_out)
         test = Survey.of(self.test)
-        windows, point = test.windows(plan.window)
-        self._filtered = gaussian_mean(windows, plan.sigmas)
+        windows, point = test.windows(settings.window)
+        self._filtered = gaussian_mean(windows, settings.sigmas)
         self._true = self._indices(test.regions)[test.region[point]]
 
-    def outcome(self, method: str) -> SplitResult:
+    def evaluate(self, method: str) -> SplitResult:
         """Train one of `METHODS` and test it, also with each anchor silent in turn."""
-        plan = self._plan
-        train = partial(train_paper, epochs=plan.epochs) if method == PAPER else train_regions
-        model = train(self.training, seed=self._seed, window=plan.window, sigmas=plan.sigmas)
+        settings = self._settings
+        train = partial(train_paper, epochs=settings.epochs) if method == PAPER else train_regions
+        model = train(
+            self.training, seed=self._seed, window=settings.window, sigmas=settings.sigmas
+        )
         dead = (self._confusion(model, anchor) for anchor in range(len(model.anchors)))
         accuracy = np.mean([confusion.sides().accuracy for confusion in dead])
         return SplitResult(self._confusion(model), 1 - float(accuracy))
@@ -86,33 +88,33 @@ class Split:
         train_paper(
             self.training,
             optimiser=optimiser,
-            epochs=self._plan.epochs,
+            epochs=self._settings.epochs,
             seed=self._seed,
-            window=self._plan.window,
-            sigmas=self._plan.sigmas,
+            window=self._settings.window,
+            sigmas=self._settings.sigmas,
             on_epoch=lambda _, model, loss: found.append(Epoch(loss, self._confusion(model))),
         )
         return found
 
-    def _confusion(self, model: Model, dead_anchor: int | None = None) -> Confusion:
+    def _confusion(self, model: Model, dead_anchor: int | None = None) -> ConfusionMatrix:
         filtered = self._filtered.copy()
         if dead_anchor is not None:
             filtered[:, dead_anchor] = np.nan
         answer = model.classifier.probabilities(filtered).argmax(axis=-1)
-        return Confusion.of(self.regions, self._true, self._indices(model.regions)[answer])
+        return ConfusionMatrix.of(self.regions, self._true, self._indices(model.regions)[answer])
 
     def _indices(self, regions: tuple[str, ...]) -> NDArray[np.intp]:
         return np.array([self.regions.index(name) for name in regions])
 
 
 def _hold_out(survey: Readings, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """Return which points to test on. A point that passes through regions counts for its usual."""
+    """Return which points to test on. A point in several regions counts for its commonest."""
     region = np.array([np.bincount(survey.region[rows]).argmax() for rows in survey.by_point()])
     inside = int((region == survey.regions.index(INTERIOR)).sum())
-    if min(inside, len(region) - inside) < LEAST_POINTS:
+    if min(inside, len(region) - inside) < MIN_POINTS:
         raise SurveyError(
             f'the survey is too small to evaluate: it has {inside} points inside and '
-            f'{len(region) - inside} outside, and {LEAST_POINTS} of each are needed'
+            f'{len(region) - inside} outside, and {MIN_POINTS} of each are needed'
         )
     # Evenly spaced picks along the points, sorted by region, also serve regions with few points.
     order = np.lexsort((rng.random(len(region)), region, region != survey.regions.index(INTERIOR)))
@@ -122,14 +124,14 @@ def _hold_out(survey: Readings, rng: np.random.Generator) -> NDArray[np.bool_]:
     return held_out
 
 
-def compare(survey: Readings, plan: EvaluationPlan) -> dict[str, list[SplitResult]]:
-    """Return each method's outcome on every split."""
-    outcomes: dict[str, list[SplitResult]] = {method: [] for method in METHODS}
-    for number in tqdm(range(plan.splits), 'splits', delay=2, leave=False):
-        split = Split(survey, plan, number)
-        for method, found in outcomes.items():
-            found.append(split.outcome(method))
-    return outcomes
+def compare(survey: Readings, settings: EvaluationSettings) -> dict[str, list[SplitResult]]:
+    """Return each method's result on every split."""
+    results: dict[str, list[SplitResult]] = {method: [] for method in METHODS}
+    for number in tqdm(range(settings.splits), 'splits', delay=2, leave=False):
+        split = Split(survey, settings, number)
+        for method, found in results.items():
+            found.append(split.evaluate(method))
+    return results
 
 
 def learning_curves(split: Split) -> dict[str, list[Epoch]]:

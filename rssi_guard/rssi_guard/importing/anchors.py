@@ -14,7 +14,7 @@ from rssi_common.tables.columns import is_reserved, natural_order
 from rssi_common.tables.layout import column_key, column_name
 
 MAX_TRANSMITTERS = 100_000
-SHOWN = 20
+MAX_SHOWN = 20
 # Names such as "RSSI" or "signal level" say what was measured, and not from which anchor.
 QUANTITY = 'rssi?|signal|strength|level|dbm?|noise|power|quality|value|reading'
 _QUALIFIER = 'wi-?fi|wlan|ble|[rt]x|avg|average|mean|min|max|raw|last|current|received|filtered'
@@ -52,7 +52,7 @@ class Transmitters:
             if len(self._all) == MAX_TRANSMITTERS:
                 raise UserError(f'there are more than {MAX_TRANSMITTERS:,} names of anchors')
             self._indices[name, address] = len(self._all)
-            self._all.append(Transmitter(_legible(name), _legible(address).lower()))
+            self._all.append(Transmitter(_printable(name), _printable(address).lower()))
         return self._indices[name, address]
 
     def columns(self, wanted: Sequence[tuple[str, str]]) -> AnchorColumns:
@@ -73,7 +73,7 @@ class Transmitters:
                 )
         if not 0 < len(chosen) <= MAX_ANCHORS:
             raise UserError(
-                f'found {len(chosen)} named transmitters ({_some(list(chosen))}); '
+                f'found {len(chosen)} named transmitters ({_listed(list(chosen))}); '
                 f'choose 1 to {MAX_ANCHORS} with --anchors'
             )
         places = np.full(len(self._all), -1, np.intp)
@@ -96,7 +96,7 @@ class Transmitters:
         return groups
 
     def _find(self, groups: dict[str, list[int]], source: str) -> list[int]:
-        key = column_key(_legible(source))
+        key = column_key(_printable(source))
         found = [
             heading
             for heading, group in groups.items()
@@ -104,16 +104,16 @@ class Transmitters:
             or any(key in map(column_key, self._all[index]) for index in group)
         ]
         if not found:
-            raise UserError(f'the anchor {source!r} was never heard; found {_some(list(groups))}')
+            raise UserError(f'the anchor {source!r} was never heard; found {_listed(list(groups))}')
         if len(found) > 1:
             raise UserError(
-                f'{source!r} could be any of {_some(found)}; '
+                f'{source!r} could be any of {_listed(found)}; '
                 'give each anchor by its address, as in --anchors ap1=02:00:00:00:00:01'
             )
         return groups[found[0]]
 
 
-def _legible(name: str) -> str:
+def _printable(name: str) -> str:
     """Return a name with control characters spelt out, since anyone nearby can choose it."""
     spaced = re.sub(r'\s', ' ', name)
     return column_name(''.join(c if c.isprintable() else ascii(c)[1:-1] for c in spaced))
@@ -123,5 +123,5 @@ def _heading(name: str) -> str:
     return f'anchor {name}' if is_reserved(name) else name
 
 
-def _some(names: list[str]) -> str:
-    return ', '.join(map(repr, names[:SHOWN])) + ', ...' * (len(names) > SHOWN)
+def _listed(names: list[str]) -> str:
+    return ', '.join(map(repr, names[:MAX_SHOWN])) + ', ...' * (len(names) > MAX_SHOWN)

@@ -35,7 +35,7 @@ _NUMBERED = re.compile(r'(\d+)([.,]0+)?')
 class ImportSummary(NamedTuple):
     """The counts of what was read and written."""
 
-    accounts: list[str]  # what became of each file's lines
+    line_counts: list[str]  # what became of each file's lines
     rounds: int
     points: int
     heard: dict[str, int]  # rounds, by anchor
@@ -71,7 +71,7 @@ def convert(
             draft.seek(0)
             shutil.copyfileobj(draft, out)
     by_anchor = dict(zip(columns.names, heard.tolist(), strict=True))
-    return ImportSummary(state.accounts, rounds, points, by_anchor)
+    return ImportSummary(state.line_counts, rounds, points, by_anchor)
 
 
 def _labels(paths: list[Path]) -> list[str]:

@@ -45,7 +45,7 @@ def time_columns(table: Table, besides: Sequence[int | None]) -> tuple[int | Non
     return time, day if undated and day != time else None
 
 
-def like_times(column: Column) -> bool:
+def may_be_times(column: Column) -> bool:
     """Whether a column may hold times: by its name, or because it rises but is no row number."""
     if _ABOUT_RADIO.search(column.name):
         return False

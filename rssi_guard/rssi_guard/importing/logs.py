@@ -20,12 +20,12 @@ from rssi_guard.importing.state import ImportState, InputFile
 from rssi_guard.importing.terminal import Fragment, TimeStamps, fragments, parse_lines
 
 BATCH_READINGS = 50_000
-_LIKE_A_READING = re.compile(r'\+CWLAP:|\]# *RECV|(?:^|[(,;|:=\s])-\d\d\b')
+_POSSIBLE_READING = re.compile(r'\+CWLAP:|\]# *RECV|(?:^|[(,;|:=\s])-\d\d\b')
 _LABELLED = re.compile(r'\s*([^:=]+?)\s*[:=]\s*([^:=]*?)\s*')
 _NAME_ALONE = re.compile(r'\s*(?:[BE]?SS(?:ID)?\b|(?:name|device|address|mac|network) ?[:=])', re.I)
 _DAMAGED = 'the line is damaged, or of another kind than the rest'
 _ENCODING = 'the line is not UTF-8 text; if you need its readings, save the log as UTF-8'
-_APART = "each reading needs its anchor's name on the same line"
+_NAME_APART = "each reading needs its anchor's name on the same line"
 
 
 def best_grammar(head: list[str]) -> Grammar | None:
@@ -74,7 +74,7 @@ class LogReader:
         self._source, self._state = source, state
         self._region = state.regions.index(source.region)
         self._unheard = NOT_HEARD_DBM, state.options.unheard
-        self._stamps = TimeStamps(str(source.path))
+        self._time_stamps = TimeStamps(str(source.path))
         self._tags: dict[str, _ScanState] = {}
         self._batch: list[tuple[int, int, int, int, float]] = []
         self._names: set[str] = set()  # of the anchors, in a log of names and readings
@@ -88,53 +88,53 @@ class LogReader:
         if grammar is grammars.pairs:
             asked = {source for _, source in self._state.options.anchors}
             self._cut = {end: names for end, names in _cut_names(head).items() if end not in asked}
-        for fragment, line in parse_lines(fragments(file.lines(), self._stamps), grammar):
+        for fragment, line in parse_lines(fragments(file.lines(), self._time_stamps), grammar):
             problem = self._problem(line) if line else ''
             if line and not problem:
                 self._with_readings += bool(line.heard)
                 self._markers += not line.heard
-                self._take(fragment, line)
+                self._add_line(fragment, line)
                 if grammar is grammars.pairs:
                     self._names.update(name for name, _, _ in line.heard)
             elif fragment.text.strip():
-                self._take_other(fragment, problem)
+                self._count_other(fragment, problem)
             if len(self._batch) >= BATCH_READINGS:
                 self._flush()
         self._flush()
         scans = sum(tag.scan + 1 for tag in self._tags.values())
         if self._names and self._names_alone >= max(scans / 2, 2):
-            raise line_error(file.path, self._first[_APART].line, _APART)
-        self._account()
+            raise line_error(file.path, self._first[_NAME_APART].line, _NAME_APART)
+        self._report_counts()
         if len(self._names) == 1 and not self._state.options.anchors:
             cause = 'every reading has the same name; if that is one anchor, give it with --anchors'
             raise line_error(file.path, 1, cause)
 
-    def _take_other(self, fragment: Fragment, problem: str) -> None:
+    def _count_other(self, fragment: Fragment, problem: str) -> None:
         """Count a line that gives no reading."""
         labelled = _LABELLED.fullmatch(fragment.text)
         names = self._cut.get(labelled[1], self._names & {labelled[1]}) if labelled else ()
         if not fragment.is_text:
-            if not _LIKE_A_READING.search(fragment.text):
+            if not _POSSIBLE_READING.search(fragment.text):
                 self._not_text += 1
                 self._first.setdefault(NOT_TEXT, fragment)
                 return
             problem = _ENCODING
         elif labelled and len(names) == 1:
             # The anchor keeps its turn, or its next reading would join this round.
-            self._take(fragment, ParsedLine(((min(names), '', NOT_HEARD_DBM),)))
+            self._add_line(fragment, ParsedLine(((min(names), '', NOT_HEARD_DBM),)))
             if labelled[2].lower() in (*NO_NAME, f'{self._state.options.unheard:g}'):
                 self._with_readings += 1
                 return
             problem = problem or _DAMAGED
-        elif fragment.damaged or _LIKE_A_READING.search(fragment.text):
+        elif fragment.damaged or _POSSIBLE_READING.search(fragment.text):
             problem = problem or _DAMAGED
         elif _NAME_ALONE.match(fragment.text):
             self._names_alone += 1
-            self._first.setdefault(_APART, fragment)
+            self._first.setdefault(_NAME_APART, fragment)
         self._left_out[problem] += 1
         self._first.setdefault(problem, fragment)
 
-    def _account(self) -> None:
+    def _report_counts(self) -> None:
         """Report the lines that were left out, and refuse a log that is not mostly understood."""
         path, other = self._source.path, self._left_out.pop('', 0)
         left_out = self._left_out.total()
@@ -151,7 +151,7 @@ class LogReader:
             line = self._first[NOT_TEXT].line
             logging.getLogger(__name__).warning(warning, path, line, self._not_text)
         example = f' (the first is line {self._first[""].line})' if other else ''
-        self._state.accounts.append(
+        self._state.line_counts.append(
             f'{path}: {counted(self._with_readings, "line")} with readings, {self._markers} that '
             f'begin or end a scan, {other} of other text{example}, '
             f'{left_out + self._not_text} left out.'
@@ -169,7 +169,7 @@ class LogReader:
                 return f'a reading {problem} (see --unheard and --anchors)'
         return ''
 
-    def _take(self, fragment: Fragment, line: ParsedLine) -> None:
+    def _add_line(self, fragment: Fragment, line: ParsedLine) -> None:
         name = line.tag or fragment.sender
         if name not in self._tags:
             if not (line.heard or line.opens):
@@ -179,14 +179,14 @@ class LogReader:
         tag = self._tags[name]
         tag.delimited |= line.opens or line.closes
         if line.opens or 0 < line.place <= tag.place:
-            self._begin(tag, fragment)
+            self._begin_scan(tag, fragment)
         tag.place = line.place
         for network, address, dbm in line.heard:
             anchor = self._state.transmitters.index(network, address)
             # Two networks may share a name, so a name that comes again need not begin a scan.
             again = anchor in tag.heard and not line.place and (address or not tag.delimited)
             if again or not tag.open:
-                self._begin(tag, fragment)
+                self._begin_scan(tag, fragment)
             if anchor not in tag.heard:
                 tag.heard.add(anchor)
                 if WEAKEST_DBM <= dbm < 0 and dbm not in self._unheard:
@@ -198,7 +198,7 @@ class LogReader:
         if line.closes:
             tag.open = False
 
-    def _begin(self, tag: _ScanState, fragment: Fragment) -> None:
+    def _begin_scan(self, tag: _ScanState, fragment: Fragment) -> None:
         tag.scan, tag.open, tag.heard = tag.scan + 1, True, set()
         self._batch.append((tag.point, tag.scan, fragment.stamp, NO_ANCHOR, math.nan))
 
@@ -209,7 +209,7 @@ class LogReader:
             point=point,
             order=scan,
             span=0,
-            time_s=np.where(stamp > 0, self._stamps.seconds(stamp.astype(int)), counted_s),
+            time_s=np.where(stamp > 0, self._time_stamps.seconds(stamp.astype(int)), counted_s),
             region=self._region,
             anchor=anchor,
             dbm=dbm,

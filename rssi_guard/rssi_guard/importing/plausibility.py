@@ -25,7 +25,7 @@ class PlausibilityCheck:
         self._last = '', np.nan  # the point and time of the latest round
 
     def add(self, block: Readings, point: NDArray[np.int32]) -> None:
-        """Take rounds in the order of `point`, which numbers the points of all files."""
+        """Add rounds in the order of `point`, which numbers the points of all files."""
         name, time_s = self._last
         self._last = block.points[-1], block.time_s[-1]
         steps = np.diff(block.time_s, prepend=time_s)

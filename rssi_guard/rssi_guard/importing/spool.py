@@ -1,4 +1,4 @@
-"""Single readings, kept on disk and handed back as rounds.
+"""Single readings, stored on disk and read back as rounds.
 
 Which anchors a file has is known only at its end, and a long table may come in any order. So every
 reading goes to disk first.
@@ -13,7 +13,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-PART_READINGS = 50_000
+# Each sorted part costs a pass over the files, so the parts grow with the input, within limits.
+PARTS = 10
+MIN_PART_READINGS, MAX_PART_READINGS = 50_000, 300_000
 NO_ANCHOR = -1  # stands for a round in which nothing was heard
 
 _KEY = ['point', 'order']
@@ -38,16 +40,17 @@ class RoundBlock(NamedTuple):
 
 
 class Spool:
-    """A store of readings in an empty folder. Add every reading, then take the rounds."""
+    """A store of readings in an empty folder. Add every reading, then read the rounds."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._files = folder, list[Path]()
+        self._folder, self._files, self._count = folder, list[Path](), 0
 
     def add(self, **fields: ArrayLike) -> None:
         """Add readings. The fields are those of `_FIELDS`, and are broadcast together."""
         arrays = np.broadcast_arrays(*(np.asarray(fields[n], kind) for n, kind in _FIELDS.items()))
         self._files.append(self._folder / f'{len(self._files)}.parquet')
         frame = pl.DataFrame([array.flatten() for array in arrays], list(_FIELDS), orient='col')
+        self._count += len(frame)
         frame.write_parquet(self._files[-1], compression='lz4')
 
     def rounds(self, columns: NDArray[np.intp], width: int) -> Iterator[RoundBlock]:
@@ -60,16 +63,17 @@ class Spool:
             starts = np.array(_round_starts(readings, column) or [0])
             waiting = readings[int(starts[-1]) :]  # the last round may go on in the next part
             if len(starts) > 1:
-                yield _widen(readings, column, starts, width)
+                yield _to_rounds(readings, column, starts, width)
         edges = np.array([0, len(waiting)])
-        yield _widen(waiting, columns[waiting['anchor'].to_numpy()], edges, width)
+        yield _to_rounds(waiting, columns[waiting['anchor'].to_numpy()], edges, width)
 
     def _sorted_parts(self) -> Iterator[pl.DataFrame]:
         """Yield one range of keys at a time. One sort of 6 million readings needs 590 MB."""
         stored, point, order = pl.scan_parquet(self._files, glob=False), *map(pl.col, _KEY)
-        stride = max(PART_READINGS // 100, 1)
+        size = min(max(self._count // PARTS, MIN_PART_READINGS), MAX_PART_READINGS)
+        stride = max(size // 100, 1)
         sample = stored.select(_KEY).gather_every(stride).collect(engine='streaming').sort(_KEY)
-        bounds = sample.gather_every(PART_READINGS // stride)[1:].rows()
+        bounds = sample.gather_every(size // stride)[1:].rows()
         beyond = [(point > p) | ((point == p) & (order >= o)) for p, o in bounds]
         for start, end in pairwise([pl.lit(True), *beyond, pl.lit(False)]):
             yield stored.filter(start, ~end).collect().sort(_KEY, maintain_order=True)
@@ -90,7 +94,7 @@ def _round_starts(readings: pl.DataFrame, column: NDArray[np.intp]) -> list[int]
     return starts
 
 
-def _widen(
+def _to_rounds(
     readings: pl.DataFrame, column: NDArray[np.intp], edges: NDArray[np.intp], width: int
 ) -> RoundBlock:
     """Return the rounds between these edges, each with the time of its last reading."""

@@ -55,7 +55,7 @@ class ImportState:
     regions: NameIndex = field(default_factory=lambda: NameIndex(region_spelling))
     points: list[str] = field(default_factory=list)
     row_by_row: list[int] = field(default_factory=list)  # "points" whose every row is a point
-    accounts: list[str] = field(default_factory=list)  # what became of each file's lines
+    line_counts: list[str] = field(default_factory=list)  # what became of each file's lines
 
     def new_point(self, source: InputFile, name: str = '') -> int:
         """Return the number for a point of this file, which may have a name there."""

@@ -96,7 +96,11 @@ class TableReader:
         rssi = table.find(*headers.RSSI) or 0
         if unused := other_columns(table, [*self._used, *names, rssi]).values():
             listed = ', '.join(repr(column.name) for column in unused)
-            if self._time is None and self._round is None and any(map(headers.like_times, unused)):
+            if (
+                self._time is None
+                and self._round is None
+                and any(map(headers.may_be_times, unused))
+            ):
                 raise table.error(
                     f'one of the columns {listed} seems to say when each reading was made; name it '
                     'time_s, time_ms or scan, or start its name with # to leave it out'
@@ -145,7 +149,7 @@ class TableReader:
                 region = np.where(region < 0, state.regions.index(source.region), region)
             yield block, {'point': points.read(block), 'time_s': time_s, 'region': region}
         title = counted(len(self._table.title), 'line')
-        state.accounts.append(f'{source.path}: {counted(rows, "row")}, and {title} above them.')
+        state.line_counts.append(f'{source.path}: {counted(rows, "row")}, and {title} above them.')
 
     def _in_milliseconds(self) -> bool:
         """Whether the times' name says so, or they are too large to be Unix time in seconds."""

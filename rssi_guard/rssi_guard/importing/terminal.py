@@ -23,7 +23,7 @@ from rssi_common.tables.times import TimeParser
 from rssi_guard.importing.grammars import Grammar, ParsedLine
 
 MAX_FRAGMENTS = 12  # of one line and the next
-REMEMBERED_LINES = 2048
+CACHED_LINES = 2048
 MAX_CHARACTERS = 2000  # a longer line holds no readings
 
 _DAY = r'\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d?'
@@ -137,7 +137,7 @@ def parse_lines(
 ) -> Iterator[tuple[Fragment, ParsedLine | None]]:
     """Yield each line's first fragment and what the line says, in each sender's order."""
 
-    @lru_cache(REMEMBERED_LINES)  # the same few networks come again and again
+    @lru_cache(CACHED_LINES)  # the same few networks come again and again
     def parse(text: str) -> ParsedLine | None:
         line = text.strip(' \t\r\0')
         return grammar(line) if 0 < len(line) <= MAX_CHARACTERS and NOT_TEXT not in line else None
@@ -151,13 +151,13 @@ def parse_lines(
         if fragment.text:
             queue.append(fragment)
         while len(queue) > (0 if fragment.ends else MAX_FRAGMENTS):
-            yield _take_line(queue, parse)
+            yield _pop_line(queue, parse)
     for queue in waiting.values():
         while queue:
-            yield _take_line(queue, parse)
+            yield _pop_line(queue, parse)
 
 
-def _take_line(queue: list[Fragment], parse: Grammar) -> tuple[Fragment, ParsedLine | None]:
+def _pop_line(queue: list[Fragment], parse: Grammar) -> tuple[Fragment, ParsedLine | None]:
     """Take the first known line that another one follows, or else the longest."""
     first, count, parsed = queue[0], 1, None
     texts = [fragment.text for fragment in queue]

@@ -6,16 +6,16 @@ Example:
 
 import argparse
 
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         'packages', nargs='*', metavar='PACKAGE', help="default: all, and the vehicle's own alarms"
     )
-    operating.add_reason(parser)
-    operating.add_request_arguments(parser)
+    operator_request.add_reason(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return operating.request(args, 'acknowledge', packages=args.packages, reason=args.reason)
+    return operator_request.send(args, 'acknowledge', packages=args.packages, reason=args.reason)

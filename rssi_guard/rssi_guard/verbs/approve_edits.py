@@ -1,4 +1,4 @@
-"""Put into use the edits that wait for an operator, and journal them under the operator's name.
+"""Approve the edits that wait for an operator. The journal records the operator's name.
 
 While packages are in custody, an edit that could weaken guarding waits: another seal, key or model,
 or a change to the siren, for example. `rssi-guard status` lists these edits. Read them first.
@@ -9,13 +9,13 @@ Example:
 
 import argparse
 
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    operating.add_reason(parser)
-    operating.add_request_arguments(parser)
+    operator_request.add_reason(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return operating.request(args, 'approve_edits', reason=args.reason)
+    return operator_request.send(args, 'approve_edits', reason=args.reason)

@@ -1,7 +1,7 @@
 """Move the journal's old records to a new folder, with the hash chain intact.
 
-Do it between trips, with the nodes stopped. A named shipment is never split, and what the uplink
-has yet to deliver stays. `verify` and `report` read the new folder like a data folder.
+Do it between trips, with the nodes stopped. A named shipment is never split, and records that the
+uplink has not sent yet stay. `verify` and `report` read the new folder like a data folder.
 
 Example:
     rssi-guard archive truck/data --before 2027-01-01 --out /media/usb/truck-2026

@@ -9,14 +9,14 @@ Example:
 
 import argparse
 
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('packages', nargs='*', metavar='PACKAGE', help='default: all')
     parser.add_argument('--force', action='store_true', help='arm even if something is not ready')
-    operating.add_request_arguments(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return operating.request(args, 'arm', packages=args.packages, force=args.force)
+    return operator_request.send(args, 'arm', packages=args.packages, force=args.force)

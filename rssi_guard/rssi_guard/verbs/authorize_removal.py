@@ -8,16 +8,16 @@ Example:
 
 import argparse
 
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    operating.add_packages(parser)
-    operating.add_minutes(parser)
-    operating.add_reason(parser)
-    operating.add_request_arguments(parser)
+    operator_request.add_packages(parser)
+    operator_request.add_minutes(parser)
+    operator_request.add_reason(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     fields = {'packages': args.packages, 'duration_s': 60 * args.minutes, 'reason': args.reason}
-    return operating.request(args, 'authorize_removal', **fields)
+    return operator_request.send(args, 'authorize_removal', **fields)

@@ -1,6 +1,6 @@
 """Print the region of each point in a readings file, as CSV.
 
-Each point is judged from its last 20 rounds (the model's window), or from as many as it has. A
+Each point is classified from its last 20 rounds (the model's window), or from as many as it has. A
 point at which nothing was heard is `unknown`.
 
 Example:

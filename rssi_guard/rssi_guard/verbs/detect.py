@@ -9,7 +9,6 @@ Example:
 """
 
 import argparse
-import csv
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -31,10 +30,10 @@ def run(args: argparse.Namespace) -> None:
     from itertools import chain
 
     from movement_detector.model import load_model
-    from movement_detector.offline import Onset, detect
+    from movement_detector.offline import detect
     from movement_detector.settings import DetectorSettings
     from rssi_common.readings import stream_readings
-    from rssi_common.spreadsheet import as_text
+    from rssi_guard.onset_csv import print_onsets
 
     settings = None
     if args.vehicle:
@@ -42,18 +41,13 @@ def run(args: argparse.Namespace) -> None:
 
         settings = load_vehicle(args.vehicle).settings(DetectorSettings)
     model = load_model(args.model)
-    blocks = _naming_unguarded(stream_readings(args.readings, model.anchors, timed=True))
+    blocks = _report_unarmed(stream_readings(args.readings, model.anchors, timed=True))
     first = next(blocks)  # a file that is refused prints nothing, not even a header
-    table = csv.writer(sys.stdout, lineterminator='\n')
-    table.writerow(Onset._fields)
-    table.writerows(
-        (as_text(point), round(time_s, 3), level, cause)
-        for point, time_s, level, cause in detect(model, chain([first], blocks), settings)
-    )
+    print_onsets(detect(model, chain([first], blocks), settings), decimals=3)
 
 
-def _naming_unguarded(blocks: Iterable['Readings']) -> Iterator['Readings']:
-    """Pass the blocks on. Then name the points that were never armed: they could raise no alarm."""
+def _report_unarmed(blocks: Iterable['Readings']) -> Iterator['Readings']:
+    """Yield the blocks. Then name the points that were never armed: they could raise no alarm."""
     import numpy as np
 
     from movement_detector.offline import ARM_AFTER_S

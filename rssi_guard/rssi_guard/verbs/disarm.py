@@ -12,21 +12,21 @@ Example:
 import argparse
 
 from rssi_common.errors import UserError
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('packages', nargs='*', metavar='PACKAGE', help='default: all')
-    operating.add_minutes(parser)
+    operator_request.add_minutes(parser)
     flags = {
-        '--delivered': 'sign them off for good',
+        '--delivered': 'sign them off permanently',
         '--all': 'with --delivered and no names: every package that is not in alarm',
         '--tag-removed': 'with --delivered: their tags were taken off and kept',
     }
     for flag, meaning in flags.items():
         parser.add_argument(flag, action='store_true', help=meaning)
-    operating.add_reason(parser)
-    operating.add_request_arguments(parser)
+    operator_request.add_reason(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         raise UserError('give either names or --all')
     if args.delivered and not (args.packages or args.all):
         raise UserError('which packages are delivered? Name them, or give --all')
-    return operating.request(
+    return operator_request.send(
         args,
         'disarm',
         packages=args.packages,

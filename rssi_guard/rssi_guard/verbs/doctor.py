@@ -1,4 +1,4 @@
-"""Check the set-up of this computer and of a vehicle, and say what to put right.
+"""Check the set-up of this computer and of a vehicle, and say what to correct.
 
 It changes nothing, and may run beside the nodes. The exit code is 1 if there is a problem, and 0
 if there are only warnings.
@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from rssi_common.errors import UserError, explain
-from rssi_guard.doctor.finding import Finding, Grade, problem
+from rssi_guard.doctor.finding import CheckStatus, Finding, problem
 from rssi_guard.options import add_namespace
 
 Check = Callable[[], Iterable[Finding]]
@@ -32,14 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    grades = set()
+    statuses = set()
     for subject, check in _checks(args).items():
         for finding in _findings(check):
-            grades.add(finding.grade)
-            print(f'{finding.grade.value:8} {subject:10} {finding.text}', flush=True)
+            statuses.add(finding.status)
+            print(f'{finding.status.value:8} {subject:10} {finding.text}', flush=True)
             if finding.advice:
                 print(f'{"":19} -> {finding.advice}')
-    return int(Grade.PROBLEM in grades)
+    return int(CheckStatus.PROBLEM in statuses)
 
 
 def _checks(args: argparse.Namespace) -> dict[str, Check]:
@@ -70,4 +70,4 @@ def _findings(check: Check) -> Iterator[Finding]:
     try:
         yield from check()
     except (UserError, OSError) as error:
-        yield problem(explain(error), 'Put that right, and check again.')
+        yield problem(explain(error), 'Correct this, and check again.')

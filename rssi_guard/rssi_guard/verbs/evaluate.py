@@ -64,15 +64,17 @@ def _survey(args: argparse.Namespace) -> str:
     survey = read_readings(args.readings, labelled=True)
     with needs_extra('train'):
         from rssi_guard.evaluation import plots, survey_report, surveys
-    plan = surveys.EvaluationPlan(args.splits, args.seed, args.epochs, args.window, args.sigmas)
+    settings = surveys.EvaluationSettings(
+        args.splits, args.seed, args.epochs, args.window, args.sigmas
+    )
     try:
-        first = surveys.Split(survey, plan, 0)
-        curves, outcomes = surveys.learning_curves(first), surveys.compare(survey, plan)
+        first = surveys.Split(survey, settings, 0)
+        curves, results = surveys.learning_curves(first), surveys.compare(survey, settings)
     except SurveyError as error:
         raise UserError(f'{args.readings}: {error}') from None
     if paths:
         write_atomic(paths[0], plots.plot_curves(curves))
-        confusions = survey_report.final_confusions(curves, outcomes)
+        confusions = survey_report.final_confusions(curves, results)
         write_atomic(paths[1], plots.plot_confusions(confusions))
         write_atomic(paths[2], survey_report.curves_csv(curves))
-    return survey_report.survey_report(first, curves, outcomes)
+    return survey_report.survey_report(first, curves, results)

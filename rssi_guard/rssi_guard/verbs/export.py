@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
 
     recording = open_recording(args)
     if args.out.is_file() and args.out.suffix.lower() != '.csv':
-        raise UserError(f'{args.out} exists and is no CSV file; choose another --out')
+        raise UserError(f'{args.out} exists and is not a CSV file; choose another --out')
     check_new(args.out, args.force)
     with replacing(args.out, private=True) as file:
         for number, readings in enumerate(readings_of(recording)):

@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
     )
     with replacing(args.out) if args.out else nullcontext(sys.stdout.buffer) as out:
         summary = convert(files, out, options)
-    print(*summary.accounts, sep='\n', file=sys.stderr)
+    print(*summary.line_counts, sep='\n', file=sys.stderr)
     shares = (f'{name} {count / summary.rounds:.0%}' for name, count in summary.heard.items())
     print(f'Rounds: {summary.rounds:,}. Points: {summary.points:,}.', file=sys.stderr)
     print(f'Heard: {", ".join(shares)}.', file=sys.stderr)

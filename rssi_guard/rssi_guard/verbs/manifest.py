@@ -1,6 +1,6 @@
 """Print or change the packages that a vehicle carries.
 
-A running vehicle follows at once. A package in custody stays guarded, with the tag that it has,
+A running vehicle uses the change at once. A package in custody stays guarded, with the tag that it has,
 until an operator acts; until then the vehicle is not secure. A table needs the columns package and
 tag, and may have a description. A table with no rows is an empty truck. A new --shipment without a
 table drops the packages that are delivered or missing.
@@ -64,33 +64,33 @@ def _edit(args: argparse.Namespace) -> None:
         wanted_nodes(vehicle)  # a file with an error in any section would not start the nodes
         custody, removed = read_custody(args.vehicle), list(args.remove)
         if args.shipment is not None:
-            document['shipment'] = _tidy(args.shipment)
+            document['shipment'] = _normalise(args.shipment)
             if table is None and document['shipment'] != vehicle.shipment:
                 removed += [name for name in closed_packages(custody) if name in vehicle.packages]
-        packages = _changed(vehicle, table, removed, args)
+        packages = _new_packages(vehicle, table, removed, args)
         notes = check_against_custody(custody, {name: p['tag'] for name, p in packages.items()})
         if table is not None or not vehicle.packages:
             document['packages'] = packages
         else:
-            _amend(document['packages'], packages, removed)
+            _update_entries(document['packages'], packages, removed)
     for note in notes:
         print(note, file=sys.stderr)
 
 
-def _amend(entries: Any, packages: dict[str, dict[str, str]], removed: list[str]) -> None:
-    """Leave the other entries as they were typed, with their comments."""
+def _update_entries(entries: Any, packages: dict[str, dict[str, str]], removed: list[str]) -> None:
+    """Remove and add entries. The others stay as they were typed, with their comments."""
     for name in set(removed):
         del entries[name]
     for name, entry in packages.items():
         entries.setdefault(name, entry)
 
 
-def _tidy(text: str) -> str:
+def _normalise(text: str) -> str:
     """Spell a name as an operator will type it: single spaces, and accents composed."""
     return unicodedata.normalize('NFC', ' '.join(text.split()))
 
 
-def _changed(
+def _new_packages(
     vehicle: Vehicle, table: list[_Row] | None, removed: list[str], args: argparse.Namespace
 ) -> dict[str, dict[str, str]]:
     listed = [(each.name, each.tag, each.description) for each in vehicle.packages.values()]
@@ -100,7 +100,9 @@ def _changed(
             raise UserError(f'no package "{name}" is listed. {suggest(name, names)}')
     rows = [row for row in rows if row[0] not in removed]
     if args.add:
-        rows.append((_tidy(args.add[0]), _tidy(args.add[1]), _tidy(args.description)))
+        rows.append(
+            (_normalise(args.add[0]), _normalise(args.add[1]), _normalise(args.description))
+        )
 
     tags = {tag.casefold(): tag for tag in vehicle.tags}
     packages: dict[str, dict[str, str]] = {}

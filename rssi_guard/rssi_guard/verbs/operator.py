@@ -1,7 +1,7 @@
 """List a vehicle's operators, add one, change a secret or remove one.
 
-A secret is asked for, or read from standard input. A running vehicle follows at once, and
-journals the change if packages are in custody.
+A secret is asked for, or read from standard input. A running vehicle uses the change at once,
+and journals it if packages are in custody.
 
 Example:
     rssi-guard operator truck/vehicle.yaml --add driver
@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from rssi_common.errors import UserError
-from rssi_guard.operating import read_secret
+from rssi_guard.operator_request import read_secret
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

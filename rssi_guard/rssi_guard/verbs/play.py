@@ -2,9 +2,8 @@
 
 Each point gets a simulated tag, and all start together. What the nodes raise is printed as
 `detect` prints it, up to each point's last row; after that its tag is silent, and the nodes say so.
-With --vehicle, the nodes are those that you have started. Otherwise they are started for the
-occasion, and arm each package after 15 s, as `detect` does. Radios give whole dBm, so readings are
-rounded.
+With --vehicle, the nodes are those that you have started. Otherwise it starts its own nodes, which
+arm each package after 15 s, as `detect` does. Radios give whole dBm, so readings are rounded.
 
 Example:
     rssi-guard play tracks.csv --model model.npz
@@ -12,10 +11,9 @@ Example:
 """
 
 import argparse
-import csv
 import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +23,6 @@ from rssi_common.ros.dds import HIGHEST_DOMAIN
 from rssi_guard.options import add_namespace, number
 
 if TYPE_CHECKING:
-    from movement_detector.offline import Onset
     from rssi_common.readings import Readings
     from rssi_sim.player import Track
 
@@ -50,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from movement_detector.model import load_model
     from rssi_common.vehicle import load_vehicle
-    from rssi_guard import playback
+    from rssi_guard.onset_csv import print_onsets
+    from rssi_guard.ros import playback
     from rssi_sim import DEMO_MODEL
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that our nodes end with us
@@ -62,9 +60,9 @@ def run(args: argparse.Namespace) -> None:
         model = args.model or DEMO_MODEL
         anchors = load_model(model).anchors
         tracks = _tracks(args, anchors, MAX_POINTS)
-        onsets = playback.play_into_own_nodes(model, anchors, tracks, args.namespace, args.domain)
+        onsets = playback.play_into_new_nodes(model, anchors, tracks, args.namespace, args.domain)
     with closing(onsets):
-        _print(onsets)
+        print_onsets(onsets, decimals=2, flush=True)
 
 
 def _tracks(args: argparse.Namespace, anchors: Sequence[str], most: int) -> list['Track']:
@@ -101,14 +99,3 @@ def _simulate(kind: str, anchors: Sequence[str], seed: int) -> 'Readings':
     first_s = max(0, (truth.earliest_s or truth.theft_s) - LEAD_IN_S)
     print(f'Playing from {first_s:.1f} s. The theft is at {truth.theft_s:g} s.', file=sys.stderr)
     return readings.take(readings.time_s >= first_s)
-
-
-def _print(onsets: Iterable['Onset']) -> None:
-    from movement_detector.offline import Onset
-    from rssi_common.spreadsheet import as_text
-
-    table = csv.writer(sys.stdout, lineterminator='\n')
-    table.writerow(Onset._fields)
-    for point, time_s, level, cause in onsets:
-        table.writerow((as_text(point), round(time_s, 2), level, cause))
-        sys.stdout.flush()

@@ -6,14 +6,14 @@ Example:
 
 import argparse
 
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    operating.add_packages(parser)
-    operating.add_reason(parser)
-    operating.add_request_arguments(parser)
+    operator_request.add_packages(parser)
+    operator_request.add_reason(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return operating.request(args, 'recover', packages=args.packages, reason=args.reason)
+    return operator_request.send(args, 'recover', packages=args.packages, reason=args.reason)

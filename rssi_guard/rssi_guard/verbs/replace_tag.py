@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 from rssi_common.vehicle import editing, load_vehicle
-from rssi_guard import operating
+from rssi_guard import operator_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('vehicle', type=Path, metavar='VEHICLE', help='the vehicle file')
     add('package', metavar='PACKAGE', help='as the manifest names it')
     add('tag', nargs='?', default='', metavar='TAG', help='default: the one in the manifest')
-    operating.add_reason(parser)
-    operating.add_request_arguments(parser)
+    operator_request.add_reason(parser)
+    operator_request.add_operator(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     vehicle = load_vehicle(args.vehicle)
     tag = {name.casefold(): name for name in vehicle.tags}.get(args.tag.casefold(), args.tag)
-    code = operating.request(args, 'replace_tag', package=args.package, tag=tag, reason=args.reason)
+    code = operator_request.send(
+        args, 'replace_tag', package=args.package, tag=tag, reason=args.reason
+    )
     listed = vehicle.packages.get(args.package)
     if code == 0 and listed and tag not in ('', listed.tag):
         with editing(args.vehicle) as document:

@@ -58,4 +58,4 @@ def _check_replaceable(path: Path, start: bytes) -> None:
     if path.exists():
         with open(path, 'rb') as file:
             if file.read(len(start)) not in (start, b''):
-                raise UserError(f'{path} exists and is no earlier report; choose another --out')
+                raise UserError(f'{path} exists and is not an earlier report; choose another --out')

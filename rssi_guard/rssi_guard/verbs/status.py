@@ -1,4 +1,4 @@
-"""Show how a running vehicle stands: the answer, each package and any faults.
+"""Show the state of a running vehicle: a summary, each package and any faults.
 
 The exit code is 0 only if all packages are aboard and guarded, 1 if not, and 2 if the detector is
 not reporting.
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
     with Client(args.namespace) as client:
         inbox = client.listen(topics.ALARM)
-        try:  # the first state is a latched one, which a hung detector would still hand out
+        try:  # the first state is a latched one, which DDS sends even if the detector hangs
             state = inbox.wait_for(lambda each: each is not inbox.messages[0], args.wait)
         except TimeoutError:
             raise UserError(

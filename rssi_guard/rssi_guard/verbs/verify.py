@@ -1,6 +1,6 @@
 """Verify a journal's hash chain, and name the first record that is edited or missing.
 
-A chain cannot show that its end was cut off, or that all of it was written anew. For that, pass a
+A chain cannot show that its end was cut off, or that all of it was rewritten. For that, pass a
 head that was kept off the vehicle, such as one from the uplink. The exit code is 1 on a problem.
 
 Example:

@@ -1,11 +1,10 @@
-"""What the verbs that act on a running vehicle share: the credential, the call and its answer."""
+"""An operator's request to a running vehicle: its arguments, its credential and its response."""
 
 import argparse
 import getpass
 import json
 import sys
 from contextlib import suppress
-from typing import Any
 
 from movement_detector.settings import MAX_RELEASE_S
 from rssi_common.errors import UserError
@@ -14,7 +13,8 @@ from rssi_guard.options import add_namespace, number
 EXIT_REFUSED = 1
 
 
-def add_request_arguments(parser: argparse.ArgumentParser) -> None:
+def add_operator(parser: argparse.ArgumentParser) -> None:
+    """Add `--operator` and `--namespace`, which `send` needs."""
     parser.add_argument(
         '--operator',
         required=True,
@@ -24,14 +24,17 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_packages(parser: argparse.ArgumentParser) -> None:
+    """Add the names of one or more packages."""
     parser.add_argument('packages', nargs='+', metavar='PACKAGE', help='as the manifest names them')
 
 
 def add_reason(parser: argparse.ArgumentParser) -> None:
+    """Add `--reason`."""
     parser.add_argument('--reason', default='', help='for the journal')
 
 
 def add_minutes(parser: argparse.ArgumentParser) -> None:
+    """Add `--minutes`, the length of a release."""
     parser.add_argument(
         '--minutes',
         type=number(float, 0.01, MAX_RELEASE_S // 60),
@@ -41,7 +44,7 @@ def add_minutes(parser: argparse.ArgumentParser) -> None:
 
 
 def read_secret(prompt: str) -> str:
-    """Never from an argument, which every user of the computer could read."""
+    """Read a secret from the terminal or standard input. Any user could read an argument."""
     secret = ''
     with suppress(EOFError):
         if sys.stdin:
@@ -51,21 +54,16 @@ def read_secret(prompt: str) -> str:
     return secret.rstrip('\r\n')
 
 
-def request(args: argparse.Namespace, service_name: str, **fields: Any) -> int:
-    """Call one of the detector's services, print its answer, and return the exit code."""
-    from rssi_common.ros.client import Client
-    from rssi_common.ros.topics import SERVICES
-    from rssi_msgs.msg import Credential
+def send(args: argparse.Namespace, service: str, **fields: object) -> int:
+    """Call one of the detector's services, print its response, and return the exit code."""
+    from rssi_guard.ros.services import call_detector
 
-    service = next(each for each in SERVICES if each.name == service_name)
     secret = read_secret(f'Secret of {args.operator}: ')
     try:
         json.dumps([args.operator, secret, fields], ensure_ascii=False).encode()
     except UnicodeEncodeError:
         raise UserError('a name, the secret or the reason is not valid UTF-8') from None
-    credential = Credential(operator_name=args.operator, secret=secret)
-    with Client(args.namespace) as client:
-        answer = client.call(service, service.type.Request(credential=credential, **fields))
-    findings = [f'  - {finding}' for finding in getattr(answer, 'not_ready', ())]
-    print(answer.message, *findings, sep='\n', file=sys.stdout if answer.success else sys.stderr)
-    return 0 if answer.success else EXIT_REFUSED
+    result = call_detector(args.namespace, service, args.operator, secret, fields)
+    reasons = [f'  - {reason}' for reason in result.not_ready]
+    print(result.message, *reasons, sep='\n', file=sys.stdout if result.success else sys.stderr)
+    return 0 if result.success else EXIT_REFUSED

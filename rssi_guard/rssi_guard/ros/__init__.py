@@ -1,0 +1,1 @@
+"""The code of the command that imports ROS. Only the verbs that need ROS load it."""
