@@ -31,6 +31,7 @@ def rows_of(*arguments):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not WALKS.exists(), reason='needs the measured walks in ../shared/real')
 def test_measured_walks_raise_what_detect_says_within_a_round(tmp_path):
     model, tracks = tmp_path / 'model.npz', tmp_path / 'tracks.csv'
@@ -46,8 +47,8 @@ def test_measured_walks_raise_what_detect_says_within_a_round(tmp_path):
     assert [row[3] for row in live] == pytest.approx([row[3] for row in expected], abs=ROUND_S)
 
 
+@pytest.mark.slow
 def test_it_plays_twice_into_nodes_that_are_running(tmp_path, domain, client):
-
     anchors = [f'ap{number}' for number in range(1, 10)]
     path = write_vehicle(tmp_path, anchors, 2, DEMO_MODEL)
     tracks = tmp_path / 'tracks.csv'

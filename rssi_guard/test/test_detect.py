@@ -50,6 +50,7 @@ def test_the_command_names_the_stolen_package_and_no_other(tmp_path, capsys):
     assert 25 < float(alarms[0][1]) < 40
 
 
+@pytest.mark.slow
 def test_a_point_that_was_never_guarded_is_named_even_in_an_ascii_locale(tmp_path):
     trip = replace(THEFT, points=('Fût', 'Tür'))
     write_readings(tmp_path / 'é.csv', trip.rows((trip.point == 0) | (trip.time_s < 14.9)))
@@ -69,6 +70,7 @@ def test_a_package_that_is_outside_alarms_when_it_is_armed():
     assert [row for row in onsets(outside) if row[2] == 'alarm'] == [('a', 15, 'alarm', 'outside')]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.integers(0, 250), st.integers(1, 80))
 def test_empty_rows_and_a_gap_mean_the_same(first, count):
@@ -83,6 +85,7 @@ def test_empty_rows_and_a_gap_mean_the_same(first, count):
     assert [row for row in found if row[2] == 'alarm'] == expected
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.integers(1, 699), unique=True, max_size=6).map(sorted))
 def test_no_cut_into_blocks_and_no_later_row_changes_an_onset(cuts):

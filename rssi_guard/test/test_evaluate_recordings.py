@@ -81,6 +81,7 @@ def test_a_recording_that_guards_nothing_is_refused(model, recording):
         score_labelled(model, recording(a=[inside(4)], b=[outside(60)]))
 
 
+@pytest.mark.slow
 def test_simulated_shipments_are_scored_by_their_truth(tmp_path, capsys):
     options = ['--benign-hours', '0.1', '--thefts', '1', '--out', str(tmp_path)]
     assert main(['simulate', 'shipments', *options]) == 0

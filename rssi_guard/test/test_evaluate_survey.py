@@ -32,10 +32,12 @@ def papers_error(survey, splits, **settings):
     return np.mean([split.evaluate(surveys.PAPER).error for split in found])
 
 
+@pytest.mark.slow
 def test_the_papers_method_matches_the_papers_error_on_its_simulated_truck():
     assert papers_error(generate.survey(Truck('A'), 6, points=4000, seed=1), splits=1) <= 0.0083
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not UCI.exists(), reason='the measured data are not in ../shared/real')
 @pytest.mark.parametrize('window', [1, 20])
 def test_the_papers_method_errs_at_most_four_percent_on_measured_wifi(window):
@@ -49,6 +51,7 @@ def test_the_papers_counts_give_the_papers_rates():
     assert confusion.missed_and_false(per_class=True) == (22 / 2307, 3 / 727)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
 def test_the_figures_agree_with_scikit_learn(pairs):
     true, answer = np.array(pairs).T
@@ -68,6 +71,7 @@ def test_a_split_keeps_each_point_whole_and_each_region_in_proportion(survey):
     assert first.test.points == surveys.Split(survey, surveys.EvaluationSettings(), 0).test.points
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_figures_and_writes_the_plots(survey, tmp_path, capsys):
     write_readings(path := tmp_path / 'survey.csv', survey)
     path.write_text(path.read_text().replace('rear', r'$\rear|$'))

@@ -98,6 +98,7 @@ def test_each_kind_of_log_gives_its_rounds(run, kind, encoding):
     assert lines[1:] == [',in,interior,-47,-60', ',in,interior,,-61']
 
 
+@pytest.mark.slow
 @given(st.sampled_from(['at', 'arduino', 'old arduino', 'plain']), st.data())
 def test_netassist_headers_may_fall_anywhere(scratch, kind, data):
     log = LOGS[kind] * 3
@@ -268,6 +269,7 @@ def test_tags_in_one_table_do_not_mix(run):
     assert lines[1:] == ['0.0,t1,interior,-40,-41', '0.0,t2,rear,-70,']
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1000), st.booleans())
 def test_a_long_table_in_any_order_sorts_on_disk(scratch, seed, staggered):
     rng = np.random.default_rng(seed)
@@ -354,6 +356,7 @@ SAMPLES = [
 ]
 
 
+@pytest.mark.slow
 @given(st.sampled_from(SAMPLES), st.randoms(use_true_random=False))
 def test_a_damaged_file_gives_a_readable_result_or_a_message(scratch, sample, random):
     data = sample.encode()

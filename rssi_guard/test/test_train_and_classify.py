@@ -17,6 +17,7 @@ def run(tmp_path, monkeypatch, capsys):
     return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
 
 
+@pytest.mark.slow
 def test_each_point_is_classified_by_its_last_twenty_rounds(run, tmp_path):
     for _ in range(2):  # a model may be replaced
         assert run('train', 'survey.csv', '--out', 'model', '--method', 'paper')[0] == 0

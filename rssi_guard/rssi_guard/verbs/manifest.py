@@ -1,6 +1,6 @@
 """Print or change the packages that a vehicle carries.
 
-A running vehicle uses the change at once. A package in custody stays guarded, with the tag that it has,
+A running vehicle uses the change at once. A package in custody stays guarded, with its current tag,
 until an operator acts; until then the vehicle is not secure. A table needs the columns package and
 tag, and may have a description. A table with no rows is an empty truck. A new --shipment without a
 table drops the packages that are delivered or missing.
