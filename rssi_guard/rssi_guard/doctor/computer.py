@@ -9,6 +9,7 @@ from datetime import datetime, timezone
 from importlib.util import find_spec
 from pathlib import Path
 
+from rssi_common.ros import dds
 from rssi_common.vehicle import Vehicle
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
 from rssi_records.recorder.settings import RecorderSettings
@@ -18,13 +19,31 @@ _CLOCK_TOLERANCE_S = 300
 
 
 def check_ros() -> Iterator[Finding]:
-    """Check that ROS can be loaded, and that it delivers messages."""
+    """Check that ROS can be loaded, and that it delivers messages on this computer only."""
+    domain = dds.live_domain()
     try:
         from rssi_guard.ros.delivery_check import check_delivery
     except ImportError as error:
         yield problem(f'cannot load ROS: {error}', 'Source the workspace, or run `make setup`.')
+        return
+    delivered, middleware, exposure = check_delivery()
+    if delivered:
+        yield ok(f'{middleware} delivers; the domain is {domain}')
     else:
-        yield from check_delivery()
+        yield problem(
+            'a message between two nodes did not arrive',
+            'Bring the loopback interface up, and let the firewall pass UDP on it.',
+        )
+    if exposure:
+        yield problem(
+            f'other computers can reach the topics: {exposure}',
+            'Set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or enforce SROS2.',
+        )
+    if os.environ.get('ROS_SECURITY_ENABLE') == 'true' and not dds.is_secured():
+        yield warning(
+            'SROS2 is on but not enforced, so the nodes stay on loopback',
+            'Set ROS_SECURITY_STRATEGY=Enforce.',
+        )
 
 
 def check_training() -> Iterator[Finding]:
