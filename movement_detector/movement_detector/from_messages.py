@@ -12,7 +12,7 @@ from rssi_common.stamps import seconds_of
 
 def saved_from_message(state: Any) -> SavedState:
     """Return the custody and the latched alarms of an AlarmState."""
-    saved = SavedState(in_touch=state.steady_s > 0)
+    saved = SavedState(tags_connected=state.steady_s > 0)
     for package in state.packages:
         saved.packages[package.name] = SavedPackage(
             package.tag,

@@ -34,7 +34,7 @@ class Bench:
         self.guard = VehicleGuard(
             truck or vehicle(), DetectorSettings(**settings), saved or SavedState(), stamp
         )
-        self.signs = {
+        self.flags = {
             'a': DetectionFlag.INSIDE,
             'b': DetectionFlag.INSIDE,
         }  # a tag that is left out is silent
@@ -56,12 +56,12 @@ class Bench:
         for _ in range(round(seconds * 5)):
             self.skip(0.2)
             live = [
-                EstimatedRound(tag, self.steady_s, int(signs), **self.extras.get(tag, {}))
-                for tag, signs in self.signs.items()
+                EstimatedRound(tag, self.steady_s, int(flags), **self.extras.get(tag, {}))
+                for tag, flags in self.flags.items()
             ]
             ages = {anchor: 0.5 if anchor in alive else 99.0 for anchor in ANCHORS}
             heard = alive if live else []
-            self.guard.take(
+            self.guard.on_batch(
                 EstimateBatch(
                     self.driver_run,
                     self.steady_s,

@@ -96,7 +96,7 @@ class Trip:
 
     def unload(self):
         assert self.bench.act('disarm', 'drum', '007', delivered=True).success
-        self.bench.signs = dict.fromkeys('ab', DetectionFlag.OUTSIDE)
+        self.bench.flags = dict.fromkeys('ab', DetectionFlag.OUTSIDE)
         return self.run(15).run(0)
 
     def standing(self, level):
@@ -399,7 +399,7 @@ def test_a_disk_that_blocks_delays_no_alarm_and_is_a_fault(trip, monkeypatch):
         answers.wait(30)
         return stat(path, **options)
 
-    trip.bench.signs['a'] = DetectionFlag.OUTSIDE
+    trip.bench.flags['a'] = DetectionFlag.OUTSIDE
     with monkeypatch.context() as patch:
         patch.setattr(Path, 'stat', blocking_stat)
         for _ in range(3):

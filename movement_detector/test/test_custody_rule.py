@@ -77,7 +77,7 @@ class Trip(RuleBasedStateMachine):
     @rule(seconds=durations | st.just(65.0))
     def wait(self, seconds):
         where = dict.fromkeys(TAGS, 'box') | {p.tag: p.place for p in self.truth.values() if p.tag}
-        self.bench.signs = {tag: SIGNS[place] for tag, place in where.items() if place != 'far'}
+        self.bench.flags = {tag: SIGNS[place] for tag, place in where.items() if place != 'far'}
         for _ in range(round(seconds * 5)):
             self.bench.run(0.2)
             self.started_s += 0.2
@@ -106,7 +106,7 @@ class Trip(RuleBasedStateMachine):
         self.manifest = {n: t for n, t in self.manifest.items() if n != name and t != tag}
         if tag:
             self.manifest[name] = tag
-        self.bench.guard.follow(self.file())
+        self.bench.guard.reload(self.file())
 
     @rule(name=names, place=places)
     def put_all_right_and_move(self, name, place):
@@ -122,7 +122,7 @@ class Trip(RuleBasedStateMachine):
     @rule()
     def rename_shipment(self):
         self.shipment += 1
-        self.bench.guard.follow(self.file())
+        self.bench.guard.reload(self.file())
 
     @rule(name=names, delivered=st.booleans(), seconds=st.sampled_from([2.0, 10.0, 100.0]))
     def release(self, name, delivered, seconds):
@@ -145,7 +145,7 @@ class Trip(RuleBasedStateMachine):
 
     @rule(name=names, force=st.booleans())
     def arm(self, name, force):
-        self.bench.guard.hear_node('siren', True, [])
+        self.bench.guard.on_node_status('siren', True, [])
         if self.bench.act('arm', name, force=force).success:
             self.truth[name].allowed_s = 0.0
 
@@ -204,7 +204,7 @@ class Trip(RuleBasedStateMachine):
 
     @rule(seconds=st.sampled_from([3.0, 30.0]), restart=st.booleans(), name=names, place=places)
     def stall_the_stream(self, seconds, restart, name, place):
-        self.bench.guard.starve(seconds)
+        self.bench.guard.on_input_timeout(seconds)
         assert not self.secure
         self.bench.skip(seconds)
         self.elapse(seconds)

@@ -25,15 +25,15 @@ class Pipeline:
         self.bench.events.clear()
         return self
 
-    def deliver(self, sent_at, read_at=None, signs=DetectionFlag.INSIDE, tags='ab'):
+    def deliver(self, sent_at, read_at=None, flags=DetectionFlag.INSIDE, tags='ab'):
         read_s = (sent_at if read_at is None else read_at) + self.ahead_s
-        rounds = [EstimatedRound(tag, read_s, int(signs)) for tag in tags]
+        rounds = [EstimatedRound(tag, read_s, int(flags)) for tag in tags]
         ages = dict.fromkeys(ANCHORS, 0.5)
         batch = EstimateBatch(
             self.run, sent_at + self.ahead_s, EPOCH, rounds, ANCHORS, ANCHORS, ages
         )
-        self.freshness.take(batch, self.now)
-        self.guard.take(batch)
+        self.freshness.on_batch(batch, self.now)
+        self.guard.on_batch(batch)
         return self.secure
 
     def flow(self, seconds, **options):
@@ -57,7 +57,7 @@ def test_a_slow_filter_is_a_warning_then_an_alarm_and_its_backlog_is_still_judge
         secure.append(pipeline.deliver(sent_at))
     assert secure == [True] + [False] * 9
     assert pipeline.bench.raised(Level.WARNING, Level.ALARM) == [('', 'monitoring_lost:delay')] * 2
-    pipeline.deliver(sent_at := sent_at + 0.2, signs=DetectionFlag.OUTSIDE, tags='a')
+    pipeline.deliver(sent_at := sent_at + 0.2, flags=DetectionFlag.OUTSIDE, tags='a')
     while sent_at < pipeline.now - 0.2:
         pipeline.deliver(sent_at := sent_at + 0.2)
     assert ('drum', 'outside') in pipeline.bench.raised(Level.ALARM)

@@ -20,17 +20,17 @@ def test_a_quiet_trip_is_secure_and_says_nothing():
 
 def test_an_alarm_latches_until_it_is_acknowledged_and_its_cause_has_gone():
     bench = Bench().armed()
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     bench.run(1)
-    bench.signs['a'] = DetectionFlag.INSIDE
+    bench.flags['a'] = DetectionFlag.INSIDE
     bench.run(5)
     assert bench.guard.sounding
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('acknowledge')
     assert (bench.guard.level, bench.guard.sounding) == (ALARM, False)
-    bench.signs['a'] = DetectionFlag(0)  # not knowing is no confirmation
+    bench.flags['a'] = DetectionFlag(0)  # not knowing is no confirmation
     assert bench.run(5).guard.level is ALARM
-    bench.signs['a'] = DetectionFlag.INSIDE
+    bench.flags['a'] = DetectionFlag.INSIDE
     assert bench.run(1).guard.level is Level.NORMAL
     kinds = [event.kind for event in bench.events if event.level is ALARM]
     assert kinds == ['raised', 'raised', 'acknowledged', 'cleared']
@@ -39,9 +39,9 @@ def test_an_alarm_latches_until_it_is_acknowledged_and_its_cause_has_gone():
 @pytest.mark.parametrize(('gap_s', 'warnings', 'alarms'), [(1.6, 0, 0), (9.6, 1, 0), (10.2, 1, 1)])
 def test_gaps_under_the_timeout_stay_quiet_and_longer_ones_alarm_once(gap_s, warnings, alarms):
     bench = Bench().armed()
-    del bench.signs['a']
+    del bench.flags['a']
     bench.run(gap_s)
-    bench.signs['a'] = DetectionFlag.INSIDE
+    bench.flags['a'] = DetectionFlag.INSIDE
     bench.run(30)
     assert bench.raised(WARNING) == [('drum', 'silent')] * warnings
     assert bench.raised(ALARM) == [('drum', 'silent')] * alarms
@@ -60,14 +60,14 @@ def test_a_scanning_tag_gets_timeouts_of_its_own_pace():
 
 def test_lost_signal_clears_no_warning():
     bench = Bench().armed()
-    bench.signs['a'] = DetectionFlag.DOUBTFUL
-    bench.run(1).signs.pop('a')
+    bench.flags['a'] = DetectionFlag.DOUBTFUL
+    bench.run(1).flags.pop('a')
     assert 'cleared' not in bench.run(8).kinds()
 
 
 def test_rounds_that_hear_nothing_are_silence():
     bench = Bench().armed()
-    del bench.signs['a']
+    del bench.flags['a']
     for _ in range(55):
         bench.run(0.2, [EstimatedRound('a', bench.steady_s, None)])
     assert bench.raised(ALARM) == [('drum', 'silent')]
@@ -85,7 +85,7 @@ def test_a_broken_seal_is_an_alarm_and_a_low_battery_one_fault():
 
 def test_a_spare_tag_raises_nothing_but_a_forgery_of_it_does():
     bench = Bench().armed()
-    bench.signs['spare'] = DetectionFlag.OUTSIDE
+    bench.flags['spare'] = DetectionFlag.OUTSIDE
     bench.run(5, notices=[Notice('rebooted', 'spare', 'spare')])
     assert bench.events == []
     bench.run(5, notices=[Notice('authentication_failed', 'spare', 'spare')])
@@ -98,8 +98,8 @@ def test_a_spare_tag_raises_nothing_but_a_forgery_of_it_does():
 )
 def test_backlog_raises_an_alarm_only_if_it_agrees_and_fills_a_gap(ages_s, alarms):
     bench = Bench().armed().run(20)
-    del bench.signs['a']
-    bench.run(5).signs['a'] = DetectionFlag.INSIDE
+    del bench.flags['a']
+    bench.run(5).flags['a'] = DetectionFlag.INSIDE
     late = [
         EstimatedRound('a', bench.steady_s - age, DetectionFlag.OUTSIDE, backlog=True)
         for age in ages_s
@@ -109,9 +109,9 @@ def test_backlog_raises_an_alarm_only_if_it_agrees_and_fills_a_gap(ages_s, alarm
 
 def test_backlog_is_no_sign_of_life_and_clears_nothing():
     bench = Bench().armed()
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('acknowledge')
-    del bench.signs['a']
+    del bench.flags['a']
     for _ in range(55):
         bench.run(0.2, [EstimatedRound('a', bench.steady_s, DetectionFlag.INSIDE, backlog=True)])
     assert [c.raised.cause for c in bench['drum'].conditions.of(ALARM)] == ['outside', 'silent']
@@ -122,7 +122,7 @@ def test_a_dead_anchor_is_a_fault_and_with_a_door_open_an_alarm():
     bench.dead = {'sill'}
     assert bench.run(6).raised(FAULT, ALARM) == [('', 'anchor_lost:sill')]
     assert bench.guard.level is Level.NORMAL
-    bench.guard.hear_door(True)
+    bench.guard.on_door(True)
     assert bench.run(1).raised(ALARM) == [('', 'anchor_lost:sill')]
     assert 'door_opened' in bench.kinds()
 
@@ -130,7 +130,7 @@ def test_a_dead_anchor_is_a_fault_and_with_a_door_open_an_alarm():
 def test_an_anchor_that_died_long_ago_does_not_alarm_at_every_stop():
     bench = Bench().armed()
     bench.dead = {'sill'}
-    bench.run(300).guard.hear_door(True)
+    bench.run(300).guard.on_door(True)
     assert bench.run(5).raised(ALARM) == []
 
 
@@ -142,18 +142,18 @@ def test_an_anchor_that_another_tag_hears_is_not_lost():
 
 def test_a_lost_access_point_is_not_blamed_on_the_anchors():
     bench = Bench().armed().run(15)
-    bench.guard.hear_door(True)
-    signs, bench.signs, bench.dead = bench.signs, {}, {'left', 'right', 'sill'}
+    bench.guard.on_door(True)
+    flags, bench.flags, bench.dead = bench.flags, {}, {'left', 'right', 'sill'}
     bench.run(9)
-    bench.signs, bench.dead = signs, set()
+    bench.flags, bench.dead = flags, set()
     assert [cause for _, cause in bench.run(0.4).raised(ALARM, FAULT)] == []
 
 
 def test_a_shut_door_silences_no_theft_and_events_carry_the_position():
     bench = Bench().armed()
-    bench.guard.hear_door(False)
-    bench.guard.sensors.hear_fix(Position(48.1, 11.5), bench.guard.now)
-    bench.run(1).signs['a'] = DetectionFlag.OUTSIDE
+    bench.guard.on_door(False)
+    bench.guard.sensors.on_fix(Position(48.1, 11.5), bench.guard.now)
+    bench.run(1).flags['a'] = DetectionFlag.OUTSIDE
     (event,) = bench.run(1).events
     assert (event.level, event.position) == (ALARM, Position(48.1, 11.5))
     assert event.last_inside.position == Position(48.1, 11.5)
@@ -162,7 +162,7 @@ def test_a_shut_door_silences_no_theft_and_events_carry_the_position():
 
 def test_stale_inputs_are_faults_and_a_stale_position_is_unknown():
     bench = Bench(door_sensor=True, external_alarms=('dose',)).armed()
-    bench.guard.sensors.hear_fix(Position(1, 2), bench.guard.now)
+    bench.guard.sensors.on_fix(Position(1, 2), bench.guard.now)
     stale = ['input_stale:door_open', 'input_stale:external/dose', 'input_stale:fix']
     assert [cause for _, cause in bench.run(11).raised(FAULT)] == stale
     assert bench.events[-1].position is None
@@ -170,15 +170,15 @@ def test_stale_inputs_are_faults_and_a_stale_position_is_unknown():
 
 def test_another_module_raises_a_latched_alarm():
     bench = Bench(external_alarms=('dose',)).armed()
-    bench.guard.hear_external('dose', True)
-    bench.guard.hear_external('dose', False)
+    bench.guard.on_external('dose', True)
+    bench.guard.on_external('dose', False)
     assert bench.run(1).raised(ALARM) == [('', 'external:dose')]
     assert bench.guard.sounding
 
 
 def test_a_node_that_stops_reporting_is_a_fault():
     bench = Bench(expected_nodes=('siren',)).armed()
-    bench.guard.hear_node('uplink', True, [Notice('output_failed')])
+    bench.guard.on_node_status('uplink', True, [Notice('output_failed')])
     causes = [cause for _, cause in bench.run(40).raised(FAULT)]
     assert causes == ['output_failed:uplink', 'node_lost:uplink', 'node_lost:siren']
 
@@ -188,7 +188,7 @@ def test_a_clock_that_steps_neither_raises_nor_hides_an_alarm(step_s, rounds, si
     bench = Bench().armed()
     bench.act('authorize_removal', 'crate')
     if silent:
-        del bench.signs['a']
+        del bench.flags['a']
     bench.run(rounds / 5).stamp += step_s
     bench.run(12)
     assert bench.raised(ALARM) == [('drum', 'silent')] * silent
@@ -203,11 +203,11 @@ def test_a_clock_that_steps_neither_raises_nor_hides_an_alarm(step_s, rounds, si
 )
 def test_secure_needs_a_fresh_round_with_no_bad_sign_and_no_alarm_so_far(script):
     bench = Bench().armed()
-    for signs, rounds in script:
-        bench.signs = {'b': DetectionFlag.INSIDE} | ({} if signs is None else {'a': signs})
+    for flags, rounds in script:
+        bench.flags = {'b': DetectionFlag.INSIDE} | ({} if flags is None else {'a': flags})
         bench.run(rounds / 5)
         unsafe = bench.raised(ALARM) or (
-            rounds > 10 if not signs else signs != DetectionFlag.INSIDE
+            rounds > 10 if not flags else flags != DetectionFlag.INSIDE
         )
         if unsafe:
             assert bench.guard.level > Level.NORMAL
@@ -216,7 +216,7 @@ def test_secure_needs_a_fresh_round_with_no_bad_sign_and_no_alarm_so_far(script)
 def test_rounds_that_come_late_end_a_silence_no_earlier_than_it_began():
     bench = Bench().armed()
     stalled_s = bench.steady_s
-    del bench.signs['a']
+    del bench.flags['a']
     bench.run(4).run(
         0.2, [EstimatedRound('a', stalled_s + n / 5, DetectionFlag.INSIDE) for n in range(1, 22)]
     )

@@ -12,7 +12,7 @@ ALARM, WARNING, FAULT = Level.ALARM, Level.WARNING, Level.FAULT
 
 def test_a_package_left_on_the_dock_is_not_secure_and_becomes_a_fault():
     bench = Bench()
-    bench.signs['b'] = DetectionFlag.OUTSIDE
+    bench.flags['b'] = DetectionFlag.OUTSIDE
     bench.run(61)
     assert (bench['drum'].custody, bench['crate'].custody) == (Custody.GUARDED, Custody.WAITING)
     assert bench.raised(WARNING, ALARM, FAULT) == [('crate', 'not_armed')]
@@ -21,7 +21,7 @@ def test_a_package_left_on_the_dock_is_not_secure_and_becomes_a_fault():
 
 def test_a_package_is_not_armed_while_it_is_carried_about():
     bench = Bench()
-    bench.signs['a'] = DetectionFlag.INSIDE | DetectionFlag.HANDLED
+    bench.flags['a'] = DetectionFlag.INSIDE | DetectionFlag.HANDLED
     assert bench.run(10)['drum'].custody is Custody.WAITING
 
 
@@ -31,7 +31,7 @@ def test_an_empty_vehicle_is_not_secure():
 
 def test_arming_says_what_is_not_ready():
     bench = Bench(arm_after_s=999)
-    bench.signs['a'], bench.extras['b'] = DetectionFlag.DOUBTFUL, {'battery_v': 3.7}
+    bench.flags['a'], bench.extras['b'] = DetectionFlag.DOUBTFUL, {'battery_v': 3.7}
     outcome = bench.run(3).act('arm')
     assert not outcome.success
     assert bench.guard.guarded == []
@@ -44,7 +44,7 @@ def test_arming_says_what_is_not_ready():
 
 def test_a_ready_vehicle_arms():
     bench = Bench(arm_after_s=999).run(3)
-    bench.guard.hear_node('siren', True, [])
+    bench.guard.on_node_status('siren', True, [])
     assert bench.act('arm').success
     assert bench.guard.level is Level.NORMAL
 
@@ -52,14 +52,14 @@ def test_a_ready_vehicle_arms():
 def test_a_removal_covers_one_package_for_a_limited_time():
     bench = Bench().armed()
     assert bench.act('authorize_removal', 'drum', duration_s=20).success
-    bench.signs = dict.fromkeys('ab', DetectionFlag.OUTSIDE)
+    bench.flags = dict.fromkeys('ab', DetectionFlag.OUTSIDE)
     assert bench.run(19).raised(ALARM) == [('crate', 'outside')]
     assert bench.run(2).raised(ALARM) == [('crate', 'outside'), ('drum', 'overdue')]
 
 
 def test_releasing_does_not_silence_an_alarm():
     bench = Bench().armed()
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('disarm', 'drum', delivered=True)
     assert bench.guard.sounding
     bench.act('acknowledge')
@@ -91,8 +91,8 @@ def test_a_bad_request_changes_nothing(kind, packages, options, message):
 @pytest.mark.parametrize('packages', ['{crate: {tag: b}}', '{drum: {tag: spare}, crate: {tag: b}}'])
 def test_editing_the_manifest_releases_nothing(packages):
     bench = Bench().armed()
-    bench.guard.follow(vehicle(packages))
-    bench.signs |= {'a': DetectionFlag.OUTSIDE, 'spare': DetectionFlag.INSIDE}
+    bench.guard.reload(vehicle(packages))
+    bench.flags |= {'a': DetectionFlag.OUTSIDE, 'spare': DetectionFlag.INSIDE}
     assert bench.run(1).raised(ALARM) == [('drum', 'outside')]
 
 
@@ -102,18 +102,18 @@ def test_a_delivered_package_that_the_next_shipment_lists_is_waiting():
     bench = bench.restarted().run(5)
     assert bench['drum'].custody is Custody.DELIVERED
     assert bench.guard.level is Level.NORMAL
-    bench.guard.follow(vehicle(shipment='two'))
+    bench.guard.reload(vehicle(shipment='two'))
     assert (bench['drum'].custody, bench['crate'].custody) == (Custody.WAITING, Custody.GUARDED)
 
 
 def test_a_restart_keeps_the_latch_and_says_nothing_false():
     bench = Bench().armed()
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     after = bench.run(1).restarted(off_s=45)
     assert (after['drum'].level, after['crate'].level) == (ALARM, Level.UNKNOWN)
     assert [e.duration_s for e in after.events if e.kind == 'gap'] == [45]
-    after.signs = {}
-    after.run(50).signs = dict.fromkeys('ab', DetectionFlag.INSIDE)
+    after.flags = {}
+    after.run(50).flags = dict.fromkeys('ab', DetectionFlag.INSIDE)
     assert after.run(1).raised(WARNING, ALARM) == [('', 'monitoring_lost')]
     assert after.guard.sounding
     after.act('acknowledge')
@@ -122,7 +122,7 @@ def test_a_restart_keeps_the_latch_and_says_nothing_false():
 
 def test_a_package_taken_while_the_power_was_off_is_an_alarm():
     after = Bench().armed().restarted()
-    del after.signs['a']
+    del after.flags['a']
     assert after.run(59).raised(ALARM) == []
     assert after.guard.level is WARNING
     assert after.run(2).raised(ALARM) == [('drum', 'not_returned')]
@@ -132,7 +132,7 @@ def test_restarting_again_and_again_buys_no_time():
     bench = Bench().armed()
     for _ in range(5):
         bench = bench.restarted()
-        del bench.signs['a']
+        del bench.flags['a']
         bench.run(15)
     assert bench['drum'].level is ALARM
 
@@ -140,9 +140,9 @@ def test_restarting_again_and_again_buys_no_time():
 @pytest.mark.parametrize('run', ['first', 'second'])
 def test_an_outage_has_its_own_cause_and_poses_as_no_removal(run):
     bench = Bench().armed()
-    bench.guard.starve(3)
+    bench.guard.on_input_timeout(3)
     assert bench.guard.level is WARNING
-    bench.guard.starve(20)
+    bench.guard.on_input_timeout(20)
     bench.skip(20)
     bench.driver_run = run
     assert bench.run(5).raised(WARNING, ALARM, FAULT) == [('', 'monitoring_lost')] * 2
@@ -154,39 +154,39 @@ def test_an_outage_has_its_own_cause_and_poses_as_no_removal(run):
 def test_a_driver_whose_clock_starts_afresh_still_times_silence():
     bench = Bench().armed()
     bench.driver_run, bench.steady_s = 'second', 1.0
-    bench.run(1).signs.pop('a')
+    bench.run(1).flags.pop('a')
     assert bench.run(11).raised(ALARM) == [('drum', 'silent')]
 
 
 def test_a_package_delivered_with_an_alarm_is_guarded_in_the_next_shipment():
     bench = Bench().armed()
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     bench.run(1).act('disarm', 'drum', delivered=True)
-    bench.guard.follow(vehicle(shipment='two'))
+    bench.guard.reload(vehicle(shipment='two'))
     bench.act('acknowledge')
     assert bench.run(1).guard.level is Level.UNKNOWN
-    bench.signs['a'] = DetectionFlag.INSIDE
+    bench.flags['a'] = DetectionFlag.INSIDE
     assert bench.run(3)['drum'].custody is Custody.GUARDED
 
 
 def test_forcing_a_silent_package_is_not_secure_for_a_moment():
     bench = Bench().armed()
     bench.act('disarm', 'drum')
-    del bench.signs['a']
+    del bench.flags['a']
     bench.run(30).act('arm', force=True)
     assert bench.guard.level is not Level.NORMAL
 
 
 def test_after_a_restart_only_a_confirmation_makes_the_vehicle_secure():
     after = Bench().armed().restarted()
-    after.signs['a'] = DetectionFlag(0)
+    after.flags['a'] = DetectionFlag(0)
     assert after.run(1).guard.level is Level.UNKNOWN
-    after.signs['a'] = DetectionFlag.INSIDE
+    after.flags['a'] = DetectionFlag.INSIDE
     assert after.run(0.2).guard.level is Level.NORMAL
 
 
 def starved(bench, seconds):
-    bench.guard.starve(seconds)
+    bench.guard.on_input_timeout(seconds)
     bench.drain()
     bench.skip(seconds)
     return bench
@@ -195,7 +195,7 @@ def starved(bench, seconds):
 @pytest.mark.parametrize('first_s', [0, 3], ids=['before the first batch', 'later'])
 def test_a_package_listed_and_forced_in_an_outage_still_alarms_on_silence(first_s):
     bench = starved(Bench(truck=vehicle('{}')).run(first_s), 600)
-    bench.guard.follow(vehicle('{drum: {tag: spare}}'))
+    bench.guard.reload(vehicle('{drum: {tag: spare}}'))
     bench.act('arm', force=True)
     assert ('drum', 'silent') in bench.run(11).raised(ALARM)
     assert max(event.stamp for event in bench.events) <= bench.stamp
@@ -214,7 +214,7 @@ def test_a_release_made_in_an_outage_lasts_no_longer_than_it_says(restart):
 @pytest.mark.parametrize('first_s', [0, 1], ids=['before the first batch', 'later'])
 def test_a_long_outage_does_not_use_up_the_time_to_come_back(first_s):
     bench = Bench().armed().restarted()
-    bench.signs = {}
+    bench.flags = {}
     starved(bench.run(first_s), 100).driver_run = 'second'
     assert bench.run(55).raised(ALARM) == [('', 'monitoring_lost')]
     assert ('drum', 'not_returned') in bench.run(6).raised(ALARM)
@@ -235,8 +235,8 @@ STEPS = st.one_of(
 def test_the_journal_alone_restores_what_the_snapshot_does(steps):
     bench = Bench()
     for first, second in steps:
-        if first in bench.signs:
-            bench.signs[first] = second
+        if first in bench.flags:
+            bench.flags[first] = second
         else:
             bench.act(first, second, force=True, duration_s=5)
         bench.run(2.4)

@@ -15,10 +15,10 @@ WITHOUT_DRUM = '{crate: {tag: b}}'
 DRUM_ON_SPARE = '{drum: {tag: spare}, crate: {tag: b}}'
 
 
-def placed(bench, signs, seconds=1, tag='a'):
+def placed(bench, flags, seconds=1, tag='a'):
     """Run with this tag reading so, or silent."""
-    bench.signs.pop(tag, None)
-    bench.signs |= {} if signs is None else {tag: signs}
+    bench.flags.pop(tag, None)
+    bench.flags |= {} if flags is None else {tag: flags}
     return bench.run(seconds)
 
 
@@ -29,20 +29,20 @@ def delivered():
 
 
 def arm(bench, *packages):
-    bench.guard.hear_node('siren', True, [])
+    bench.guard.on_node_status('siren', True, [])
     return bench.act('arm', *packages)
 
 
-@pytest.mark.parametrize('signs', [DetectionFlag.OUTSIDE, DetectionFlag.SHIELDED, None], ids=str)
-def test_a_package_that_is_not_back_from_a_release_is_a_warning_and_then_one_alarm(signs):
+@pytest.mark.parametrize('flags', [DetectionFlag.OUTSIDE, DetectionFlag.SHIELDED, None], ids=str)
+def test_a_package_that_is_not_back_from_a_release_is_a_warning_and_then_one_alarm(flags):
     bench = Bench().armed()
     bench.act('authorize_removal', 'drum')
-    assert placed(bench, signs, 239).raised(WARNING, ALARM) == []
+    assert placed(bench, flags, 239).raised(WARNING, ALARM) == []
     assert bench.run(60).raised(WARNING, ALARM) == [('drum', 'release_ending')]
-    bench.guard.follow(vehicle(WITHOUT_DRUM))
+    bench.guard.reload(vehicle(WITHOUT_DRUM))
     assert bench.run(2).guard.sounding
     assert placed(bench, None, 60).raised(ALARM) == [('drum', 'overdue')]
-    bench.guard.follow(vehicle())
+    bench.guard.reload(vehicle())
     bench.act('acknowledge')
     assert placed(bench, DetectionFlag.INSIDE).guard.level is Level.NORMAL
 
@@ -148,7 +148,7 @@ def test_arming_fails_while_the_manifest_lists_a_delivery_of_an_earlier_trip():
 def test_a_delivery_stands_when_its_tag_goes_on_another_package():
     bench = delivered()
     last_inside = bench['drum'].last_inside
-    bench.guard.follow(vehicle('{pickup: {tag: a}, crate: {tag: b}}'))
+    bench.guard.reload(vehicle('{pickup: {tag: a}, crate: {tag: b}}'))
     assert placed(bench, DetectionFlag.INSIDE, 5).guard.level is Level.NORMAL
     assert (bench['drum'].custody, bench['drum'].last_inside) == (Custody.DELIVERED, last_inside)
     assert 'unlisted' not in bench.kinds()
@@ -157,7 +157,7 @@ def test_a_delivery_stands_when_its_tag_goes_on_another_package():
 def test_deliveries_that_left_the_manifest_are_not_kept_without_bound():
     bench = Bench(truck=vehicle('{}'))
     for number in range(MAX_UNLISTED_DELIVERIES + 5):
-        bench.guard.follow(vehicle(f'{{p{number}: {{tag: a}}}}'))
+        bench.guard.reload(vehicle(f'{{p{number}: {{tag: a}}}}'))
         bench.act('disarm', f'p{number}', delivered=True, tag_removed=True)
     assert len(bench.guard.manifest.packages) == MAX_UNLISTED_DELIVERIES + 1
 
@@ -167,28 +167,28 @@ def test_deliveries_that_left_the_manifest_are_not_kept_without_bound():
 )
 def test_a_difference_from_the_manifest_is_not_secure_and_fails_arming(tags, shipment):
     bench = Bench().armed()
-    bench.guard.follow(vehicle(tags, shipment))
+    bench.guard.reload(vehicle(tags, shipment))
     assert bench.run(1).guard.why_not_secure == ['manifest_mismatch']
     assert not arm(bench).success
     assert not arm(bench, 'crate').success
-    bench.guard.follow(vehicle(shipment=shipment))
+    bench.guard.reload(vehicle(shipment=shipment))
     assert bench.guard.level is Level.NORMAL
 
 
 def test_a_package_whose_tag_was_corrected_alarms_on_either_tag():
     bench = Bench().armed()
-    bench.guard.follow(vehicle(DRUM_ON_SPARE))
+    bench.guard.reload(vehicle(DRUM_ON_SPARE))
     assert placed(bench, DetectionFlag.OUTSIDE, tag='spare').raised(ALARM) == []  # not loaded yet
     placed(placed(bench, DetectionFlag.INSIDE, tag='spare'), DetectionFlag.OUTSIDE, tag='spare')
     assert bench.raised(ALARM) == [('drum', 'outside:spare')]
-    bench.guard.follow(vehicle())
+    bench.guard.reload(vehicle())
     bench.act('acknowledge')
     assert bench.guard.level is Level.NORMAL
 
 
 def test_a_tag_that_is_in_custody_guards_no_second_package():
     bench = Bench().armed()
-    bench.guard.follow(vehicle('{gauge: {tag: a}, crate: {tag: b}}'))
+    bench.guard.reload(vehicle('{gauge: {tag: a}, crate: {tag: b}}'))
     assert bench.run(5)['gauge'].custody is Custody.WAITING
     assert bench.act('arm', force=True).message == 'gauge cannot be armed: its tag is on drum'
     bench.act('disarm', 'drum', delivered=True, tag_removed=True)
@@ -198,7 +198,7 @@ def test_a_tag_that_is_in_custody_guards_no_second_package():
 def test_replacing_a_flat_tag_is_one_act():
     bench = placed(Bench().armed(), None, 11)
     assert 'silent' in bench.act('replace_tag', 'drum', tag='spare').message
-    placed(bench, DetectionFlag.INSIDE, tag='spare').guard.follow(vehicle(DRUM_ON_SPARE))
+    placed(bench, DetectionFlag.INSIDE, tag='spare').guard.reload(vehicle(DRUM_ON_SPARE))
     assert bench.act('replace_tag', 'drum').message == 'drum now has tag spare'
     (event,) = [event for event in bench.events if event.kind == 'tag_replaced']
     assert (event.tag, event.operator_name, event.detail) == ('spare', 'driver', 'in place of a')
@@ -209,7 +209,7 @@ def test_replacing_a_flat_tag_is_one_act():
 def test_two_tags_that_were_mixed_up_are_put_right_together():
     bench = Bench().armed()
     assert 'gives tag b to crate' in bench.act('replace_tag', 'drum', tag='b').message
-    bench.guard.follow(vehicle('{drum: {tag: b}, crate: {tag: a}}'))
+    bench.guard.reload(vehicle('{drum: {tag: b}, crate: {tag: a}}'))
     assert bench.act('replace_tag', 'drum').success
     assert bench.run(1).guard.level is Level.NORMAL
     assert placed(bench, DetectionFlag.OUTSIDE).raised(ALARM) == [('crate', 'outside')]
@@ -221,7 +221,7 @@ def test_a_missing_package_stays_through_edits_and_restarts_until_it_is_recovere
     assert (bench.guard.sounding, bench.guard.why_not_secure) == (False, ['missing'])
     assert not arm(bench).success
     assert 'Recover it first' in bench.act('disarm', 'drum', delivered=True).message
-    bench.guard.follow(vehicle(WITHOUT_DRUM, 'two'))
+    bench.guard.reload(vehicle(WITHOUT_DRUM, 'two'))
     bench = bench.restarted().run(5)
     assert (bench['drum'].custody, bench.raised(FAULT)) == (Custody.MISSING, [('drum', 'missing')])
     assert arm(bench).success
@@ -285,14 +285,14 @@ def test_a_clock_that_stands_still_is_a_fault():
 def test_an_outage_that_outlasts_a_release_is_an_alarm():
     bench = Bench().armed()
     bench.act('disarm', duration_s=60)
-    bench.guard.starve(59)
+    bench.guard.on_input_timeout(59)
     assert not bench.guard.sounding
-    bench.guard.starve(61)
+    bench.guard.on_input_timeout(61)
     assert bench.guard.sounding
 
 
 @pytest.mark.parametrize(
-    ('custody', 'signs', 'later'),
+    ('custody', 'flags', 'later'),
     [
         ('released', DetectionFlag.OUTSIDE, ALARM),
         ('delivered', DetectionFlag.OUTSIDE, Level.UNKNOWN),
@@ -300,11 +300,11 @@ def test_an_outage_that_outlasts_a_release_is_an_alarm():
         ('waiting', DetectionFlag.OUTSIDE, Level.UNKNOWN),
     ],
 )
-def test_a_saved_state_of_version_1_has_a_safe_meaning(custody, signs, later):
+def test_a_saved_state_of_version_1_has_a_safe_meaning(custody, flags, later):
     drum = {'tag': 'a', 'shipment': 'one', 'custody': custody, 'release_s': 5.0}
     drum |= {'return_s': None, 'last_inside': None}
     saved = SavedState.from_dict({'stamp': EPOCH, 'packages': {'drum': drum}, 'alarms': []})
-    assert placed(Bench(saved), signs, 10)['drum'].level is later
+    assert placed(Bench(saved), flags, 10)['drum'].level is later
 
 
 def test_a_release_that_ended_in_a_journal_of_version_1_keeps_its_package_in_custody():
@@ -323,5 +323,5 @@ def test_a_detector_whose_own_clock_never_started_is_a_fault():
 def test_each_self_test_of_the_siren_is_journalled_once():
     bench = Bench().armed()
     for result in ('', 'passed at 08:00', 'passed at 08:00', 'passed at 09:00'):
-        bench.guard.hear_self_test('siren', result)
+        bench.guard.on_self_test('siren', result)
     assert bench.run(1).kinds() == ['siren_tested'] * 2

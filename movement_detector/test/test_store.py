@@ -31,7 +31,7 @@ def guarding(folder):
     store.save(bench.guard.save())
     assert store.flush(30)
     bench.events.clear()
-    bench.signs['a'] = DetectionFlag.OUTSIDE
+    bench.flags['a'] = DetectionFlag.OUTSIDE
     return bench, store
 
 

@@ -89,7 +89,7 @@ class ConfigurationManager:
             self._watcher.submit(self._watch)
         blocked = 'the disk does not answer' * (now_s - self._watched_s > BLOCKED_S)
         disk = Level.FAULT, Cause.STORAGE_FAILED, guard.present
-        guard.conditions.show(*disk, self._write_problem or blocked, COPIES)
+        guard.conditions.update(*disk, self._write_problem or blocked, COPIES)
 
     def approve(self, guard: VehicleGuard, action: Action) -> ActionResult:
         """Put the edits that wait into use, for an operator whose credential has been checked."""
@@ -171,7 +171,7 @@ class ConfigurationManager:
     def _update_guard(self, guard: VehicleGuard, review: Review) -> None:
         vehicle, model = self._file.vehicle, self._model.in_force
         if vehicle.content != guard.vehicle.content:
-            guard.follow(vehicle)
+            guard.reload(vehicle)
         if model and model.model is not self._model_in_use:
             self._model_in_use = model.model
             self._use_model(model.model)
@@ -195,7 +195,7 @@ class ConfigurationManager:
             if self._shown.get(key) != details.get(key):
                 level, cause, subject = key
                 guard.conditions.end(level, cause, guard.present, subject)
-                guard.conditions.show(level, cause, guard.present, details.get(key, ''), subject)
+                guard.conditions.update(level, cause, guard.present, details.get(key, ''), subject)
         self._shown = details
 
     def _damage(self) -> dict[str, str]:

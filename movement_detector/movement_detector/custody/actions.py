@@ -1,4 +1,4 @@
-"""What operators can do. Whoever calls `perform` has already checked their credential."""
+"""The operators' actions. The caller of `perform` has already checked their credential."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ def perform(guard: VehicleGuard, action: Action) -> ActionResult:
         outcome = _ACTIONS[action.kind](guard, action, named)
     except _RefusedError as refusal:
         return ActionResult(False, str(refusal))
-    guard.follow(guard.vehicle)  # a package that only custody kept listed may go now
+    guard.reload(guard.vehicle)  # a package that only custody kept listed may go now
     return outcome
 
 
@@ -76,8 +76,8 @@ def _check(guard: VehicleGuard, action: Action) -> None:
 def _refuse_any(packages: Sequence[PackageGuard], *custodies: Custody) -> None:
     for package in packages:
         if package.custody in custodies:
-            cure = '. Recover it first' * (package.custody is Custody.MISSING)
-            raise _RefusedError(f'{package.name} is {package.custody.name.lower()}{cure}')
+            advice = '. Recover it first' * (package.custody is Custody.MISSING)
+            raise _RefusedError(f'{package.name} is {package.custody.name.lower()}{advice}')
 
 
 def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
@@ -181,7 +181,7 @@ def _replace_tag(guard: VehicleGuard, action: Action, named: list[PackageGuard])
         raise _RefusedError(f'{named[0].name} is not guarded yet: change its tag in the manifest')
     changes = _tag_changes(guard, named[0], action.tag or _listed_tag(guard, named[0]))
     for tag in changes.values():
-        if not action.force and not guard.hears(tag):
+        if not action.force and not guard.is_heard(tag):
             raise _RefusedError(f'tag {tag} is silent. Switch it on first')
     for package, tag in changes.items():
         package.replace_tag(guard.present, tag, action.operator, action.reason)

@@ -1,4 +1,4 @@
-"""Decides whether rounds that arrived late show that a package was away."""
+"""The check of whether rounds that arrived late show that a package was away."""
 
 import math
 
@@ -10,7 +10,7 @@ _LINK_GAP_S = 1.0
 class BacklogCheck:
     """The late rounds of one tag.
 
-    They are judged without the tag's past. So they count only for a time that no live round
+    They are estimated without the tag's past. So they count only for a time that no live round
     covered, and only if several agree.
     """
 
@@ -26,7 +26,7 @@ class BacklogCheck:
         self._live_to = end
 
     def shows_away(self, at: float, away: bool) -> bool:
-        """Take a late round, and return whether the package was surely away then."""
+        """Note a late round, and return whether the package was surely away then."""
         if not away or self._live_from <= at <= self._live_to or at < self.gap_from:
             self._away_since = math.inf
         elif not 0 <= at - self._away_since <= 2 * BACKLOG_AWAY_S:

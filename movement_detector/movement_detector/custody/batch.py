@@ -1,4 +1,4 @@
-"""What the guard is told of one batch of scans, and the clock that batches drive."""
+"""The guard's input for one batch of scans, and the clock that batches drive."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 
 class EstimatedRound(NamedTuple):
-    """One judged round of one tag."""
+    """One round of one tag, with its estimate."""
 
     tag: str
     steady_s: float
-    signs: int | None  # None if nothing usable was heard
-    lost_anchors: int = 0  # a bit for each of Batch.judged_anchors
+    flags: int | None  # None if nothing usable was heard
+    lost_anchors: int = 0  # a bit for each of EstimateBatch.model_anchors
     region: str = ''
     battery_v: float = float('nan')
     seal_broken: bool = False
@@ -29,20 +29,20 @@ class Notice(NamedTuple):
 
 @dataclass(frozen=True)
 class EstimateBatch:
-    """Stream.msg explains most of these."""
+    """One batch of scans, with their estimates. Stream.msg explains most of the fields."""
 
     run: str
     steady_s: float
     stamp: float
     rounds: Sequence[EstimatedRound] = ()
-    judged_anchors: Sequence[str] = ()
+    model_anchors: Sequence[str] = ()
     heard_anchors: Sequence[str] = ()
     heartbeat_age_s: Mapping[str, float] = field(default_factory=dict)
     notices: Sequence[Notice] = ()
 
 
 class StreamClock:
-    """Seconds since the start. It never steps, not even when the driver restarts."""
+    """A clock of the seconds since the start. It never steps, even when the driver restarts."""
 
     def __init__(self) -> None:
         self.now = 0.0

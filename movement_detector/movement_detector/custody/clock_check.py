@@ -1,4 +1,4 @@
-"""Notices a wall clock that cannot be right."""
+"""The check for a wall clock that cannot be right."""
 
 import math
 
@@ -9,7 +9,7 @@ STANDS_STILL = 'it stands still. With use_sim_time, something must publish /cloc
 
 
 class ClockCheck:
-    """Compares the wall clock with the steady one, and with the time saved before this start."""
+    """A comparison of the wall clock with the steady one, and with the last saved time."""
 
     def __init__(self, saved_stamp: float | None) -> None:
         self._saved_stamp = -math.inf if saved_stamp is None else saved_stamp
@@ -20,7 +20,7 @@ class ClockCheck:
         return stamp < max(EARLIEST_STAMP, self._saved_stamp - TOLERANCE_S)
 
     def problem(self, stamp: float, now: float) -> str:
-        """Take the wall time at the steady time `now`. Return what is wrong with it, or ''."""
+        """Return what is wrong with the wall time `stamp` at the steady time `now`, or ''."""
         if stamp != self._stamp:
             self._stamp, self._changed_at = stamp, now
         if not stamp or now - self._changed_at >= STANDSTILL_S:

@@ -26,19 +26,19 @@ REMOVALS = frozenset(
 
 @dataclass
 class PendingChanges:
-    """What has yet to be journalled and published."""
+    """The events and changes that have yet to be journalled and published."""
 
     events: list[Event] = field(default_factory=list)
     changed: set[str] = field(default_factory=set)  # names of packages; '' is the vehicle
 
 
-class Owner(Protocol):
+class ConditionOwner(Protocol):
     """A package or the vehicle."""
 
     def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
-        """Put an event in the outbox."""
+        """Put an event in the changes."""
 
-    def touch(self) -> None:
+    def mark_changed(self) -> None:
         """Note a change that is no event."""
 
 
@@ -57,9 +57,9 @@ class Condition:
 
 
 class Conditions:
-    """Those of one package, or of the vehicle."""
+    """The standing conditions of one package, or of the vehicle."""
 
-    def __init__(self, owner: Owner) -> None:
+    def __init__(self, owner: ConditionOwner) -> None:
         self._owner = owner
         self._standing: dict[tuple[Level, str, str], Condition] = {}
 
@@ -78,6 +78,8 @@ class Conditions:
     @property
     def level(self) -> Level:
         """The highest level that is no fault."""
+        if not self._standing:  # the usual case, asked of every package for every message
+            return Level.NORMAL
         levels = (level for level, _, _ in self._standing if level is not Level.FAULT)
         return max(levels, default=Level.NORMAL)
 
@@ -86,7 +88,7 @@ class Conditions:
         return any(not alarm.acknowledged_by for alarm in self.of(Level.ALARM))
 
     def restore(self, alarm: Condition) -> None:
-        """Take over an alarm that was latched before a restart."""
+        """Restore an alarm that was latched before a restart."""
         self._standing[alarm.key] = alarm
 
     def begin(
@@ -99,7 +101,7 @@ class Conditions:
             self._standing[key] = Condition(raised, since=at)
         elif not standing.present:
             standing.present = True
-            self._owner.touch()
+            self._owner.mark_changed()
 
     def end(self, level: Level, cause: Cause, at: float, subject: str = '') -> None:
         if condition := self.find(level, cause, subject):
@@ -111,15 +113,17 @@ class Conditions:
             if condition.raised.cause != but:
                 self._end(condition, at)
 
-    def show(self, level: Level, cause: Cause, at: float, detail: str, subject: str = '') -> None:
-        """Have this stand if there is a detail to tell, and end it if there is none."""
+    def update(self, level: Level, cause: Cause, at: float, detail: str, subject: str = '') -> None:
+        """Begin this if there is a detail, and end it if there is none."""
         if detail:
             self.begin(level, cause, at, subject, detail)
         else:
             self.end(level, cause, at, subject)
 
-    def keep(self, level: Level, cause: Cause, at: float, details: Mapping[str, str]) -> None:
-        """Have this cause stand for exactly these subjects."""
+    def set_subjects(
+        self, level: Level, cause: Cause, at: float, details: Mapping[str, str]
+    ) -> None:
+        """Begin this cause for these subjects, and end it for all others."""
         for condition in self.of(level):
             if condition.raised.cause == cause and condition.raised.subject not in details:
                 self._end(condition, at)
@@ -142,7 +146,7 @@ class Conditions:
             self._emit(Kind.CLEARED, condition.key, max(at, condition.since))
         elif condition.present:
             condition.present = False
-            self._owner.touch()
+            self._owner.mark_changed()
 
     def _emit(self, kind: Kind, key: tuple[Level, str, str], at: float, **fields: str) -> Event:
         return self._owner.emit(kind, at, level=key[0], cause=key[1], subject=key[2], **fields)

@@ -1,4 +1,4 @@
-"""How old the readings behind the guard's state are, by the computer's own clock.
+"""The age of the readings behind the guard's state, by the computer's own clock.
 
 The guard's time is that of the batches, so it cannot see that they come late. A replay has no
 such age, and does without this.
@@ -7,7 +7,7 @@ such age, and does without this.
 import math
 
 from movement_detector.custody.batch import EstimateBatch
-from movement_detector.custody.package import PackageGuard, silence_limits
+from movement_detector.custody.package import PackageGuard
 from movement_detector.custody.vehicle import OUTAGE_S, VehicleGuard
 from rssi_common.causes import Cause, Custody, Level
 
@@ -19,7 +19,7 @@ MAX_DRIFT = 200e-6
 
 
 class FreshnessMonitor:
-    """Raises `monitoring_lost` while batches, or the rounds in them, are too old.
+    """A check that raises `monitoring_lost` while batches, or the rounds in them, are too old.
 
     `own_run` begins the name of every run whose clock is the same as ours.
     """
@@ -33,7 +33,7 @@ class FreshnessMonitor:
         self._stale_since: dict[str, float] = {}  # by package
         self._behind = False
 
-    def take(self, batch: EstimateBatch, now: float) -> None:
+    def on_batch(self, batch: EstimateBatch, now: float) -> None:
         """Note a batch as it arrives."""
         offset_s = now - batch.steady_s
         if batch.run.startswith(self._own_run):
@@ -45,15 +45,15 @@ class FreshnessMonitor:
             self._offset_s = min(self._offset_s + drift_s, offset_s)
         self._run, self._arrived_at = batch.run, now
         self._sent_at = batch.steady_s + self._offset_s
-        for judged in batch.rounds:
-            if judged.signs is not None and not judged.backlog:
-                self._read_at[judged.tag] = judged.steady_s + self._offset_s
+        for estimate in batch.rounds:
+            if estimate.flags is not None and not estimate.backlog:
+                self._read_at[estimate.tag] = estimate.steady_s + self._offset_s
 
     def review(self, guard: VehicleGuard, now: float) -> None:
         """Raise or end the warning and the alarm. Call it just before the state is published."""
         outage_s = now - self._arrived_at
         if outage_s >= LEAST_OUTAGE_S:
-            guard.starve(outage_s)
+            guard.on_input_timeout(outage_s)
         if outage_s >= guard.settings.monitoring_alarm_s:  # tags get their time anew after this
             self._stale_since = {}
         if self._run is None or (outage_s >= OUTAGE_S and not self._behind):
@@ -70,8 +70,7 @@ class FreshnessMonitor:
         # Outages are left out of a tag's silence, so many short ones could put off its alarm.
         limit_s = guard.settings.monitoring_alarm_s
         unheard = any(
-            now - self._stale_since[package.name]
-            >= silence_limits(guard.settings, package.round_s)[1] + limit_s
+            now - self._stale_since[package.name] >= package.tag_state.alarm_s + limit_s
             for package in stale
         )
         if unheard or (self._behind and age_s >= limit_s and guard.guarded):
@@ -86,8 +85,8 @@ class FreshnessMonitor:
             package
             for package in guard.manifest
             if (read_at := self._read_at.get(package.tag, -math.inf)) < oldest_s
-            and now - read_at > silence_limits(guard.settings, package.round_s)[0] + GRACE_S
+            and now - read_at > package.tag_state.warning_s + GRACE_S
             and package.custody is Custody.GUARDED
-            and package.return_by == math.inf
+            and not package.tag_state.is_awaited
             and package.level is not Level.ALARM
         ]

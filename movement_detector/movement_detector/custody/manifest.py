@@ -22,11 +22,11 @@ class Manifest:
     warning. One that is missing, or has an alarm, stays too.
     """
 
-    def __init__(self, settings: DetectorSettings, outbox: PendingChanges) -> None:
+    def __init__(self, settings: DetectorSettings, changes: PendingChanges) -> None:
         self.packages: dict[str, PackageGuard] = {}
-        self.by_tag: dict[str, list[PackageGuard]] = {}  # those that each tag speaks for
+        self.by_tag: dict[str, list[PackageGuard]] = {}  # the packages of each tag
         self.by_new_tag: dict[str, PackageGuard] = {}  # by a tag that waits for `replace_tag`
-        self._settings, self._outbox = settings, outbox
+        self._settings, self._changes = settings, changes
 
     def __iter__(self) -> Iterator[PackageGuard]:
         return iter(self.packages.values())
@@ -35,7 +35,7 @@ class Manifest:
         """Return the package in custody that has this tag."""
         return next((each for each in self.by_tag.get(tag, ()) if each.in_custody), None)
 
-    def follow(self, vehicle: Vehicle, now: float) -> None:
+    def reload(self, vehicle: Vehicle, now: float) -> None:
         """List what the vehicle file lists, as far as custody allows."""
         for package in list(self):
             self._reconcile(package, vehicle, now)
@@ -44,12 +44,12 @@ class Manifest:
             self._unlist(package, now)
         for name, entry in vehicle.packages.items():
             if name not in self.packages:
-                package = PackageGuard(name, entry.tag, self._settings, self._outbox, now)
+                package = PackageGuard(name, entry.tag, self._settings, self._changes, now)
                 package.description = entry.description
                 self._list(package, vehicle.shipment, now)
         self._assign_tags(vehicle)
         for package in self:
-            self._show_difference(package, vehicle.packages.get(package.name), now)
+            self._check_mismatch(package, vehicle.packages.get(package.name), now)
 
     def save(self, now: float, present: float) -> dict[str, SavedPackage]:
         """A release runs on through an outage, and the time to come back does not."""
@@ -59,7 +59,9 @@ class Manifest:
                 package.shipment,
                 package.custody,
                 package.release_remaining_s(present),
-                None if package.return_by == math.inf else package.return_by - now,
+                None
+                if package.tag_state.return_by == math.inf
+                else package.tag_state.return_by - now,
                 package.last_inside,
                 package.never_guarded,
                 package.tag_removed,
@@ -68,9 +70,9 @@ class Manifest:
         }
 
     def restore(self, saved: SavedState, off_s: float) -> None:
-        """Take up, at time 0, what was saved `off_s` ago. Infinity ends every release."""
+        """Restore, at time 0, what was saved `off_s` ago. Infinity ends every release."""
         for name, stored in saved.packages.items():
-            package = PackageGuard(name, stored.tag, self._settings, self._outbox, 0.0)
+            package = PackageGuard(name, stored.tag, self._settings, self._changes, 0.0)
             package.restore(stored)
             package.released_until = max(0.0, stored.release_s - off_s)
             if saved.stamp is not None and stored.custody in TIMED:
@@ -78,7 +80,7 @@ class Manifest:
             # A node that keeps restarting must not keep renewing the time to come back.
             left_s = math.inf if stored.return_s is None else stored.return_s
             left_s = max(left_s, self._settings.silence_alarm_s)
-            if not saved.in_touch:
+            if not saved.tags_connected:
                 package.expect_back(min(left_s, self._settings.return_s))
             self.packages[name] = package
 
@@ -97,7 +99,7 @@ class Manifest:
             return
         if package.listed != bool(entry):
             package.listed = bool(entry)
-            package.touch()
+            package.mark_changed()
         if entry:
             package.description = entry.description
         if not same_shipment:
@@ -120,11 +122,11 @@ class Manifest:
             if package.custody is Custody.MISSING:
                 self.by_tag.setdefault(package.tag, [package])
             if package not in self.by_tag.get(package.tag, ()):
-                package.stop_listening()
+                package.forget_last_round()
             if tag := vehicle.tags.get(package.tag):
-                package.round_s = tag.round_s
+                package.tag_state.round_s = tag.round_s
 
-    def _show_difference(self, package: PackageGuard, entry: Package | None, now: float) -> None:
+    def _check_mismatch(self, package: PackageGuard, entry: Package | None, now: float) -> None:
         difference, holder = '', self.holder_of(package.tag)
         if package.in_custody and not entry:
             difference = 'it is not in the manifest. List it again, or sign it off'
@@ -141,7 +143,9 @@ class Manifest:
             package.conditions.end(*warning, now)
         if difference:
             package.conditions.begin(*warning, now, detail=difference)
-        package.forget_new_tag(now, but=entry.tag if entry and entry.tag != package.tag else '')
+        package.rules.forget_new_tag(
+            now, but=entry.tag if entry and entry.tag != package.tag else ''
+        )
 
     def _list(self, package: PackageGuard, shipment: str, now: float) -> None:
         self.packages[package.name], package.shipment = package, shipment

@@ -16,7 +16,7 @@ _CAUSES = {cause.value: cause for cause in Cause}
 
 
 class NodeMonitor:
-    """Also knows which nodes are alive, and whether an alarm would reach anybody."""
+    """The other nodes: their faults, whether they run, and whether an alarm would be heard."""
 
     def __init__(self, expected_nodes: Iterable[str]) -> None:
         self._until: dict[tuple[Conditions, Cause, str], float] = {}
@@ -30,7 +30,7 @@ class NodeMonitor:
             self._until[key] = now + hold_s
             where.begin(Level.FAULT, key[1], now, notice.subject, notice.detail)
 
-    def hear_node(self, node: str, audible: bool, now: float) -> None:
+    def on_node_status(self, node: str, audible: bool, now: float) -> None:
         self._due[node], self._audible[node] = now + NODE_LOST_S, audible
 
     def is_new_self_test(self, node: str, result: str) -> bool:
@@ -38,8 +38,8 @@ class NodeMonitor:
         known, self._self_tests[node] = self._self_tests.get(node), result
         return bool(result) and result != known
 
-    def excuse(self, gap_s: float) -> None:
-        """Statuses that came while time stood still are newer than they seem."""
+    def shift_deadlines(self, gap_s: float) -> None:
+        """Leave out an outage, during which statuses came but the guard's time stood still."""
         self._due = {node: due + gap_s for node, due in self._due.items()}
         self._until = {key: until + gap_s for key, until in self._until.items()}
 

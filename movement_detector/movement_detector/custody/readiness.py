@@ -1,4 +1,4 @@
-"""What an operator should put right before a trip."""
+"""The checks before a trip, which `arm` reports."""
 
 from collections.abc import Iterator, Sequence
 
@@ -25,7 +25,7 @@ def not_ready(guard: VehicleGuard, packages: Sequence[PackageGuard], whole_load:
             found.append(f'{package.name}: {problem}')
     for condition in guard.conditions.of(Level.ALARM, Level.WARNING, Level.FAULT):
         found.append(in_words(condition.raised.cause, condition.raised.subject))
-    if not guard.reports.is_audible(guard.now):
+    if not guard.nodes.is_audible(guard.now):
         found.append('nobody would hear an alarm: no siren, uplink or unmuted console is working')
     return list(dict.fromkeys(found))
 
@@ -43,18 +43,18 @@ def _of_custody(guard: VehicleGuard, package: PackageGuard) -> str:
 
 
 def _of_package(guard: VehicleGuard, package: PackageGuard) -> Iterator[str]:
-    signs = package.signs or 0
-    if not package.is_reporting(guard.now):
+    flags = package.tag_state.flags or 0
+    if not package.tag_state.is_reporting(guard.now):
         yield in_words(Cause.SILENT)
-    elif signs & (DetectionFlag.OUTSIDE | DetectionFlag.SHIELDED):
+    elif flags & (DetectionFlag.OUTSIDE | DetectionFlag.SHIELDED):
         yield 'it does not read as inside'
-    elif signs & DetectionFlag.HANDLED:
+    elif flags & DetectionFlag.HANDLED:
         yield 'it is being moved'
-    elif signs != DetectionFlag.INSIDE:
+    elif flags != DetectionFlag.INSIDE:
         yield 'it reads as doubtful where it is; stow it further from the doors'
-    if package.seal_broken:
+    if package.tag_state.seal_broken:
         yield in_words(Cause.SEAL_BROKEN)
-    hours = np.interp(package.battery_v, _VOLTS, _CHARGE) * guard.settings.battery_life_h
+    hours = np.interp(package.tag_state.battery_v, _VOLTS, _CHARGE) * guard.settings.battery_life_h
     if hours < guard.settings.trip_h:
         yield f'its battery has about {hours:.0f} h left, for a trip of {guard.settings.trip_h:g} h'
     for condition in package.conditions.of(Level.ALARM, Level.FAULT):

@@ -1,4 +1,4 @@
-"""What must survive a restart: who is guarded, and which alarms are latched."""
+"""The state that survives a restart: the custody of each package, and the latched alarms."""
 
 import math
 from dataclasses import asdict, dataclass, field
@@ -36,7 +36,7 @@ class SavedPackage:
     tag_removed: bool = False
 
     def apply(self, event: Event) -> None:
-        """Take one later event of this package."""
+        """Apply one later event of this package."""
         self.tag, self.shipment, self.last_inside = event.tag, event.shipment, event.last_inside
         if event.kind in CUSTODY_AFTER:
             self.custody, self.release_s = CUSTODY_AFTER[event.kind], event.duration_s
@@ -58,10 +58,12 @@ class SavedState:
     stamp: float | None = None  # the last moment of monitoring; None before the first start
     packages: dict[str, SavedPackage] = field(default_factory=dict)
     alarms: list[Condition] = field(default_factory=list)
-    in_touch: bool = False  # true if no tag has to come back, as when a replay starts mid-trip
+    tags_connected: bool = (
+        False  # true if no tag has to come back, as when a replay starts mid-trip
+    )
 
     def apply(self, event: Event) -> None:
-        """Take one later event."""
+        """Apply one later event."""
         passed_s = 0.0 if self.stamp is None else event.stamp - self.stamp
         passed_s = math.inf if passed_s < -_BACKDATED_S else max(0.0, passed_s)
         for package in self.packages.values():

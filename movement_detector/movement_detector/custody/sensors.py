@@ -8,7 +8,7 @@ FIX = 'fix'
 
 
 class SensorInputs:
-    """The last word of each optional input, and how old it is."""
+    """The newest value of each optional input, and its age."""
 
     def __init__(self, settings: DetectorSettings) -> None:
         self.door_open: bool | None = None
@@ -18,20 +18,20 @@ class SensorInputs:
         expected = [DOOR] * settings.door_sensor + [FIX] * settings.position_sensor
         self._heard_at = dict.fromkeys([*expected, *map(_topic, self.external)], 0.0)
 
-    def hear_door(self, is_open: bool, now: float) -> None:
+    def on_door(self, is_open: bool, now: float) -> None:
         self.door_open, self._heard_at[DOOR] = is_open, now
 
-    def hear_fix(self, position: Position | None, now: float) -> None:
-        """A receiver that has no fix is expected from now on, but is not fresh."""
+    def on_fix(self, position: Position | None, now: float) -> None:
+        """Note a position. A receiver that has no fix is expected from now on, but is stale."""
         self._heard_at.setdefault(FIX, now)
         if position:
             self._position, self._heard_at[FIX] = position, now
 
-    def hear_external(self, name: str, raised: bool, now: float) -> None:
+    def on_external(self, name: str, raised: bool, now: float) -> None:
         self.external[name], self._heard_at[_topic(name)] = raised, now
 
-    def excuse(self, gap_s: float) -> None:
-        """Inputs that came while time stood still are newer than they seem."""
+    def shift_deadlines(self, gap_s: float) -> None:
+        """Leave out an outage, during which inputs came but the guard's time stood still."""
         self._heard_at = {topic: at + gap_s for topic, at in self._heard_at.items()}
 
     def position(self, now: float) -> Position | None:

@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from movement_detector.custody.anchors import AnchorMonitor, named_bits
+from movement_detector.custody.anchors import AnchorMonitor, missed_anchors
 from movement_detector.custody.batch import EstimateBatch, EstimatedRound, Notice, StreamClock
 from movement_detector.custody.clock_check import STANDS_STILL, ClockCheck
 from movement_detector.custody.conditions import Conditions, PendingChanges
 from movement_detector.custody.manifest import Manifest
 from movement_detector.custody.node_monitor import LINK_HOLD_S, NODE_HOLD_S, NodeMonitor
-from movement_detector.custody.package import CLOSED, PackageGuard, silence_limits
+from movement_detector.custody.package import CLOSED, PackageGuard
 from movement_detector.custody.saved import SavedState
 from movement_detector.custody.sensors import SensorInputs
-from movement_detector.inference.flags import DetectionFlag
+from movement_detector.custody.tag_state import INSIDE, silence_limits
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.events import Event, Kind, Sighting
@@ -38,7 +38,7 @@ _NOT_SECURE = {
 
 
 class VehicleGuard:
-    """Batches drive its time. After each call, `drain` gives what has to be passed on."""
+    """The guard of all packages. Batches drive its time, and `drain` returns what has changed."""
 
     def __init__(
         self, vehicle: Vehicle, settings: DetectorSettings, saved: SavedState, stamp: float
@@ -48,17 +48,17 @@ class VehicleGuard:
         self.stamp = stamp  # the wall time at `now`
         self.conditions = Conditions(self)
         self.sensors = SensorInputs(settings)
-        self.reports = NodeMonitor(settings.expected_nodes)
-        self._outbox = PendingChanges()
-        self.manifest = Manifest(settings, self._outbox)
-        self._anchors = AnchorMonitor(settings.return_s)
+        self.nodes = NodeMonitor(settings.expected_nodes)
+        self._changes = PendingChanges()
+        self.manifest = Manifest(settings, self._changes)
+        self._anchors = AnchorMonitor(self.conditions, settings.return_s)
         self._clock_check = ClockCheck(saved.stamp)
         self._heard_at: dict[str, float] = {}  # by tag, spares too
         self._outage_s = 0.0
         self._reviewed_at = -REVIEW_S
         self.emit(Kind.STARTED, 0.0)
         self._restore(saved)
-        self.follow(vehicle)
+        self.reload(vehicle)
 
     @property
     def now(self) -> float:
@@ -103,24 +103,24 @@ class VehicleGuard:
         reasons += [reason for custody, reason in _NOT_SECURE.items() if custody in unknown]
         return list(dict.fromkeys(reasons + ['empty'] * (not expected)))
 
-    def hears(self, tag: str) -> bool:
+    def is_heard(self, tag: str) -> bool:
         """Return whether a tag of the vehicle file, listed or spare, has reported lately."""
         _, limit_s = silence_limits(self.settings, self.vehicle.tags[tag].round_s)
         return self.now - self._heard_at.get(tag, -math.inf) < limit_s
 
     def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
         event = Event(kind.value, at, shipment=self.vehicle.shipment, **fields)
-        self._outbox.events.append(event)
-        self.touch()
+        self._changes.events.append(event)
+        self.mark_changed()
         return event
 
-    def touch(self) -> None:
-        self._outbox.changed.add('')
+    def mark_changed(self) -> None:
+        self._changes.changed.add('')
 
     def drain(self) -> tuple[list[Event], set[str]]:
         """Return the new events, dated and placed, and the names of whatever changed."""
-        events, changed = self._outbox.events, self._outbox.changed
-        self._outbox.events, self._outbox.changed = [], set()
+        events, changed = self._changes.events, self._changes.changed
+        self._changes.events, self._changes.changed = [], set()
         for event in events:
             event.vehicle, event.position = self.vehicle.name, self.sensors.position(self.now)
             event.stamp = max(0.0, self.stamp + event.steady_s - self.now)
@@ -133,60 +133,60 @@ class VehicleGuard:
         packages = self.manifest.save(self.now, self.present)
         return SavedState(self.stamp + self.present - self.now, packages, alarms)
 
-    def follow(self, vehicle: Vehicle) -> None:
-        """Take a new version of the vehicle file."""
+    def reload(self, vehicle: Vehicle) -> None:
+        """Apply a new version of the vehicle file."""
         self.vehicle = vehicle
-        self.manifest.follow(vehicle, self.present)
+        self.manifest.reload(vehicle, self.present)
 
-    def keep_faults(self, cause: Cause, details: Mapping[str, str]) -> None:
+    def set_faults(self, cause: Cause, details: Mapping[str, str]) -> None:
         """List these subjects, and no others, under a cause that only the detector raises."""
-        self.conditions.keep(Level.FAULT, cause, self.present, details)
+        self.conditions.set_subjects(Level.FAULT, cause, self.present, details)
 
     def check_own_clock(self, stamp: float) -> None:
-        """Take the time of the detector's clock, which need not be the one that stamps batches."""
+        """Check the time of the detector's clock, which need not be the one that stamps batches."""
         problem = '' if stamp else STANDS_STILL
-        self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, self.present, problem, 'detector')
+        self.conditions.update(Level.FAULT, Cause.CLOCK_WRONG, self.present, problem, 'detector')
 
-    def take(self, batch: EstimateBatch) -> None:
-        """Take the next batch of the stream."""
-        self._keep_time(batch)
+    def on_batch(self, batch: EstimateBatch) -> None:
+        """Apply the next batch of the stream."""
+        self._advance_clock(batch)
         sighting = Sighting(batch.stamp, self.sensors.position(self.now))
-        for judged in batch.rounds:
-            self._take_round(judged, sighting)
-        self._anchors.hear(batch.heard_anchors, self.now)
+        for estimate in batch.rounds:
+            self._on_round(estimate, sighting)
+        self._anchors.on_heard(batch.heard_anchors, self.now)
         for notice in batch.notices:
-            self._take_notice(notice)
+            self._on_notice(notice)
         if self.now - self._reviewed_at >= REVIEW_S:
             self._reviewed_at = self.now
             self._review(batch)
-        events = (e for e in self._outbox.events if e.package and e.level is not Level.WARNING)
+        events = (e for e in self._changes.events if e.package and e.level is not Level.WARNING)
         if any(event.kind in _RECONCILE_AFTER for event in events):
-            self.follow(self.vehicle)
+            self.reload(self.vehicle)
 
-    def starve(self, outage_s: float) -> None:
-        """Learn that no batch has come for this long. Packages' timeouts stand still meanwhile."""
+    def on_input_timeout(self, outage_s: float) -> None:
+        """Note that no batch has come for this long. Packages' timeouts stand still meanwhile."""
         self._outage_s = outage_s
         self._check_monitoring(outage_s)
         self._check_external()
 
-    def hear_node(self, node: str, audible: bool, notices: Iterable[Notice]) -> None:
-        self.reports.hear_node(node, audible, self.now)
+    def on_node_status(self, node: str, audible: bool, notices: Iterable[Notice]) -> None:
+        self.nodes.on_node_status(node, audible, self.now)
         for notice in notices:
             named = notice._replace(subject=notice.subject or node)
-            self.reports.hold(self.conditions, named, self.now, NODE_HOLD_S)
+            self.nodes.hold(self.conditions, named, self.now, NODE_HOLD_S)
 
-    def hear_self_test(self, node: str, result: str) -> None:
+    def on_self_test(self, node: str, result: str) -> None:
         """Journal a node's self-test, once."""
-        if self.reports.is_new_self_test(node, result):
+        if self.nodes.is_new_self_test(node, result):
             self.emit(Kind.SIREN_TESTED, self.present, detail=result)
 
-    def hear_door(self, is_open: bool) -> None:
+    def on_door(self, is_open: bool) -> None:
         if is_open != bool(self.sensors.door_open) and self.guarded:
             self.emit(Kind.DOOR_OPENED if is_open else Kind.DOOR_SHUT, self.present)
-        self.sensors.hear_door(is_open, self.now)
+        self.sensors.on_door(is_open, self.now)
 
-    def hear_external(self, name: str, raised: bool) -> None:
-        self.sensors.hear_external(name, raised, self.now)
+    def on_external(self, name: str, raised: bool) -> None:
+        self.sensors.on_external(name, raised, self.now)
         self._check_external()
 
     def _restore(self, saved: SavedState) -> None:
@@ -203,7 +203,7 @@ class VehicleGuard:
             if package.custody is not Custody.GUARDED:
                 package.conditions.end_all(0.0, Level.ALARM)
 
-    def _keep_time(self, batch: EstimateBatch) -> None:
+    def _advance_clock(self, batch: EstimateBatch) -> None:
         first, restarted = self.clock.run is None, self.clock.run not in (None, batch.run)
         before, long_s = self.now, self.settings.monitoring_alarm_s
         if first and self._outage_s < long_s:  # a replay cannot know how long a start took
@@ -218,13 +218,13 @@ class VehicleGuard:
             self.emit(Kind.GAP, self.now, duration_s=gap_s, detail=detail)
         else:
             return
-        self.reports.excuse(gap_s)
-        self.sensors.excuse(gap_s)
-        self._anchors.interrupt()
+        self.nodes.shift_deadlines(gap_s)
+        self.sensors.shift_deadlines(gap_s)
+        self._anchors.on_outage()
         for package in self.manifest:
-            package.excuse(gap_s, self.now)
+            package.tag_state.shift_deadlines(gap_s, self.now)
             if gap_s >= long_s:  # or a driver that keeps dying would put off every alarm
-                package.postpone(gap_s, self.now)
+                package.extend_grace(gap_s, self.now)
             if restarted:
                 package.expect_back(self.now + self.settings.return_s)
 
@@ -240,60 +240,61 @@ class VehicleGuard:
                 detail = 'no scans are arriving'
                 self.conditions.begin(level, Cause.MONITORING_LOST, since + limit_s, detail=detail)
 
-    def _take_round(self, judged: EstimatedRound, sighting: Sighting) -> None:
-        at = min(self.now, judged.steady_s + self.clock.offset)
-        if judged.signs is not None and not judged.backlog:
-            self._heard_at[judged.tag] = at
-            if relisted := self.manifest.by_new_tag.get(judged.tag):
-                relisted.observe_new_tag(at, judged.tag, judged.signs)
-        for package in self.manifest.by_tag.get(judged.tag, ()):
-            if judged.backlog:
-                package.observe_backlog(at, judged.signs or 0, judged.seal_broken)
+    def _on_round(self, estimate: EstimatedRound, sighting: Sighting) -> None:
+        at = min(self.now, estimate.steady_s + self.clock.offset)
+        if estimate.flags is not None and not estimate.backlog:
+            self._heard_at[estimate.tag] = at
+            if relisted := self.manifest.by_new_tag.get(estimate.tag):
+                guarded = relisted.custody is Custody.GUARDED
+                relisted.rules.on_new_tag_round(at, estimate.tag, estimate.flags, guarded)
+        for package in self.manifest.by_tag.get(estimate.tag, ()):
+            if estimate.backlog:
+                package.on_backlog(at, estimate.flags or 0, estimate.seal_broken)
                 continue
-            package.see(at)
-            package.observe_tag(at, judged.battery_v, judged.seal_broken)
-            if judged.signs is not None:
-                package.observe(at, at, judged.signs, judged.lost_anchors)
-                package.region = judged.region
-                if judged.signs & DetectionFlag.INSIDE.value and package.custody not in CLOSED:
+            package.on_contact(at)
+            package.on_tag_status(at, estimate.battery_v, estimate.seal_broken)
+            if estimate.flags is not None:
+                package.on_rounds(at, at, estimate.flags, estimate.lost_anchors)
+                package.tag_state.region = estimate.region
+                if estimate.flags & INSIDE and package.custody not in CLOSED:
                     package.last_inside = sighting
 
-    def _take_notice(self, notice: Notice) -> None:
+    def _on_notice(self, notice: Notice) -> None:
         packages = self.manifest.by_tag.get(notice.tag, [])
         holders = [p.conditions for p in packages if p.custody not in CLOSED]
         if not holders and (not notice.tag or notice.cause in _ATTACKS):
             holders = [self.conditions]
         for conditions in holders:
-            self.reports.hold(conditions, notice, self.now, LINK_HOLD_S)
+            self.nodes.hold(conditions, notice, self.now, LINK_HOLD_S)
 
     def _review(self, batch: EstimateBatch) -> None:
-        now, missed, awaited = self.now, 0, False
+        now, awaited = self.now, False
         for package in self.manifest:
             if self.stamp >= package.released_until_stamp:  # the clock was behind at the start
                 package.released_until = min(package.released_until, now)
             package.advance(now)
-            awaited |= now < package.return_by < math.inf and package.custody is Custody.GUARDED
-            if package.lost_anchors and package.is_reporting(now):
-                missed |= package.lost_anchors
+            if package.custody is Custody.GUARDED:
+                awaited |= now < package.tag_state.return_by < math.inf
         waiting = 'waiting for guarded tags to come back' * awaited
-        self.conditions.show(Level.WARNING, Cause.MONITORING_LOST, now, waiting)
+        self.conditions.update(Level.WARNING, Cause.MONITORING_LOST, now, waiting)
         self.conditions.end(Level.ALARM, Cause.MONITORING_LOST, now)
         problem = self._clock_check.problem(self.stamp, now)
-        self.conditions.show(Level.FAULT, Cause.CLOCK_WRONG, now, problem)
-        self._check_anchors(named_bits(missed, batch.judged_anchors), batch.heartbeat_age_s)
+        self.conditions.update(Level.FAULT, Cause.CLOCK_WRONG, now, problem)
+        self._check_anchors(batch)
         self._check_external()
-        self.reports.expire(now)
-        self.keep_faults(Cause.INPUT_STALE, dict.fromkeys(self.sensors.stale(now), ''))
-        self.keep_faults(Cause.NODE_LOST, dict.fromkeys(self.reports.lost_nodes(now), ''))
+        self.nodes.expire(now)
+        self.set_faults(Cause.INPUT_STALE, dict.fromkeys(self.sensors.stale(now), ''))
+        self.set_faults(Cause.NODE_LOST, dict.fromkeys(self.nodes.lost_nodes(now), ''))
 
-    def _check_anchors(self, missed: list[str], heartbeat_age_s: Mapping[str, float]) -> None:
-        watch, now = self._anchors, self.now
-        watch.review(now, self.vehicle.anchors, missed, heartbeat_age_s)
-        self.keep_faults(Cause.ANCHOR_LOST, dict.fromkeys(watch.lost_at, ''))
-        recent = [name for name in sorted(watch.dead) if now - watch.lost_at[name] < SABOTAGE_S]
+    def _check_anchors(self, batch: EstimateBatch) -> None:
+        monitor, now = self._anchors, self.now
+        anchors = {name: anchor.heartbeat for name, anchor in self.vehicle.anchors.items()}
+        missed = missed_anchors(self.manifest, batch.model_anchors, now)
+        monitor.review(now, anchors, missed, batch.heartbeat_age_s)
+        recent = [name for name in sorted(monitor.dead) if now - monitor.lost_at[name] < SABOTAGE_S]
         exposed = recent if recent and self.sensors.door_open and self.guarded else []
         details = dict.fromkeys(exposed, 'while a door is open')
-        self.conditions.keep(Level.ALARM, Cause.ANCHOR_LOST, now, details)
+        self.conditions.set_subjects(Level.ALARM, Cause.ANCHOR_LOST, now, details)
 
     def _check_external(self) -> None:
         latched = {a.raised.subject for a in self.conditions.of(Level.ALARM) if a.present}
@@ -303,4 +304,6 @@ class VehicleGuard:
             for name, value in self.sensors.external.items()
             if value or (value is None and name in latched)
         ]
-        self.conditions.keep(Level.ALARM, Cause.EXTERNAL, self.present, dict.fromkeys(raised, ''))
+        self.conditions.set_subjects(
+            Level.ALARM, Cause.EXTERNAL, self.present, dict.fromkeys(raised, '')
+        )

@@ -65,7 +65,10 @@ def _lock(folder: Path) -> int:
 
 
 class Store:
-    """Never raises for the disk, since alarms must go out: `failures` and `damage` tell instead."""
+    """The writer of the journal and the snapshots.
+
+    It raises no error of the disk, since alarms must go out. `failures` and `damage` list them.
+    """
 
     def __init__(self, folder: Path, vehicle: Vehicle | None = None) -> None:
         self._folder = folder

@@ -1,4 +1,4 @@
-"""Pass on what the guard has found: to the journal first, and then to subscribers."""
+"""The output of the guard's state and events: to the journal first, and then to subscribers."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ VALID_S = 1.0  # a secure state that took longer to prepare is not published
 
 
 class AlarmPublisher:
-    """Publishes `alarm`, `alarm_active`, `secure` and `events`. Unless `live`, age is ignored."""
+    """The publisher of `alarm`, `alarm_active`, `secure` and `events`. Only `live` checks age."""
 
     def __init__(self, node: VehicleNode[Any], store: Store, live: bool) -> None:
         self._node, self._store = node, store
@@ -32,31 +32,31 @@ class AlarmPublisher:
         self._secure = node.advertise(topics.SECURE)
         self._events = node.advertise(topics.EVENTS)
         # Building every package's message would be most of the delay of an alarm.
-        self._packages: dict[str, Any] = {}
+        self._packages: dict[str, msg.PackageState] = {}
 
     def note_arrival(self, batch: EstimateBatch) -> None:
-        """Learn how old a batch and its rounds are."""
+        """Note how old a batch and its rounds are."""
         if self._freshness:
-            self._freshness.take(batch, steady_time())
+            self._freshness.on_batch(batch, steady_time())
 
-    def changes(self, guard: VehicleGuard) -> None:
-        """Announce whatever has changed. Call it several times a second, to notice an outage."""
+    def publish_changes(self, guard: VehicleGuard) -> None:
+        """Publish whatever has changed. Call it several times a second, to notice an outage."""
         self._review(guard)
         events, changed = guard.drain()
         if changed:
-            self._announce(guard, events, changed)
+            self._publish(guard, events, changed)
 
-    def heartbeat(self, guard: VehicleGuard) -> None:
-        """Announce the whole state afresh."""
+    def publish_heartbeat(self, guard: VehicleGuard) -> None:
+        """Publish the whole state again."""
         self._review(guard)
         for package in guard.manifest:
             if message := self._packages.get(package.name):
                 messages.refresh_package_message(message, package, guard.present)
-        self._announce(guard, *guard.drain())
+        self._publish(guard, *guard.drain())
 
-    def last_word(self, guard: VehicleGuard) -> None:
-        """Announce that nothing is secure from here on."""
-        self._announce(guard, *guard.drain(), running=False)
+    def publish_shutdown(self, guard: VehicleGuard) -> None:
+        """Publish that nothing is secure from here on."""
+        self._publish(guard, *guard.drain(), running=False)
 
     def _review(self, guard: VehicleGuard) -> None:
         self._reviewed_at = steady_time()
@@ -68,7 +68,7 @@ class AlarmPublisher:
         else:
             guard.conditions.end(*disk)
 
-    def _announce(
+    def _publish(
         self, guard: VehicleGuard, events: list[Event], changed: set[str], running: bool = True
     ) -> None:
         self._store.record(events)
@@ -93,7 +93,7 @@ class AlarmPublisher:
             self._events.publish(event_message(event))
             self._log(event)
 
-    def _state(self, guard: VehicleGuard, level: Level) -> Any:
+    def _state(self, guard: VehicleGuard, level: Level) -> msg.AlarmState:
         return msg.AlarmState(
             header=Header(stamp=self._node.get_clock().now().to_msg()),
             vehicle=guard.vehicle.name,
@@ -106,16 +106,16 @@ class AlarmPublisher:
             packages=[self._packages[name] for name in guard.manifest.packages],
             journal_sequence=self._store.head.sequence,
             journal_hash=self._store.head.hash,
-            **messages.condition_fields(guard.conditions),
+            conditions=messages.condition_messages(guard.conditions, Level.ALARM, Level.WARNING),
+            faults=messages.condition_messages(guard.conditions, Level.FAULT),
         )
 
     def _log(self, event: Event) -> None:
         what = f'{event.level.name.lower()} {event.kind}' if event.level else event.kind
         parts = [event.package, what, in_words(event.cause, event.subject), event.detail]
-        text = ': '.join(filter(None, parts)) + f' ({event.operator_name})' * bool(
-            event.operator_name
-        )
-        if event.level and event.kind == 'raised':
+        operator = f' ({event.operator_name})' if event.operator_name else ''
+        text = ': '.join(filter(None, parts)) + operator
+        if event.level and event.kind == Kind.RAISED:
             self._node.get_logger().warning(text)
         else:
             self._node.get_logger().info(text)

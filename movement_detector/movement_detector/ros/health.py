@@ -10,14 +10,14 @@ from rssi_common.ros.health import ERROR, OK, WARN, Health, Status
 
 
 class DetectorHealth:
-    """Call `follow` to keep up with the manifest."""
+    """The detector's components on /diagnostics. `update` matches them to the manifest."""
 
     def __init__(self, health: Health, guard: Callable[[], VehicleGuard]) -> None:
         self._health, self._guard = health, guard
         self._listed: set[str] = set()
         health.add('vehicle', self._of_vehicle)
 
-    def follow(self) -> None:
+    def update(self) -> None:
         listed = set(self._guard().manifest.packages)
         for name in self._listed - listed:
             self._health.remove(f'package {name}')
@@ -44,7 +44,11 @@ class DetectorHealth:
         package = self._guard().manifest.packages.get(name)
         if not package:
             return Status(WARN, 'no longer listed')
-        values = {'tag': package.tag, 'region': package.region, 'battery_v': package.battery_v}
+        values = {
+            'tag': package.tag,
+            'region': package.tag_state.region,
+            'battery_v': package.tag_state.battery_v,
+        }
         is_normal = package.level is Level.NORMAL or package.custody is Custody.DELIVERED
         custody = package.custody.name.lower().replace('_', ' ')
         return _status(package.conditions, is_normal, custody, values)

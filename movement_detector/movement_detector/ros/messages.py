@@ -1,8 +1,8 @@
 """Convert between the guard's values and ROS messages."""
 
 import math
-from typing import Any
 
+from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Header
 
 from movement_detector.custody.actions import Action
@@ -15,40 +15,39 @@ from rssi_common.ros.to_messages import as_time, sighting_fields
 from rssi_msgs import msg
 
 
-def condition_fields(conditions: Conditions) -> dict[str, list[Any]]:
-    """Return `conditions` and `faults`, as both a package's state and the vehicle's have them."""
-    return {
-        'conditions': [*map(_condition_message, conditions.of(Level.ALARM, Level.WARNING))],
-        'faults': [*map(_condition_message, conditions.of(Level.FAULT))],
-    }
+def condition_messages(conditions: Conditions, *levels: Level) -> list[msg.Condition]:
+    return [_condition_message(condition) for condition in conditions.of(*levels)]
 
 
-def package_message(package: PackageGuard, now: float) -> Any:
-    fields = condition_fields(package.conditions)
+def package_message(package: PackageGuard, now: float) -> msg.PackageState:
+    conditions = condition_messages(package.conditions, Level.ALARM, Level.WARNING)
     message = msg.PackageState(
         name=package.name,
         tag=package.tag,
         custody=msg.Custody(value=package.custody.value),
         level=msg.Level(value=package.level.value),
-        cause=fields['conditions'][0].cause if fields['conditions'] else msg.Cause(),
+        cause=conditions[0].cause if conditions else msg.Cause(),
         tag_removed=package.tag_removed,
-        **fields,
+        conditions=conditions,
+        faults=condition_messages(package.conditions, Level.FAULT),
     )
     refresh_package_message(message, package, now)
     return message
 
 
-def refresh_package_message(message: Any, package: PackageGuard, now: float) -> None:
+def refresh_package_message(message: msg.PackageState, package: PackageGuard, now: float) -> None:
     """Set the fields that change with every round, and so count as no change."""
     message.release_remaining_s = package.release_remaining_s(now)
     delivered = package.custody is Custody.DELIVERED  # then its tag says nothing about it
-    message.region = package.region if package.is_reporting(now) and not delivered else ''
-    message.battery_v = math.nan if delivered else package.battery_v
+    message.region = (
+        package.tag_state.region if package.tag_state.is_reporting(now) and not delivered else ''
+    )
+    message.battery_v = math.nan if delivered else package.tag_state.battery_v
     for name, value in sighting_fields(package.last_inside).items():
         setattr(message, name, value)
 
 
-def action_message(action: Action, stamp: float, steady_s: float) -> Any:
+def action_message(action: Action, stamp: float, steady_s: float) -> msg.OperatorAction:
     return msg.OperatorAction(
         header=Header(stamp=as_time(stamp)),
         steady_s=steady_s,
@@ -63,34 +62,34 @@ def action_message(action: Action, stamp: float, steady_s: float) -> Any:
     )
 
 
-def action_from_message(m: Any) -> Action:
-    """Only what succeeded was published, so it is forced."""
+def action_from_message(message: msg.OperatorAction) -> Action:
+    """Return the action to replay. Only what succeeded was published, so it is forced."""
     return Action(
-        m.kind,
-        m.operator_name,
-        m.packages,
-        m.duration_s,
-        m.delivered,
-        m.reason,
+        message.kind,
+        message.operator_name,
+        message.packages,
+        message.duration_s,
+        message.delivered,
+        message.reason,
         force=True,
-        tag_removed=m.tag_removed,
-        tag=m.tag,
+        tag_removed=message.tag_removed,
+        tag=message.tag,
     )
 
 
-def notice_from_message(notice: Any) -> Notice:
+def notice_from_message(notice: msg.Notice) -> Notice:
     return Notice(notice.cause.name, notice.cause.subject, notice.tag, notice.detail)
 
 
-def position_from_fix(fix: Any) -> Position | None:
-    """Return None if the receiver has no fix. Some say so with 0, 0. NaN fails the comparisons."""
+def position_from_fix(fix: NavSatFix) -> Position | None:
+    """Return the position, or None for no fix. Some receivers then give 0, 0 or NaN."""
     valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
     return (
         Position(fix.latitude, fix.longitude) if valid and (fix.latitude or fix.longitude) else None
     )
 
 
-def _condition_message(condition: Condition) -> Any:
+def _condition_message(condition: Condition) -> msg.Condition:
     return msg.Condition(
         level=msg.Level(value=condition.raised.level.value),
         cause=msg.Cause(name=condition.raised.cause, subject=condition.raised.subject),

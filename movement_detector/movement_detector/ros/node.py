@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
+from sensor_msgs.msg import NavSatFix
+from std_msgs.msg import Bool
 
 from movement_detector.configuration.manager import ConfigurationManager
 from movement_detector.custody.actions import Action, ActionResult, perform
@@ -33,14 +35,14 @@ SNAPSHOT_S = 5.0
 
 
 class DetectorNode(VehicleNode[DetectorSettings]):
-    """Every callback tells the guard one thing, and then announces what changed."""
+    """The detector node. Each callback passes one input to the guard, and publishes any change."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(DetectorSettings, **options)
         if self.settings.replay and not self.get_parameter('use_sim_time').value:
             raise UserError('replay obeys actions without a credential, so it needs use_sim_time')
         self._store = Store(self.vehicle.data_path, self.vehicle)
-        self._announcer = AlarmPublisher(self, self._store, live=not self.settings.replay)
+        self._publisher = AlarmPublisher(self, self._store, live=not self.settings.replay)
         self._estimator = LiveEstimator()
         self._configuration = ConfigurationManager(
             self.vehicle,
@@ -49,7 +51,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             live=not self.settings.replay,
         )
         self._start(self._store.saved)
-        self._replayed: deque[Any] = deque()
+        self._replayed: deque[msg.OperatorAction] = deque()
         self._regions = self.advertise(topics.REGION)
         self._subscribe_to_inputs()
         if self.settings.replay:
@@ -61,15 +63,15 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             self.every(SNAPSHOT_S, self._save)
         self._health = DetectorHealth(self.health, lambda: self.guard)
         self.health.add('vehicle file', self.vehicle_status)
-        self.every(0.25, self._follow_files)
-        self._follow_files()
+        self.every(0.25, self._poll_files)
+        self._poll_files()
         self.every(1.0, self._each_second)
         self._each_second()
         self._save()
 
     def close(self) -> None:
         self.guard.emit(Kind.STOPPED, self.guard.present)
-        self._announcer.last_word(self.guard)
+        self._publisher.publish_shutdown(self.guard)
         self._save()
         self._configuration.close()
         self._store.close()
@@ -79,58 +81,54 @@ class DetectorNode(VehicleNode[DetectorSettings]):
 
     def _start(self, saved: SavedState) -> None:
         self.guard = VehicleGuard(self.vehicle, self.settings, saved, self._stamp())
-        self.guard.keep_faults(Cause.JOURNAL_DAMAGED, self._store.damage)
+        self.guard.set_faults(Cause.JOURNAL_DAMAGED, self._store.damage)
 
     def _stamp(self) -> float:
         return self.get_clock().now().nanoseconds * 1e-9
 
     def _subscribe_to_inputs(self) -> None:
-        def tell(hear: Any, message: Any) -> None:
-            hear(message)
-            self._announcer.changes(self.guard)
-
-        def on_external(name: str, message: Any) -> None:
-            self.guard.hear_external(name, message.data)
-
-        def on_fix(fix: Any) -> None:
-            self.guard.sensors.hear_fix(messages.position_from_fix(fix), self.guard.now)
-
-        def on_status(status: Any) -> None:
-            notices = map(messages.notice_from_message, status.notices)
-            self.guard.hear_node(status.node, status.audible, notices)
-            self.guard.hear_self_test(status.node, status.self_test)
-
-        inputs = [
-            (topics.DOOR_OPEN, lambda message: self.guard.hear_door(message.data)),
-            (topics.FIX, on_fix),
-            (topics.NODE_STATUS, on_status),
-            *(
-                (topics.external_alarm(n), partial(on_external, n))
-                for n in self.guard.sensors.external
-            ),
-        ]
-        for topic, hear in inputs:
-            self.subscribe(topic, partial(tell, hear))
+        self.subscribe(topics.DOOR_OPEN, self._on_door)
+        self.subscribe(topics.FIX, self._on_fix)
+        self.subscribe(topics.NODE_STATUS, self._on_node_status)
+        for name in self.guard.sensors.external:
+            self.subscribe(topics.external_alarm(name), partial(self._on_external, name))
         self.subscribe(topics.SCANS_FILTERED, self._on_scans)
 
-    def _on_scans(self, message: Any) -> None:
+    def _on_door(self, message: Bool) -> None:
+        self.guard.on_door(message.data)
+        self._publisher.publish_changes(self.guard)
+
+    def _on_fix(self, fix: NavSatFix) -> None:
+        self.guard.sensors.on_fix(messages.position_from_fix(fix), self.guard.now)
+
+    def _on_node_status(self, status: msg.NodeStatus) -> None:
+        notices = map(messages.notice_from_message, status.notices)
+        self.guard.on_node_status(status.node, status.audible, notices)
+        self.guard.on_self_test(status.node, status.self_test)
+        self._publisher.publish_changes(self.guard)
+
+    def _on_external(self, name: str, message: Bool) -> None:
+        self.guard.on_external(name, message.data)
+        self._publisher.publish_changes(self.guard)
+
+    def _on_scans(self, message: msg.FilteredScanArray) -> None:
         batch, results, usable = estimate_scans(self._estimator, message)
-        self._announcer.note_arrival(batch)
-        self.guard.take(batch)
-        self._obey_replayed()
-        self._announcer.changes(self.guard)
+        self._publisher.note_arrival(batch)
+        self.guard.on_batch(batch)
+        self._apply_replayed()
+        self._publisher.publish_changes(self.guard)
         if self._configuration.is_behind(self.guard):
-            self._follow_files()
+            self._poll_files()
         if self._regions.get_subscription_count():
             packages = self.guard.manifest.by_tag
             estimates = [
                 region_estimate(
-                    judged,
-                    packages[judged.tag][0].name if judged.tag in packages else '',
+                    estimate,
+                    packages[estimate.tag][0].name if estimate.tag in packages else '',
                     results.probabilities[row],
                 )
                 for row in usable
-                if not (judged := batch.rounds[row]).backlog
+                if not (estimate := batch.rounds[row]).backlog
             ]
             regions = list(self._estimator.model.regions) if self._estimator.model else []
             self._regions.publish(
@@ -139,11 +137,11 @@ class DetectorNode(VehicleNode[DetectorSettings]):
 
     def _each_second(self) -> None:
         problems = self._configuration.model_problems | self._estimator.problems
-        self.guard.keep_faults(Cause.MODEL_MISMATCH, problems)
+        self.guard.set_faults(Cause.MODEL_MISMATCH, problems)
         if not self.settings.replay:  # its clock starts with the first batch
             self.guard.check_own_clock(self._stamp())
-        self._announcer.heartbeat(self.guard)
-        self._health.follow()
+        self._publisher.publish_heartbeat(self.guard)
+        self._health.update()
 
     def _settings_classes(self) -> dict[str, type[NodeSettings]]:
         purpose = 'As module:Class, the settings of each node whose section is checked on an edit.'
@@ -152,21 +150,19 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         names = self.declare_parameter('settings_classes', [own], descriptor).value
         return import_settings([own, *names])
 
-    def _follow_files(self) -> None:
+    def _poll_files(self) -> None:
         self._configuration.poll(self.guard, steady_time())
-        self.vehicle, self.vehicle_problem = (
-            self._configuration.vehicle,
-            self._configuration.problem,
-        )
-        self._announcer.changes(self.guard)
+        self.vehicle = self._configuration.vehicle
+        self.vehicle_problem = self._configuration.problem
+        self._publisher.publish_changes(self.guard)
 
     def _perform(self, action: Action) -> ActionResult:
         if action.kind == topics.APPROVE_EDITS.name:  # a bag has the files, so this is not replayed
             outcome = self._configuration.approve(self.guard, action)
-            self._follow_files()
+            self._poll_files()
             return outcome
         outcome = perform(self.guard, action)
-        self._follow_files()
+        self._poll_files()
         if outcome.success:
             steady_s = self.guard.now - self.guard.clock.offset
             self._actions.publish(messages.action_message(action, self._stamp(), steady_s))
@@ -174,18 +170,18 @@ class DetectorNode(VehicleNode[DetectorSettings]):
 
     def _refused(self, service: str, name: str) -> None:
         self.guard.emit(Kind.REFUSED, self.guard.present, operator_name=name, detail=service)
-        self._announcer.changes(self.guard)
+        self._publisher.publish_changes(self.guard)
 
-    def _on_replay_start(self, state: Any) -> None:
+    def _on_replay_start(self, state: msg.AlarmState) -> None:
         if self.guard.clock.run is None:
             self._start(saved_from_message(state))
 
-    def _on_replayed_action(self, message: Any) -> None:
+    def _on_replayed_action(self, message: msg.OperatorAction) -> None:
         self._replayed.append(message)
-        self._obey_replayed()
-        self._announcer.changes(self.guard)
+        self._apply_replayed()
+        self._publisher.publish_changes(self.guard)
 
-    def _obey_replayed(self) -> None:
+    def _apply_replayed(self) -> None:
         clock = self.guard.clock
         while self._replayed and self._replayed[0].steady_s + clock.offset <= clock.now + 1e-6:
             perform(self.guard, messages.action_from_message(self._replayed.popleft()))

@@ -1,6 +1,7 @@
 """Convert between the estimator's arrays and the messages of `scans_filtered` and `region`."""
 
 from array import array
+from itertools import compress
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def estimate_scans(
     estimates, usable = estimator.estimate(rounds)
     model, is_usable = estimator.model, set(usable)
     regions = [*(model.regions if model else ()), '']
-    signs, lost = estimates.signs.tolist(), estimates.lost_anchors.tolist()
+    flags, lost = estimates.signs.tolist(), estimates.lost_anchors.tolist()
+    region = estimates.region.tolist()
     heard = ~np.isnan(rounds.rssi[~rounds.backlog]).all(axis=0)
     batch = EstimateBatch(
         stream.run,
@@ -43,17 +45,17 @@ def estimate_scans(
             EstimatedRound(
                 scan.tag,
                 scan.steady_s,
-                signs[row] if row in is_usable else None,
+                flags[row] if row in is_usable else None,
                 lost[row],
-                regions[estimates.region[row]],
+                regions[region[row]],
                 scan.battery_v,
                 scan.seal_broken,
                 scan.backlog,
             )
             for row, scan in enumerate(scans)
         ],
-        judged_anchors=model.anchors if model else (),
-        heard_anchors=[stream.anchors[index] for index in np.flatnonzero(heard)],
+        model_anchors=model.anchors if model else (),
+        heard_anchors=list(compress(stream.anchors, heard)),
         heartbeat_age_s=dict(zip(stream.anchors, stream.heartbeat_age_s, strict=False)),
         notices=[notice_from_message(notice) for notice in stream.notices],
     )
@@ -61,19 +63,19 @@ def estimate_scans(
 
 
 def region_estimate(
-    judged: EstimatedRound, package: str, probabilities: Floats
+    estimate: EstimatedRound, package: str, probabilities: Floats
 ) -> msg.RegionEstimate:
     """Return the message for one usable round."""
-    assert judged.signs is not None
+    assert estimate.flags is not None
     side = msg.RegionEstimate.UNKNOWN
-    if judged.signs & DetectionFlag.OUTSIDE.value:
+    if estimate.flags & DetectionFlag.OUTSIDE.value:
         side = msg.RegionEstimate.OUTSIDE
-    elif judged.signs & DetectionFlag.INSIDE.value:
+    elif estimate.flags & DetectionFlag.INSIDE.value:
         side = msg.RegionEstimate.INSIDE
     return msg.RegionEstimate(
-        tag=judged.tag,
+        tag=estimate.tag,
         package=package,
         side=side,
-        region=judged.region,
+        region=estimate.region,
         probabilities=array('f', probabilities.tobytes()),
     )

@@ -10,10 +10,11 @@ from rssi_common.errors import UserError, explain
 from rssi_common.operators import MAX_CHARACTERS, Attempts, Operators
 from rssi_common.ros import topics
 from rssi_common.ros.node import VehicleNode
+from rssi_msgs import msg
 
 
 class OperatorServices:
-    """`refused` learns of each wrong credential, as (service, claimed name)."""
+    """The service servers. `refused` is called with (service, name) for a wrong credential."""
 
     def __init__(
         self,
@@ -26,7 +27,9 @@ class OperatorServices:
         for service in topics.SERVICES:
             node.create_service(service.type, service.name, partial(self._serve, service.name))
         # The console checks its logins itself, and bounds their number.
-        node.subscribe(topics.WRONG_LOGINS, lambda said: refused(said.detail, said.cause.subject))
+        node.subscribe(
+            topics.WRONG_LOGINS, lambda login: refused(login.detail, login.cause.subject)
+        )
 
     def _serve(self, kind: str, request: Any, response: Any) -> Any:
         problem = self._check(kind, request.credential)
@@ -36,7 +39,7 @@ class OperatorServices:
             response.not_ready = list(outcome.not_ready)
         return response
 
-    def _check(self, kind: str, credential: Any) -> str:
+    def _check(self, kind: str, credential: msg.Credential) -> str:
         name, now = credential.operator_name[: MAX_CHARACTERS + 1], time.monotonic()
         if not self._attempts.allowed(name, now):
             return 'too many wrong credentials; wait a minute'
