@@ -3,22 +3,26 @@
 import os
 import select
 
+import pytest
+
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import topics
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
+pytestmark = pytest.mark.slow
+
 ON, OFF = b'1', b'0'
 
 
 def test_it_sounds_until_acknowledged_and_again_when_the_heartbeat_stops(tmp_path, domain, client):
     def relay_goes(state, after=b''):
-        heard = b''
+        received = b''
         for _ in range(60):  # it is told at least once a second
             assert select.select([board], [], [], 60)[0]
-            heard += os.read(board, 100)
-            if heard.endswith(state) and after in heard:
+            received += os.read(board, 100)
+            if received.endswith(state) and after in received:
                 return
         raise AssertionError(f'the relay never went to {state}')
 

@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 
+from rssi_common.background import BackgroundWriter
 from rssi_common.errors import explain
 from rssi_common.storage import write_atomic
 
@@ -10,43 +11,35 @@ PAUSE_S = 1.0  # between two writes, to spare the flash memory
 
 
 class BackgroundFile:
-    """Only the newest content is written. A write that fails is tried again."""
+    """A small private file, saved by a BackgroundWriter. A write that fails is tried again."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problem = ''  # why the last write failed
-        self._wanted: bytes | None = None
+        self._wanted = b''
         self._written: bytes | None = None
-        self._wake = threading.Event()
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._run, name=path.name, daemon=True)
-        self._thread.start()
+        self._writer = BackgroundWriter(path.name)
 
     def save(self, content: bytes) -> None:
-        """Have this written soon."""
+        """Write this soon, unless newer content comes first."""
         self._wanted = content
-        self._wake.set()
+        self._writer.submit(self._write)
 
     def close(self, timeout_s: float = 1.0) -> None:
-        """Give the disk a moment to take the newest content."""
+        """Wait at most this long for the newest content to be written."""
         self._closing.set()
-        self._wake.set()
-        self._thread.join(timeout_s)
-
-    def _run(self) -> None:
-        while not self._closing.is_set():
-            self._wake.wait()
-            self._wake.clear()
-            self._write()
-            self._closing.wait(PAUSE_S)
-        self._write()
+        self._writer.close(timeout_s)
 
     def _write(self) -> None:
-        content = self._wanted
-        if content is not None and content != self._written:
-            try:
-                write_atomic(self.path, content, private=True)
-                self._written, self.problem = content, ''
-            except OSError as error:
-                self.problem = explain(error)
-                self._wake.set()
+        content, last_try = self._wanted, self._closing.is_set()
+        if content == self._written:
+            return
+        try:
+            write_atomic(self.path, content, private=True)
+            self._written, self.problem = content, ''
+        except OSError as error:
+            self.problem = explain(error)
+            if not last_try:
+                self._writer.submit(self._write)
+        self._closing.wait(PAUSE_S)

@@ -4,7 +4,7 @@ from enum import Enum, IntEnum
 
 
 class Level(IntEnum):
-    """How much attention something needs."""
+    """How much attention something needs. FAULT has the highest value, but ALARM is more urgent."""
 
     UNKNOWN = 0
     NORMAL = 1

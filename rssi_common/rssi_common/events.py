@@ -1,4 +1,4 @@
-"""One change of custody or alarm state: the twin of SecurityEvent.msg that needs no ROS."""
+"""Events: the content of SecurityEvent.msg as plain values, which need no ROS."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -9,7 +9,7 @@ from rssi_common.causes import Level
 
 
 class Kind(str, Enum):
-    """SecurityEvent.msg explains each."""
+    """The kind of an event. SecurityEvent.msg explains each."""
 
     RAISED = 'raised'
     CLEARED = 'cleared'
@@ -39,7 +39,7 @@ class Kind(str, Enum):
 
 @dataclass(frozen=True)
 class Position:
-    """WGS 84."""
+    """A place on the earth, in WGS 84."""
 
     latitude_deg: float
     longitude_deg: float
@@ -55,7 +55,10 @@ class Sighting:
 
 @dataclass
 class Event:
-    """`kind` and `cause` are plain text, so that a later release's journal still reads."""
+    """One change of custody or alarm state.
+
+    `kind` and `cause` are plain text, so that the journal of a later release can still be read.
+    """
 
     kind: str
     steady_s: float = 0.0

@@ -43,7 +43,7 @@ class Head:
 
 @dataclass(frozen=True)
 class Verification:
-    """What a walk along the chain found."""
+    """The result of checking the hash chain."""
 
     count: int
     head: Head
@@ -141,9 +141,10 @@ def verify_journal(
 
 
 class Journal:
-    """Appends after `head`. While the disk fails, records wait in memory and keep their order.
+    """The writer of a journal file. It appends after `head`.
 
-    One thread may `add` while another is in `sync`.
+    While the disk fails, records wait in memory and keep their order. One thread may `add` while
+    another is in `sync`.
     """
 
     def __init__(self, path: Path, head: Head) -> None:

@@ -1,4 +1,4 @@
-"""Keep logging from stopping a node when the disk is slow, full or read-only."""
+"""Non-blocking log output, so that a slow, full or read-only disk does not stop a node."""
 
 import io
 import os

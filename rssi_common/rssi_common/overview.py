@@ -1,16 +1,20 @@
 """An AlarmState in plain words, for the console, `status` and the markers alike."""
 
+from __future__ import annotations
+
 import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rssi_common.causes import Cause, Custody, Level, in_words
 from rssi_common.stamps import seconds_of
 from rssi_common.words import counted
-from rssi_msgs import msg
+
+if TYPE_CHECKING:
+    from rssi_msgs import msg
 
 STALE_S = 3.0  # an AlarmState comes each second; one this old says nothing of the present
 _NAMED_IN_SUMMARY = 3
@@ -26,8 +30,8 @@ class Standing(str, Enum):
 
 
 @dataclass(frozen=True)
-class Problem:
-    """A standing fault."""
+class FaultLine:
+    """One active fault."""
 
     text: str
     detail: str
@@ -49,13 +53,13 @@ class PackageLine:
     region: str
     battery_v: float | None
     last_inside_s: float | None
-    faults: list[Problem]
+    faults: list[FaultLine]
     sounding_alarms: list[str]  # an id for each
 
 
 @dataclass(frozen=True)
 class Overview:
-    """The answer first, then the packages, most urgent first."""
+    """The vehicle's state in words: a headline, then the packages, most urgent first."""
 
     vehicle: str
     shipment: str
@@ -64,14 +68,14 @@ class Overview:
     summary: list[str]
     sounding: bool
     packages: list[PackageLine]
-    faults: list[Problem]
+    faults: list[FaultLine]
     faulty_anchors: list[str]
     sounding_alarms: list[str]  # an id for each alarm of the vehicle as a whole
     pending_edits: list[str]  # those that wait for an operator
 
 
-def overview_of(state: Any) -> Overview:
-    """Word an AlarmState message."""
+def overview_of(state: msg.AlarmState) -> Overview:
+    """Return an AlarmState in words."""
     lines = [_line(number, package) for number, package in enumerate(state.packages, 1)]
     newest = {p.name: min(map(_urgency, p.conditions), default=math.inf) for p in state.packages}
     lines.sort(key=lambda line: (_rank(line), newest[line.name], not line.faults))
@@ -94,15 +98,15 @@ def overview_of(state: Any) -> Overview:
         summary=_summary(standing, lines, state.conditions, newest),
         sounding=state.sounding,
         packages=lines,
-        faults=_problems(state.faults),
+        faults=_fault_lines(state.faults),
         faulty_anchors=_faulty_anchors(state),
         sounding_alarms=_sounding_alarms('', state.conditions),
         pending_edits=[c.detail for c in state.conditions if c.cause.name == Cause.EDIT_PENDING],
     )
 
 
-def event_in_words(event: Any) -> str:
-    """Word a SecurityEvent message."""
+def event_in_words(event: msg.SecurityEvent) -> str:
+    """Return a SecurityEvent as one line of text."""
     what = event.kind.replace('_', ' ').capitalize()
     if event.cause.name:
         level = Level(event.level.value).name.capitalize()
@@ -133,7 +137,7 @@ def _rank(line: PackageLine) -> int:
     return list(Standing).index(line.standing) + 1
 
 
-def _line(number: int, package: Any) -> PackageLine:
+def _line(number: int, package: msg.PackageState) -> PackageLine:
     guarded = package.custody.value == Custody.GUARDED
     standing = _standing(package.level.value, guarded and package.level.value == Level.NORMAL)
     if package.custody.value == Custody.MISSING and standing is Standing.UNGUARDED:
@@ -153,7 +157,7 @@ def _line(number: int, package: Any) -> PackageLine:
         region=package.region,
         battery_v=round(package.battery_v, 2) if math.isfinite(package.battery_v) else None,
         last_inside_s=seconds_of(package.last_inside) or None,
-        faults=_problems(f for f in package.faults if f.cause.name != Cause.MISSING),
+        faults=_fault_lines(f for f in package.faults if f.cause.name != Cause.MISSING),
         sounding_alarms=_sounding_alarms(package.name, package.conditions),
     )
 
@@ -163,7 +167,7 @@ def _sounds(condition: msg.Condition) -> bool:
 
 
 def _urgency(condition: msg.Condition) -> float:
-    """Sort key: sounding alarms, newest first, and then the rest as they stand."""
+    """Sort key: sounding alarms, newest first, and then the rest in their given order."""
     return -seconds_of(condition.since) if _sounds(condition) else math.inf
 
 
@@ -172,7 +176,7 @@ def _sounding_alarms(package: str, conditions: Iterable[msg.Condition]) -> list[
     return [hashlib.sha256(repr(each).encode()).hexdigest()[:12] for each in facts]
 
 
-def _custody(package: Any) -> str:
+def _custody(package: msg.PackageState) -> str:
     minutes = math.ceil(package.release_remaining_s / 60)
     if package.custody.value == Custody.RELEASED:
         return f'released for {minutes} min more'
@@ -194,7 +198,7 @@ def _package_condition(package: msg.PackageState, condition: msg.Condition) -> s
     return f'{in_words(condition.cause.name, condition.cause.subject)}; now {_custody(package)}'
 
 
-def _condition(condition: Any) -> str:
+def _condition(condition: msg.Condition) -> str:
     text = in_words(condition.cause.name, condition.cause.subject)
     if not condition.present:
         text += ' (no longer)'
@@ -203,14 +207,14 @@ def _condition(condition: Any) -> str:
     return text
 
 
-def _problems(conditions: Iterable[Any]) -> list[Problem]:
-    return [Problem(in_words(c.cause.name, c.cause.subject), c.detail) for c in conditions]
+def _fault_lines(conditions: Iterable[msg.Condition]) -> list[FaultLine]:
+    return [FaultLine(in_words(c.cause.name, c.cause.subject), c.detail) for c in conditions]
 
 
-def _faulty_anchors(state: Any) -> list[str]:
-    causes = (fault.cause for holder in (state, *state.packages) for fault in holder.faults)
+def _faulty_anchors(state: msg.AlarmState) -> list[str]:
+    faults = [*state.faults, *(fault for package in state.packages for fault in package.faults)]
     of_anchors = Cause.ANCHOR_LOST, Cause.ANCHOR_FORGED
-    return sorted({cause.subject for cause in causes if cause.name in of_anchors})
+    return sorted({fault.cause.subject for fault in faults if fault.cause.name in of_anchors})
 
 
 def _summary(

@@ -1,10 +1,13 @@
 """Wall-clock times. The cores hold them as seconds since 1970."""
 
 from datetime import datetime, timezone
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from builtin_interfaces.msg import Time
 
 
-def seconds_of(time: Any) -> float:
+def seconds_of(time: 'Time') -> float:
     """Return a ROS time as seconds."""
     return time.sec + time.nanosec * 1e-9
 

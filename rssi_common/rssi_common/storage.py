@@ -1,4 +1,4 @@
-"""Write files so that a crash or a power cut leaves the old content or the new, never a mix."""
+"""Atomic writes and file locks. A power cut leaves the old content or the new, never a mix."""
 
 import fcntl
 import os
@@ -73,7 +73,7 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     draft = target.with_name(f'.{target.name}.{secrets.token_hex(4)}.draft')
     try:
         with open(draft, 'xb', opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
-            _take_after(target, file.fileno(), private)
+            _copy_permissions(target, file.fileno(), private)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -83,14 +83,14 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     sync_folder(target.parent)
 
 
-def _take_after(target: Path, descriptor: int, private: bool) -> None:
+def _copy_permissions(target: Path, descriptor: int, private: bool) -> None:
     """Keep a file's mode and owner, so that an edit under sudo does not lock the service out."""
-    model = (target if target.exists() else target.parent).stat()
+    original = (target if target.exists() else target.parent).stat()
     if target.exists() and not private:
-        os.fchmod(descriptor, stat.S_IMODE(model.st_mode))
+        os.fchmod(descriptor, stat.S_IMODE(original.st_mode))
     if os.geteuid() == 0 and (private or target.exists()):
         with suppress(PermissionError):  # a file system without owners
-            os.fchown(descriptor, model.st_uid, model.st_gid)
+            os.fchown(descriptor, original.st_uid, original.st_gid)
 
 
 def write_atomic(path: str | Path, data: bytes, *, private: bool = False) -> None:

@@ -21,19 +21,19 @@ class StreamState:
         try:
             return self._rows[streams]
         except IndexError:
-            return self._reaching(streams)[streams]
+            return self._grow_to(streams)[streams]
 
     def __setitem__(self, streams: StreamIndices, values: NDArray[Any] | float) -> None:
         try:
             self._rows[streams] = values
         except IndexError:
-            self._reaching(streams)[streams] = values
+            self._grow_to(streams)[streams] = values
 
     def reset(self, streams: StreamIndices) -> None:
         """Forget what these streams held."""
         self[streams] = self._fill
 
-    def _reaching(self, streams: StreamIndices) -> NDArray[Any]:
+    def _grow_to(self, streams: StreamIndices) -> NDArray[Any]:
         needed = int(streams.max(initial=-1)) + 1
         if needed > len(self._rows):
             shape = needed + needed // 4, *self._rows.shape[1:]
@@ -50,7 +50,7 @@ class StreamTable:
         self._indices: dict[Hashable, int] = {}
 
     def passes(self, keys: Iterable[tuple[int, Hashable]]) -> list[tuple[list[int], StreamIndices]]:
-        """Deal (row, key) pairs into passes of (rows, streams), in each of which no stream repeats.
+        """Split (row, key) pairs into passes of (rows, streams), with no stream twice in a pass.
 
         Nearly every batch is one pass. A stream's rows keep their order.
         """

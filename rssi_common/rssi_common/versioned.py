@@ -1,4 +1,4 @@
-"""Read the small JSON files that we store, each of which states its version."""
+"""The reader of the small JSON files that we store, each of which states its version."""
 
 import json
 from collections.abc import Iterator
@@ -12,13 +12,25 @@ from rssi_common.errors import UserError
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
+class DamagedFileError(UserError):
+    """A stored file that is malformed, as opposed to one from a newer release."""
+
+
 @contextmanager
 def versioned_json(path: Path, content: bytes, version: int, damaged: str) -> Iterator[Any]:
-    """Yield what a file holds. If it, or what the block wants of it, is malformed: `damaged`."""
+    """Yield what a file holds. Refuse the file of a newer release with a UserError.
+
+    If the file, or what the block reads from it, is malformed, raise DamagedFileError with the
+    text `damaged`.
+    """
     try:
         stored = json.loads(content)
+        if stored['version'] > version:
+            raise UserError(
+                f'{path}: from a newer release of rssi-guard. This one reads only version {version}'
+            )
         if stored['version'] != version:
-            raise UserError(f'{path}: not version {version}, and this release reads no other')
+            raise ValueError
         yield stored
-    except MALFORMED:
-        raise UserError(f'{path}: {damaged}') from None  # the cause's message could quote a secret
+    except MALFORMED:  # its message could quote a secret
+        raise DamagedFileError(f'{path}: {damaged}') from None

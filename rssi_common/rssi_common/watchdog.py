@@ -1,4 +1,4 @@
-"""Have the kernel kill a process that hangs, so that whatever started it starts it again.
+"""The watchdog: the kernel kills a process that hangs, so that its supervisor restarts it.
 
 A thread or SIGALRM would not do: neither acts on a stopped process. A POSIX timer that sends
 SIGKILL does, under launch, systemd and `rssi-guard run` alike.

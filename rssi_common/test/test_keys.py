@@ -24,7 +24,8 @@ def test_keys_are_kept_for_their_owner_alone_and_never_shown(tmp_path):
 @pytest.mark.parametrize(
     ('old', 'new', 'words'),
     [
-        ('"version": 1', '"version": 2', 'not version 1'),
+        ('"version": 1', '"version": 2', 'newer release'),
+        ('"version": 1', '"version": 0', 'damaged'),
         ('1f"', '"', 'damaged'),
         ('}', '', 'damaged'),
     ],

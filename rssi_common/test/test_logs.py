@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 FLOOD = """
 import os, sys
 from rclpy.logging import get_logger
@@ -24,6 +26,7 @@ sys.exit(code)
 """
 
 
+@pytest.mark.slow
 def test_a_node_and_its_supervisor_go_on_while_nobody_takes_their_output():
     for program in FLOOD, SUPERVISOR:
         with subprocess.Popen([sys.executable, '-Ic', program], stderr=subprocess.PIPE) as process:

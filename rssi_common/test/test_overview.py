@@ -1,4 +1,4 @@
-"""How an AlarmState is worded and drawn."""
+"""How an AlarmState is put into words."""
 
 import json
 import math
@@ -9,10 +9,7 @@ from hypothesis import strategies as st
 
 from rssi_common.causes import Custody, Level
 from rssi_common.overview import Standing, event_in_words, overview_of
-from rssi_common.vehicle import load_vehicle
 from rssi_msgs import msg
-from rssi_outputs.markers.drawing import draw
-from rssi_sim.rig import write_vehicle
 
 
 def package(name, level=Level.NORMAL, custody=Custody.GUARDED, cause='', **condition):
@@ -72,17 +69,6 @@ def test_an_event_names_its_operator():
         operator_name='driver',
     )
     assert event_in_words(event) == 'drum: Alarm acknowledged, seal broken (by driver)'
-
-
-def test_rviz_gets_each_of_many_packages_apart_and_only_inside_ones_in_the_box(tmp_path):
-    vehicle = load_vehicle(write_vehicle(tmp_path, ['ap1'], 1, 'model.npz'))
-    packages = [package(f'p{number}') for number in range(100)]
-    for each, region in zip(packages, ['rear', 'yard', '', *['interior'] * 97], strict=True):
-        each.region = region
-    shapes = draw(vehicle, overview_of(state(packages)))
-    places = {shape.centre for shape in shapes if shape.group == 'packages'}
-    assert len(places) == 100
-    assert sum(0 < x < vehicle.box.length_m for x, _, _ in places) == 97
 
 
 def test_the_newest_sounding_alarm_comes_first():

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from rssi_outputs.siren.decision import ALARM, NO_HEARTBEAT, Decision
+from rssi_outputs.siren.decision import ALARM, NO_HEARTBEAT, SirenDecision
 from rssi_outputs.siren.outputs import RETEST_S, Command, Relay
 from rssi_outputs.siren.settings import SirenSettings
 
@@ -21,13 +21,13 @@ def update_until(output, reason, now_s, condition):
 
 
 def test_it_sounds_for_an_alarm_and_for_silence_but_not_once_acknowledged():
-    decision = Decision(SirenSettings(heartbeat_s=5, start_s=15), now_s=100)
+    decision = SirenDecision(SirenSettings(heartbeat_s=5, start_s=15), now_s=100)
     assert (decision.reason(114), decision.reason(116)) == ('', NO_HEARTBEAT)
-    decision.hear(False, 120)
+    decision.update(False, 120)
     assert (decision.reason(124.9), decision.reason(125.1)) == ('', NO_HEARTBEAT)
-    decision.hear(True, 130)
+    decision.update(True, 130)
     assert (decision.reason(130), decision.reason(1000)) == (ALARM, ALARM)
-    decision.hear(False, 1000)
+    decision.update(False, 1000)
     assert decision.reason(1000) == ''
 
 
@@ -81,6 +81,7 @@ def test_a_command_gets_its_arguments_as_text_and_is_repeated(tmp_path):
     assert command.problem == ''
 
 
+@pytest.mark.slow
 def test_silence_ends_a_command_and_what_it_started(tmp_path):
     script = 'trap "" TERM; sleep 600 & echo $! > next; mv next pid; wait'
     command = Command(SirenSettings(command=('sh', '-c', script)), tmp_path)

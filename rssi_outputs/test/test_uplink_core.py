@@ -21,12 +21,12 @@ from rssi_common.events import Event
 from rssi_common.from_messages import event_from_message
 from rssi_common.ros.to_messages import event_message
 from rssi_msgs import msg
-from rssi_outputs.uplink.bulletin import Bulletin
-from rssi_outputs.uplink.disconnections import Disconnections
-from rssi_outputs.uplink.messages import state_from_message
+from rssi_outputs.uplink.disconnections import DisconnectionMonitor
+from rssi_outputs.uplink.from_messages import state_from_message
 from rssi_outputs.uplink.outbox import CURSOR_FILE, Outbox
 from rssi_outputs.uplink.payloads import encode, encode_event, encode_state
 from rssi_outputs.uplink.settings import UplinkSettings
+from rssi_outputs.uplink.status_payloads import StatusPayloads
 
 
 def deliver(outbox):
@@ -54,6 +54,7 @@ def write(log, count, sync=True, level=Level.UNKNOWN):
 steps = st.sampled_from(['event', 'burst', 'alarms', 'disk full', 'deliver', 'drop', 'restart'])
 
 
+@pytest.mark.slow
 @given(st.lists(steps, max_size=25))
 def test_events_arrive_and_only_alarms_overtake_whatever_the_disk_the_link_and_restarts_do(script):
     with tempfile.TemporaryDirectory() as name:
@@ -183,21 +184,21 @@ def guarded(name, level=Level.NORMAL, **fields):
     return msg.PackageState(name=name, custody=custody, level=msg.Level(value=level), **fields)
 
 
-def said(packages, **fields):
+def describer(packages, **fields):
     return partial(state_from_message, msg.AlarmState(packages=packages, **fields))
 
 
 def test_a_silent_detector_is_never_reported_as_secure():
     normal = msg.Level(value=msg.Level.NORMAL)
-    all_well = said([guarded('drum')], secure=True, level=normal, journal_sequence=7)
-    bulletin = Bulletin('Van', heartbeat_s=5)
-    assert bulletin.state_due(0)['secure'] is False
-    bulletin.hear(all_well, 1)
-    assert bulletin.state_due(1)['packages']['drum']['level'] == 'normal'
-    assert bulletin.heartbeat_due(1)['journal']['sequence'] == 7
-    bulletin.hear(all_well, 2)
-    assert (bulletin.state_due(2), bulletin.heartbeat_due(2)) == (None, None)
-    state, beat = bulletin.state_due(8), bulletin.heartbeat_due(8)
+    all_well = describer([guarded('drum')], secure=True, level=normal, journal_sequence=7)
+    status_payloads = StatusPayloads('Van', heartbeat_s=5)
+    assert status_payloads.state_due(0)['secure'] is False
+    status_payloads.update(all_well, 1)
+    assert status_payloads.state_due(1)['packages']['drum']['level'] == 'normal'
+    assert status_payloads.heartbeat_due(1)['journal']['sequence'] == 7
+    status_payloads.update(all_well, 2)
+    assert (status_payloads.state_due(2), status_payloads.heartbeat_due(2)) == (None, None)
+    state, beat = status_payloads.state_due(8), status_payloads.heartbeat_due(8)
     assert state['packages']['drum']['level'] == 'unknown'
     for each in state, beat:
         assert (each['monitoring'], each['secure'], each['level']) == (False, False, 'unknown')
@@ -207,9 +208,9 @@ def test_a_silent_detector_is_never_reported_as_secure():
 def test_the_heartbeat_keeps_its_released_members_and_says_why_with_the_faults():
     flat = guarded('drum', faults=[condition(Level.FAULT, 'low_battery')])
     faults = [condition(Level.FAULT, 'anchor_lost')] * 2
-    bulletin = Bulletin('Van', heartbeat_s=5)
-    bulletin.hear(said([flat], why_not_secure=['released'], faults=faults), 0)
-    beat = json.loads(encode(bulletin.heartbeat_due(0), 1000))
+    status_payloads = StatusPayloads('Van', heartbeat_s=5)
+    status_payloads.update(describer([flat], why_not_secure=['released'], faults=faults), 0)
+    beat = json.loads(encode(status_payloads.heartbeat_due(0), 1000))
     assert beat.pop('why_not_secure') == ['released']
     assert beat.pop('faults') == ['anchor_lost', 'low_battery']
     assert set(beat) == {
@@ -224,7 +225,7 @@ def test_a_state_is_shortened_to_fit_with_what_needs_a_person_first(max_bytes):
     packages = [guarded(f'ящик {number}') for number in range(50)]
     packages += [guarded('old', Level.ALARM, conditions=silenced)]
     packages += [guarded('new', Level.ALARM, conditions=[condition(Level.ALARM, 'outside')])]
-    whole = said(packages, faults=[condition(Level.FAULT, 'anchor_lost')] * 10)()
+    whole = describer(packages, faults=[condition(Level.FAULT, 'anchor_lost')] * 10)()
     encoded = encode_state(whole, max_bytes)
     state = json.loads(encoded)
     assert len(encoded) <= max_bytes
@@ -245,27 +246,28 @@ def test_an_event_is_shortened_to_fit_and_says_so(max_bytes, detail, name):
 
 
 def test_the_reason_for_a_disconnection_is_a_fault_unless_it_passes_by_itself():
-    ends = Disconnections()
-    ends.ended_by_broker('Server shutting down', 100, 0)
+    ends = DisconnectionMonitor()
+    ends.on_disconnect('Server shutting down', 100, 0)
     assert not ends.problem(0)
-    ends.ended_by_broker('Administrative action', 100, 0)
+    ends.on_disconnect('Administrative action', 100, 0)
     assert 'Administrative action' in ends.problem(10)
-    ends.ended_by_broker('Session taken over', 1, 20)
+    ends.on_disconnect('Session taken over', 1, 20)
     assert 'same name' in ends.problem(30)
     assert not ends.problem(40)
 
 
-def test_a_patchy_network_is_not_taken_for_a_twin():
-    ends = Disconnections()
+def test_a_patchy_network_is_not_taken_for_a_duplicate_client_id():
+    ends = DisconnectionMonitor()
     for now_s in range(10):
-        ends.ended_by_broker('', 1, now_s)
-        ends.out_of_reach()
+        ends.on_disconnect('', 1, now_s)
+        ends.on_network_error()
         assert not ends.problem(now_s)
 
 
+@pytest.mark.slow
 def test_the_core_imports_no_ros():
     check = (
-        'import sys, rssi_outputs.uplink.link; assert not {"rclpy", "rssi_msgs"} & {*sys.modules}'
+        'import sys, rssi_outputs.uplink.client; assert not {"rclpy", "rssi_msgs"} & {*sys.modules}'
     )
     subprocess.run([sys.executable, '-c', check], check=True)
 

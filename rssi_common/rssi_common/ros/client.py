@@ -40,7 +40,7 @@ class Inbox(Generic[Message]):
         self._name = name
         self._keep = keep
         self._dropped = 0
-        self._looked_at = 0
+        self._searched = 0
         self._arrival = threading.Condition()
 
     @property
@@ -59,7 +59,7 @@ class Inbox(Generic[Message]):
     def skip(self) -> None:
         """Make `wait_for` pass over everything that has arrived so far."""
         with self._arrival:
-            self._looked_at = self._dropped + len(self.messages)
+            self._searched = self._dropped + len(self.messages)
 
     def wait_for(
         self, wanted: Callable[[Message], object] = bool, timeout: float = 60.0
@@ -67,9 +67,9 @@ class Inbox(Generic[Message]):
         """Return the next wanted message after the one last returned, or raise TimeoutError."""
 
         def search() -> list[Message]:
-            self._looked_at = max(self._looked_at, self._dropped)
-            for message in self.messages[self._looked_at - self._dropped :]:
-                self._looked_at += 1
+            self._searched = max(self._searched, self._dropped)
+            for message in self.messages[self._searched - self._dropped :]:
+                self._searched += 1
                 if wanted(message):
                     return [message]
             return []
@@ -95,7 +95,7 @@ class Client:
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._callers: dict[str, Any] = {}
+        self._service_clients: dict[str, Any] = {}
         self._open = True
         self._wake = self.node.create_guard_condition(lambda: None)
         self._thread = threading.Thread(target=self._spin, daemon=True)
@@ -144,9 +144,11 @@ class Client:
         server: str = 'detector',
     ) -> Response:
         """Return a node's response."""
-        if service.name not in self._callers:
-            self._callers[service.name] = self.node.create_client(service.type, service.name)
-        caller = self._callers[service.name]
+        if service.name not in self._service_clients:
+            self._service_clients[service.name] = self.node.create_client(
+                service.type, service.name
+            )
+        caller = self._service_clients[service.name]
         if not caller.wait_for_service(timeout):
             raise UserError(
                 f'no {server} answers in namespace {self.namespace} of ROS domain '

@@ -95,7 +95,7 @@ def _start(
 
 
 def _report_fault(node: VehicleNode[Any], subject: str, cause: Cause, detail: str) -> None:
-    """Report a fault that stands as long as this process does. Guarding goes on."""
+    """Report a fault that lasts as long as this process. Guarding goes on."""
     get_logger(subject).error(detail)
     node.health.add(subject, lambda: Status(ERROR, detail))
     publisher = node.advertise(topics.NODE_STATUS)

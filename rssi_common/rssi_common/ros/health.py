@@ -1,9 +1,8 @@
-"""Publish a node's health on /diagnostics, through diagnostic_updater where it is installed."""
+"""A node's health on /diagnostics, through diagnostic_updater where it is installed."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -62,7 +61,7 @@ class Health:
         if self._checks.pop(component, None) and self._updater:
             self._updater.removeByName(component)
 
-    def _fill(self, component: str, message: Any) -> Any:
+    def _fill(self, component: str, message: DiagnosticStatus) -> DiagnosticStatus:
         status = self._checks[component]()
         message.level = status.level
         message.message = status.message

@@ -1,7 +1,6 @@
 """Declare a node's settings as read-only ROS parameters."""
 
 from dataclasses import replace
-from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.exceptions import ParameterException
@@ -38,7 +37,7 @@ def _allowed(setting: Setting) -> str:
     return f'a number from {setting.limits[0]:g} to {setting.limits[1]:g}'
 
 
-def _describe(setting: Setting) -> Any:
+def _describe(setting: Setting) -> ParameterDescriptor:
     # Dynamic typing lets `silence_alarm_s:=12` stand for 12.0; `Setting.check` fixes the type.
     descriptor = ParameterDescriptor(
         description=setting.description,

@@ -23,7 +23,7 @@ PIPELINE = QoSProfile(depth=3000)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # A recorder that restarts asks for this history, and so fills its own gap.
-KEPT_STREAM = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+DURABLE_STREAM = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HEARTBEAT = QoSProfile(depth=10)
 # Best effort matches whatever another module offers.
 SENSOR = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -37,12 +37,12 @@ class Topic(Generic[Message]):
     type: type[Message]
     qos: QoSProfile
     description: str
-    kept: bool = False  # its publisher keeps a history, for a subscriber that asks
+    durable: bool = False  # its publisher keeps a history, for a subscriber that asks
 
     @property
     def offered(self) -> QoSProfile:
-        """What its publisher uses."""
-        return KEPT_STREAM if self.kept else self.qos
+        """The quality of service that its publisher uses."""
+        return DURABLE_STREAM if self.durable else self.qos
 
 
 class Publisher(Protocol[Message_contra]):
@@ -74,7 +74,7 @@ class Service(Generic[Request_co, Response_co]):
     description: str
 
 
-SCANS = Topic('scans', msg.RssiScanArray, PIPELINE, "The tags' rounds, in batches.", kept=True)
+SCANS = Topic('scans', msg.RssiScanArray, PIPELINE, "The tags' rounds, in batches.", durable=True)
 SCANS_FILTERED = Topic(
     'scans_filtered', msg.FilteredScanArray, PIPELINE, 'Each round beside its filtered window.'
 )
@@ -96,7 +96,7 @@ OPERATOR_ACTIONS = Topic(
     msg.OperatorAction,
     STREAM,
     'What operators did, without credentials.',
-    kept=True,
+    durable=True,
 )
 NODE_STATUS = Topic(
     'node_status', msg.NodeStatus, HEARTBEAT, "The other nodes' faults, for the detector to list."

@@ -35,7 +35,7 @@ class Shape:
 
 
 def draw(vehicle: Vehicle, overview: Overview) -> Iterator[Shape]:
-    """Yield the box, the answer above it, the anchors, and each package in its region."""
+    """Yield the box, the headline above it, the anchors, and each package in its region."""
     box = vehicle.box
     middle, roof = box.length_m / 2, box.floor_m + box.height_m
     size = box.length_m, box.width_m, box.height_m

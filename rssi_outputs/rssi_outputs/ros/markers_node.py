@@ -1,4 +1,4 @@
-"""Publishes markers for each AlarmState. They expire, so that RViz never shows a stale green."""
+"""The markers node. Its markers expire, so that RViz never shows an old state as current."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from rssi_common.overview import STALE_S, overview_of
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.node import VehicleNode
+from rssi_msgs import msg
 from rssi_outputs.markers.drawing import Shape, draw
 from rssi_outputs.markers.settings import MarkersSettings
 
@@ -16,7 +17,7 @@ MARKERS = topics.Topic('markers', MarkerArray, topics.HEARTBEAT, 'The truck, for
 
 
 class MarkersNode(VehicleNode[MarkersSettings]):
-    """Draws only while something subscribes."""
+    """Publishes markers for each AlarmState, but only while something subscribes."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(MarkersSettings, **options)
@@ -24,7 +25,7 @@ class MarkersNode(VehicleNode[MarkersSettings]):
         self.subscribe(topics.ALARM, self._on_alarm)
         self.follow_vehicle(lambda _: None)
 
-    def _on_alarm(self, state: Any) -> None:
+    def _on_alarm(self, state: msg.AlarmState) -> None:
         if self._publisher.get_subscription_count():
             markers = [Marker(action=Marker.DELETEALL)]
             markers += map(self._marker, draw(self.vehicle, overview_of(state)))
@@ -33,7 +34,7 @@ class MarkersNode(VehicleNode[MarkersSettings]):
             self._publisher.publish(MarkerArray(markers=markers))
 
     @staticmethod
-    def _marker(shape: Shape) -> Any:
+    def _marker(shape: Shape) -> Marker:
         marker = Marker(
             ns=shape.group,
             type=Marker.TEXT_VIEW_FACING if shape.text else Marker.CUBE,

@@ -15,7 +15,7 @@ from rssi_common.ros.entry import spin
 from rssi_common.ros.health import ERROR, OK, WARN, Status
 from rssi_common.ros.node import VehicleNode, notice
 from rssi_msgs import msg
-from rssi_outputs.siren.decision import TEST, Decision
+from rssi_outputs.siren.decision import TEST, SirenDecision
 from rssi_outputs.siren.outputs import Command, Relay
 from rssi_outputs.siren.settings import SirenSettings
 
@@ -30,7 +30,7 @@ class SirenNode(VehicleNode[SirenSettings]):
             self._outputs['relay'] = Relay(self.settings)
         if self.settings.command:
             self._outputs['command'] = Command(self.settings, self.vehicle.resolve('.'))
-        self._decision = Decision(self.settings, time.monotonic())
+        self._decision = SirenDecision(self.settings, time.monotonic())
         self._reason = ''
         self._working: list[str] = []
         self._self_test = ''
@@ -52,7 +52,7 @@ class SirenNode(VehicleNode[SirenSettings]):
             output.close()
 
     def _on_alarm(self, state: msg.AlarmState) -> None:
-        self._decision.hear(state.sounding, time.monotonic())
+        self._decision.update(state.sounding, time.monotonic())
         self._update()
 
     async def _on_test(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

@@ -12,43 +12,43 @@ from rssi_common.ros.entry import spin
 from rssi_common.ros.health import ERROR, OK, WARN, Status
 from rssi_common.ros.node import VehicleNode, notice
 from rssi_msgs import msg
-from rssi_outputs.uplink.link import Link
-from rssi_outputs.uplink.messages import state_from_message
+from rssi_outputs.uplink.client import UplinkClient
+from rssi_outputs.uplink.from_messages import state_from_message
 from rssi_outputs.uplink.settings import UplinkSettings
 
 
 class UplinkNode(VehicleNode[UplinkSettings]):
-    """A wrong password or a missing file is a fault, and never stops the other nodes."""
+    """The uplink node. A wrong password or a missing file is a fault, and stops no node."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(UplinkSettings, **options)
-        link = self._link = Link(self.vehicle, self.settings)
-        self._has_heard = False
+        client = self._client = UplinkClient(self.vehicle, self.settings)
+        self._has_state = False
         self.subscribe(topics.ALARM, self._on_alarm)
-        self.subscribe(topics.EVENTS, lambda event: link.outbox.add(event_from_message(event)))
+        self.subscribe(topics.EVENTS, lambda event: client.outbox.add(event_from_message(event)))
         self.report_status(self._status)
         self.health.add('broker', self._health)
 
     def close(self) -> None:
-        self._link.close()
+        self._client.close()
 
     def _on_alarm(self, state: msg.AlarmState) -> None:
         """The first state is a latched one, whose age nobody knows."""
-        heard_s = steady_time() if self._has_heard else -math.inf
-        self._link.bulletin.hear(partial(state_from_message, state), heard_s)
-        self._has_heard = True
+        received_s = steady_time() if self._has_state else -math.inf
+        self._client.status_payloads.update(partial(state_from_message, state), received_s)
+        self._has_state = True
 
     def _status(self) -> tuple[bool, list[msg.Notice]]:
-        problem = self._link.problem
+        problem = self._client.problem
         faults = [notice(Cause.OUTPUT_FAILED, problem, subject='uplink')] if problem else []
-        return self._link.connected and not problem, faults
+        return self._client.connected and not problem, faults
 
     def _health(self) -> Status:
-        if problem := self._link.problem:
+        if problem := self._client.problem:
             return Status(ERROR, problem)
-        if not self._link.connected:
+        if not self._client.connected:
             return Status(WARN, 'connecting')
-        if not self._link.limits.qos:
+        if not self._client.limits.qos:
             return Status(WARN, 'connected, but the broker has only QoS 0, so it may drop events')
         return Status(OK, 'connected')
 

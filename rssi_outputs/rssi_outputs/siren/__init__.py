@@ -1,1 +1,1 @@
-"""The node that sounds a siren on an alarm, and when the heartbeat stops."""
+"""The siren, which sounds on an alarm and when the heartbeat stops."""

@@ -7,16 +7,16 @@ NO_HEARTBEAT = 'no_heartbeat'
 TEST = 'test'
 
 
-class Decision:
-    """An unacknowledged alarm sounds, and so does a detector that has stopped reporting."""
+class SirenDecision:
+    """The rule: sound on an unacknowledged alarm, and when the detector stops reporting."""
 
     def __init__(self, settings: SirenSettings, now_s: float) -> None:
         self._heartbeat_s = settings.heartbeat_s
         self._due_s = now_s + settings.start_s
         self._sounding = False
 
-    def hear(self, sounding: bool, now_s: float) -> None:
-        """Take the detector's state."""
+    def update(self, sounding: bool, now_s: float) -> None:
+        """Store the detector's state."""
         self._sounding = sounding
         self._due_s = now_s + self._heartbeat_s
 

@@ -1,4 +1,4 @@
-"""What makes the noise: a relay on a serial port, or a command. Neither waits for its device."""
+"""The siren's outputs: a relay on a serial port, or a command. Neither waits for its device."""
 
 import math
 import os
@@ -24,7 +24,10 @@ _SELF_TEST = 'self_test'
 
 
 class Relay:
-    """The state is sent again each second, which finds an unplugged relay and resets a new one."""
+    """A relay on a serial port.
+
+    The state is sent again each second, which finds an unplugged relay and resets a new one.
+    """
 
     def __init__(self, settings: SirenSettings) -> None:
         self.problem = ''
@@ -76,7 +79,7 @@ class Relay:
 
 
 class Command:
-    """Runs the command while the siren sounds, in the vehicle file's folder.
+    """A command that runs while the siren sounds, in the vehicle file's folder.
 
     It tests itself at the start, and again `RETEST_S` after a failure.
     """
@@ -87,7 +90,7 @@ class Command:
         self._folder = folder
         self._child: subprocess.Popen[bytes] | None = None
         self._running: Sequence[str] = ()
-        self._judged = True
+        self._result_recorded = True
         self._reason = ''
         self._started_s = -math.inf
         self._test_due_s = -math.inf
@@ -96,7 +99,7 @@ class Command:
 
     @property
     def problem(self) -> str:
-        """A missing program is known before anything runs."""
+        """What is wrong, or empty. A missing program is known before anything runs."""
         settings = self._settings
         for command in filter(
             None, (settings.command, settings.off_command, settings.test_command)
@@ -113,7 +116,7 @@ class Command:
 
     def update(self, reason: str, now_s: float) -> None:
         """Sound if there is a reason, or if a self-test is due."""
-        self._watch(now_s)
+        self._poll(now_s)
         if not reason and now_s >= self._test_due_s:
             reason = _SELF_TEST
         if reason != self._reason and {reason, self._reason} != {ALARM, NO_HEARTBEAT}:
@@ -132,7 +135,7 @@ class Command:
                 self._start(self._settings.command, reason, now_s)
 
     def close(self) -> None:
-        """Fall silent."""
+        """Stop the sound."""
         if self._reason:
             self._stop()
             if self._settings.off_command:
@@ -146,21 +149,21 @@ class Command:
         repeat_s = self._settings.repeat_s if self._reason in (ALARM, NO_HEARTBEAT) else math.inf
         return now_s - self._started_s >= repeat_s
 
-    def _watch(self, now_s: float) -> None:
-        """Judge the running command when it ends, or has sounded for as long as a test does."""
+    def _poll(self, now_s: float) -> None:
+        """Record the command's result when it ends, or has sounded for as long as a test does."""
         if not self._child:
             return
         if code := self._child.poll():
-            self._judge(f'{self._running[0]} ended with code {code}', now_s)
-        elif not self._judged and (
+            self._record_result(f'{self._running[0]} ended with code {code}', now_s)
+        elif not self._result_recorded and (
             code == 0 or (self._reason and now_s - self._started_s >= self._settings.test_s)
         ):
-            self._judge('', now_s)
+            self._record_result('', now_s)
         if code is not None:
             self._child = None
 
-    def _judge(self, failure: str, now_s: float) -> None:
-        self._judged, self._failures[self._running] = True, failure
+    def _record_result(self, failure: str, now_s: float) -> None:
+        self._result_recorded, self._failures[self._running] = True, failure
         again_s = now_s + RETEST_S if failure else math.inf
         if self._reason:
             self._test_due_s, self._passed = again_s, self._passed or not failure
@@ -168,7 +171,7 @@ class Command:
             self._off_due_s = again_s
 
     def _start(self, command: Sequence[str], reason: str, now_s: float) -> None:
-        self._running, self._judged = command, False
+        self._running, self._result_recorded = command, False
         try:
             self._child = subprocess.Popen(
                 command,
@@ -180,7 +183,7 @@ class Command:
                 preexec_fn=end_with_parent,
             )
         except OSError as error:
-            self._judge(explain(error), now_s)
+            self._record_result(explain(error), now_s)
 
     def _stop(self) -> None:
         """End the command, and whatever it has started."""

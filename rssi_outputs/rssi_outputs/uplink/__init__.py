@@ -1,1 +1,1 @@
-"""The node that tells a control centre, over MQTT."""
+"""The uplink, which sends the state and the events to a control centre over MQTT."""

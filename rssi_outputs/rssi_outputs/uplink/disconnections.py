@@ -1,17 +1,20 @@
-"""Tell a broker that keeps ending the connection from a passing outage. Time is an argument."""
+"""Detection of a broker that keeps ending the connection. It reads no clock."""
 
 import math
 
-HOLD_S = 15.0  # longer than a twin waits before it connects again
+HOLD_S = 15.0  # longer than a duplicate client waits before it connects again
 SHORT_SESSION_S = 15.0
 SHORT_SESSIONS = 3  # in a row
 
-_TWIN = 'another vehicle has the same name or client id. Give each vehicle its own name'
-_PASSING = ('Server shutting down', 'Server busy', 'Keep alive timeout', 'Maximum connect time')
+_DUPLICATE_ID = 'another vehicle has the same name or client id. Give each vehicle its own name'
+_TRANSIENT = ('Server shutting down', 'Server busy', 'Keep alive timeout', 'Maximum connect time')
 
 
-class Disconnections:
-    """A broker ends a connection when a twin connects with the same client id. Not all say why."""
+class DisconnectionMonitor:
+    """Decides whether the broker's disconnections are a fault or a short outage.
+
+    A broker ends a connection when another client connects with the same id. Not all say why.
+    """
 
     def __init__(self) -> None:
         self._short_sessions = 0
@@ -21,20 +24,20 @@ class Disconnections:
         """Return what is wrong, for people. It outlasts the next connection."""
         return self._problem if now_s < self._until_s else ''
 
-    def ended_by_broker(self, reason: str, lasted_s: float, now_s: float) -> None:
-        """Take the end of a connection. `reason` is MQTT's name for it, or empty."""
+    def on_disconnect(self, reason: str, lasted_s: float, now_s: float) -> None:
+        """Record the end of a connection. `reason` is MQTT's name for it, or empty."""
         short = not reason and lasted_s < SHORT_SESSION_S
         self._short_sessions = self._short_sessions + 1 if short else 0
         if reason == 'Session taken over':
-            problem = f'it ended the connection ({reason}): {_TWIN}'
-        elif reason and reason not in _PASSING:
+            problem = f'it ended the connection ({reason}): {_DUPLICATE_ID}'
+        elif reason and reason not in _TRANSIENT:
             problem = f'it ended the connection: {reason}'
         elif self._short_sessions >= SHORT_SESSIONS:
-            problem = f'it keeps ending the connection, as it does when {_TWIN}'
+            problem = f'it keeps ending the connection, as it does when {_DUPLICATE_ID}'
         else:
             return
         self._problem, self._until_s = problem, now_s + HOLD_S
 
-    def out_of_reach(self) -> None:
-        """Take a failure of the network, which explains the short sessions before it."""
+    def on_network_error(self) -> None:
+        """Record a failure of the network, which explains the short sessions before it."""
         self._short_sessions = 0

@@ -17,9 +17,8 @@ from pathlib import Path
 from rssi_common import journal
 from rssi_common.background_file import BackgroundFile
 from rssi_common.causes import Level
-from rssi_common.errors import UserError
 from rssi_common.events import Event, Kind
-from rssi_common.versioned import MALFORMED
+from rssi_common.versioned import DamagedFileError, versioned_json
 
 CURSOR_FILE = 'uplink.json'
 VERSION = 1
@@ -38,8 +37,20 @@ class Cursor:
     sequence: int = 0
 
 
+def load_cursor(data: Path) -> Cursor:
+    """Return the cursor in a data folder. A missing or damaged one means: nothing is delivered."""
+    path = data / CURSOR_FILE
+    try:
+        with versioned_json(path, path.read_bytes(), VERSION, 'damaged') as saved:
+            return Cursor(
+                min(abs(int(saved['offset'])), 2**40), saved['id'], int(saved['sequence'])
+            )
+    except (OSError, DamagedFileError):
+        return Cursor()
+
+
 class Outbox:
-    """`add` may be called from any thread, and the rest from one."""
+    """The queue of events to send. `add` may be called from any thread, and the rest from one."""
 
     def __init__(self, data: Path) -> None:
         self._journal = data / journal.FILE_NAME
@@ -51,7 +62,7 @@ class Outbox:
         self._batch: list[tuple[Event, Cursor | None]] = []
 
     def add(self, event: Event) -> None:
-        """Take an event from the topic."""
+        """Add an event from the topic."""
         self._published.append(event)
 
     def next_batch(self) -> list[Event]:
@@ -101,9 +112,9 @@ class Outbox:
         self._cursor_file.close()
 
     def _unsent_records(self) -> Iterator[tuple[Event, Cursor]]:
-        cursor = self._cursor = self._cursor or self._load_cursor()
+        cursor = self._cursor = self._cursor or load_cursor(self._journal.parent)
         try:
-            for offset in self._places_of(cursor):
+            for offset in self._candidate_offsets(cursor):
                 records = self._records(offset)
                 first = next(records, None)
                 if first and first[0].id == cursor.id:
@@ -115,7 +126,7 @@ class Outbox:
         except OSError:
             return
 
-    def _places_of(self, cursor: Cursor) -> Iterator[int]:
+    def _candidate_offsets(self, cursor: Cursor) -> Iterator[int]:
         yield cursor.offset
         if cursor.id:  # archiving moves the records
             yield journal.offset_after(self._journal, cursor.sequence - 1)
@@ -125,17 +136,6 @@ class Outbox:
             if event := journal.parse_line(line):
                 yield event, Cursor(offset, event.id, event.sequence)
             offset += len(line)
-
-    def _load_cursor(self) -> Cursor:
-        path = self._cursor_file.path
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved['version'] > VERSION:
-                raise UserError(f'{path} is from a newer release of rssi-guard')
-            offset = min(abs(int(saved['offset'])), 2**40)
-            return Cursor(offset, saved['id'], int(saved['sequence']))
-        except (OSError, *MALFORMED):
-            return Cursor()
 
 
 class _UrgentEvents:

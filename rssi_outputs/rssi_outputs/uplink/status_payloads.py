@@ -1,4 +1,4 @@
-"""What the control centre is told of the vehicle's state, and when. Time is an argument."""
+"""The content and timing of the `state` and `heartbeat` payloads. It reads no clock."""
 
 import math
 from collections.abc import Callable
@@ -7,15 +7,15 @@ from functools import cache
 from rssi_common.causes import Cause
 from rssi_outputs.uplink.payloads import Payload
 
-STALE_S = 5.0  # without a word from the detector, nothing is known
-STATE_GAP_S = 0.5  # the least between two states, to spare a mobile link
+STALE_S = 5.0  # without a message from the detector, nothing is known
+STATE_GAP_S = 0.5  # the least between two states, to save mobile data
 STATE_REPEAT_S = 60.0
 
 _ONLY_IN_STATE = ('packages', 'conditions', 'last_inside')
-_NO_NEWS = ('stamp', 'journal', 'last_inside')  # a change in these alone sends no state
+_NOT_COMPARED = ('stamp', 'journal', 'last_inside')  # a change in these alone sends no state
 
 
-def _nothing_known() -> Payload:
+def _unknown_state() -> Payload:
     return {
         'shipment': '',
         'secure': False,
@@ -31,49 +31,49 @@ def _nothing_known() -> Payload:
     }
 
 
-class Bulletin:
-    """`hear` may be called from any thread, and the rest from one."""
+class StatusPayloads:
+    """The source of both payloads. `update` may be called from any thread, the rest from one."""
 
     def __init__(self, vehicle: str, heartbeat_s: float) -> None:
         self._vehicle = vehicle
         self._heartbeat_s = heartbeat_s
-        self._heard: tuple[Callable[[], Payload], float] = _nothing_known, -math.inf
-        self.start_afresh()
+        self._latest: tuple[Callable[[], Payload], float] = _unknown_state, -math.inf
+        self.reset()
 
-    def start_afresh(self) -> None:
-        """Make both due, as for a new connection."""
-        self._state_s = self._beat_s = -math.inf
+    def reset(self) -> None:
+        """Make both payloads due, as for a new connection."""
+        self._state_sent_s = self._heartbeat_sent_s = -math.inf
         self._sent: Payload = {}
-        self._looked_at: tuple[object, bool] = None, False
+        self._checked: tuple[object, bool] = None, False
 
-    def hear(self, describe: Callable[[], Payload], heard_s: float) -> None:
-        """Take the detector's state, as a function that is called only if the state is needed."""
-        self._heard = cache(describe), heard_s
+    def update(self, describe: Callable[[], Payload], received_s: float) -> None:
+        """Store the detector's state, as a function that is called only if the state is needed."""
+        self._latest = cache(describe), received_s
 
     def heartbeat_due(self, now_s: float) -> Payload | None:
         """Return the heartbeat, if it is time for one."""
-        if now_s - self._beat_s < self._heartbeat_s:
+        if now_s - self._heartbeat_sent_s < self._heartbeat_s:
             return None
-        self._beat_s = now_s
+        self._heartbeat_sent_s = now_s
         return _without(_ONLY_IN_STATE, self._state(*self._current(now_s)))
 
     def state_due(self, now_s: float) -> Payload | None:
         """Return the whole state, if it has changed or is to be repeated."""
         current = self._current(now_s)
-        repeat = now_s - self._state_s >= STATE_REPEAT_S
-        if not (repeat or current != self._looked_at) or now_s - self._state_s < STATE_GAP_S:
+        repeat = now_s - self._state_sent_s >= STATE_REPEAT_S
+        if not (repeat or current != self._checked) or now_s - self._state_sent_s < STATE_GAP_S:
             return None
-        self._looked_at = current
+        self._checked = current
         state = self._state(*current)
-        news = _without(_NO_NEWS, state)
-        if news == self._sent and not repeat:
+        compared = _without(_NOT_COMPARED, state)
+        if compared == self._sent and not repeat:
             return None
-        self._sent, self._state_s = news, now_s
+        self._sent, self._state_sent_s = compared, now_s
         return state
 
     def _current(self, now_s: float) -> tuple[Callable[[], Payload], bool]:
-        describe, heard_s = self._heard
-        return describe, now_s - heard_s < STALE_S
+        describe, received_s = self._latest
+        return describe, now_s - received_s < STALE_S
 
     def _state(self, describe: Callable[[], Payload], monitoring: bool) -> Payload:
         state = {'vehicle': self._vehicle, 'monitoring': monitoring, **describe()}

@@ -1,4 +1,4 @@
-"""Keep the broker up to date, on a thread, so that no callback waits for the network."""
+"""The MQTT client. It runs on a thread, so that no callback waits for the network."""
 
 import threading
 from collections import deque
@@ -9,34 +9,34 @@ from rssi_common.clock import steady_time
 from rssi_common.errors import UserError, explain
 from rssi_common.events import Event
 from rssi_common.vehicle import Vehicle
-from rssi_outputs.uplink.broker import Broker, DisconnectedError, Limits
-from rssi_outputs.uplink.bulletin import Bulletin
-from rssi_outputs.uplink.disconnections import Disconnections
+from rssi_outputs.uplink.connection import BrokerConnection, BrokerLimits, DisconnectedError
+from rssi_outputs.uplink.disconnections import DisconnectionMonitor
 from rssi_outputs.uplink.outbox import Outbox
 from rssi_outputs.uplink.payloads import encode, encode_event, encode_state
 from rssi_outputs.uplink.settings import UplinkSettings
+from rssi_outputs.uplink.status_payloads import StatusPayloads
 
 POLL_S = 0.1
 FIRST_RETRY_S = 0.5
-RETRY_WHEN_UNWELCOME_S = 2.0
+RETRY_AFTER_PROBLEM_S = 2.0
 LONGEST_RETRY_S = 10.0
 CONFIRM_S = 30.0
 STUCK_S = 5.0
 CLOSE_S = 3.0
 
 
-class Link:
-    """Connects again for as long as it takes. `clock` gives steady seconds."""
+class UplinkClient:
+    """The MQTT client, which reconnects without limit. `clock` gives steady seconds."""
 
     def __init__(
         self, vehicle: Vehicle, settings: UplinkSettings, clock: Callable[[], float] = steady_time
     ) -> None:
         self.outbox = Outbox(vehicle.data_path)
-        self.bulletin = Bulletin(vehicle.name, settings.heartbeat_s)
-        self.limits = Limits(settings.max_packet_bytes)
+        self.status_payloads = StatusPayloads(vehicle.name, settings.heartbeat_s)
+        self.limits = BrokerLimits(settings.max_packet_bytes)
         self._vehicle, self._settings, self._clock = vehicle, settings, clock
         self._refusal = self._outage = ''
-        self._disconnections = Disconnections()
+        self._disconnections = DisconnectionMonitor()
         self._in_session = False
         self._connected_s = clock()
         self._closing = threading.Event()
@@ -45,7 +45,7 @@ class Link:
 
     @property
     def connected(self) -> bool:
-        """Whether the broker has accepted us, and the thread is at work."""
+        """Whether the broker has accepted us, and the thread is not stuck."""
         return self._in_session and self._clock() - self._connected_s < STUCK_S
 
     @property
@@ -58,7 +58,7 @@ class Link:
         return problem and f'broker {self._settings.host}:{self._settings.port}: {problem}'
 
     def close(self) -> None:
-        """Deliver what the network allows in a moment, and hang up."""
+        """Deliver what is possible within `CLOSE_S`, and disconnect."""
         self._closing.set()
         self._thread.join(CLOSE_S)
         self.outbox.close()
@@ -68,36 +68,36 @@ class Link:
         while not self._closing.wait(retry_s):
             started_s = self._clock()
             try:
-                self._session(Broker(self._vehicle, self._settings, self.limits))
+                self._session(BrokerConnection(self._vehicle, self._settings, self.limits))
             except UserError as error:
                 self._refusal = explain(error)
             except DisconnectedError as error:
                 self._outage, now_s = str(error), self._clock()
-                self._disconnections.ended_by_broker(error.reason, now_s - started_s, now_s)
+                self._disconnections.on_disconnect(error.reason, now_s - started_s, now_s)
             except OSError as error:
                 self._outage = explain(error)
-                self._disconnections.out_of_reach()
+                self._disconnections.on_network_error()
             if self._connected_s > started_s:
                 retry_s = 0.0
-            least_s = RETRY_WHEN_UNWELCOME_S if self.problem else FIRST_RETRY_S
+            least_s = RETRY_AFTER_PROBLEM_S if self.problem else FIRST_RETRY_S
             retry_s = min(max(2 * retry_s, least_s), LONGEST_RETRY_S)
 
-    def _session(self, broker: Broker) -> None:
+    def _session(self, broker: BrokerConnection) -> None:
         try:
             broker.connect()
-            self.bulletin.start_afresh()
-            sender = _Sender(broker, self.bulletin, self.outbox)
+            self.status_payloads.reset()
+            sender = _Sender(broker, self.status_payloads, self.outbox)
             while not broker.has_room:
-                broker.work(POLL_S)
+                broker.poll(POLL_S)
             while True:
                 closing = self._closing.is_set()
-                sender.send_what_is_due(self._clock())
+                sender.send_due(self._clock())
                 if closing and not broker.unconfirmed:
                     break
-                broker.work(POLL_S)
+                broker.poll(POLL_S)
                 if broker.accepted:
                     self._in_session, self._refusal, self._connected_s = True, '', self._clock()
-            broker.say_goodbye()
+            broker.disconnect()
         finally:
             self._in_session = False
             with suppress(OSError):
@@ -105,16 +105,18 @@ class Link:
 
 
 class _Sender:
-    """Feeds one connection. The state goes first, so that it never waits behind events."""
+    """The sender for one connection. The state goes first, so it never waits behind events."""
 
-    def __init__(self, broker: Broker, bulletin: Bulletin, outbox: Outbox) -> None:
-        self._broker, self._bulletin, self._outbox = broker, bulletin, outbox
+    def __init__(
+        self, broker: BrokerConnection, status_payloads: StatusPayloads, outbox: Outbox
+    ) -> None:
+        self._broker, self._bulletin, self._outbox = broker, status_payloads, outbox
         self._state_number = 0
         self._unsent: deque[Event] = deque()  # of the batch
         self._batch_numbers: list[int] = []
         self._oldest: tuple[int | None, float] = None, 0.0  # unconfirmed, and since when
 
-    def send_what_is_due(self, now_s: float) -> None:
+    def send_due(self, now_s: float) -> None:
         self._send_state(now_s)
         if heartbeat := self._bulletin.heartbeat_due(now_s):
             payload = encode(heartbeat, self._broker.max_payload_bytes('heartbeat'))

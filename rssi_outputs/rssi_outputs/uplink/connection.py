@@ -1,4 +1,4 @@
-"""One connection to the MQTT broker, through paho. Its owner drives it with `work`."""
+"""One connection to the MQTT broker, through paho. Its owner drives it with `poll`."""
 
 import hashlib
 import socket
@@ -24,12 +24,12 @@ LOST = b'lost'  # the last will
 _TOO_LARGE = 'Packet too large'
 _CLOSED = mqtt.MQTT_ERR_CONN_LOST, mqtt.MQTT_ERR_NO_CONN  # found on reading, and on writing
 _SMALLEST_GUESS_BYTES = 1024
-_SMALLEST_SUSPECT_BYTES = 32_768  # when the broker hangs up without a reason
+_SMALLEST_SUSPECT_BYTES = 32_768  # when the broker disconnects without a reason
 _HEADER_BYTES = 10  # of a PUBLISH: type, length, the topic's length, packet id, no properties
 
 
 @dataclass
-class Limits:
+class BrokerLimits:
     """What a broker has refused, kept for later connections."""
 
     packet_bytes: int
@@ -45,14 +45,15 @@ class DisconnectedError(ConnectionError):
         self.reason = reason
 
 
-class Broker:
-    """Raises OSError for what may pass by itself, and UserError for what somebody must put right.
+class BrokerConnection:
+    """One MQTT 5 connection.
 
+    It raises OSError for a temporary failure, and UserError for one that somebody must correct.
     No message is kept for a later connection: the caller sends again what was not confirmed.
     paho keeps to the broker's keep-alive, and this class to its other limits.
     """
 
-    def __init__(self, vehicle: Vehicle, settings: UplinkSettings, limits: Limits) -> None:
+    def __init__(self, vehicle: Vehicle, settings: UplinkSettings, limits: BrokerLimits) -> None:
         self.accepted = False  # it has taken a message, so this account may publish
         self.unconfirmed: dict[int, int] = {}  # bytes of each packet, by the number from `deliver`
         self._settings, self._limits = settings, limits
@@ -85,6 +86,7 @@ class Broker:
         return self._packet_bytes - self._overhead_bytes(topic)
 
     def connect(self) -> None:
+        """Open the socket and send CONNECT. The answer comes during `poll`."""
         settings = self._settings
         try:
             self._client.connect(settings.host, settings.port, settings.keepalive_s)
@@ -108,7 +110,7 @@ class Broker:
         self.unconfirmed[number] = len(payload) + self._overhead_bytes(topic)
         return number
 
-    def work(self, seconds: float) -> None:
+    def poll(self, seconds: float) -> None:
         """Send and receive, waiting at most this long for the network."""
         outcome = self._client.loop(seconds)
         if self._failure:
@@ -123,15 +125,15 @@ class Broker:
         if outcome != mqtt.MQTT_ERR_SUCCESS:
             raise ConnectionError(mqtt.error_string(outcome))
 
-    def say_goodbye(self) -> None:
-        """Replace the last will with word of an orderly stop. Nothing may be unconfirmed."""
+    def disconnect(self) -> None:
+        """Publish `stopped` in place of the last will. Nothing may be unconfirmed."""
         self.deliver(STATUS, STOPPED, retain=True)
         while self.unconfirmed:
-            self.work(0.1)
+            self.poll(0.1)
         self._client.disconnect()
 
     def close(self) -> None:
-        """Hang up."""
+        """Close the socket."""
         if connection := self._client.socket():
             connection.close()
 

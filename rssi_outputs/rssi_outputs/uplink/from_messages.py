@@ -1,24 +1,29 @@
-"""Convert an AlarmState message to the members of the `state` payload."""
+"""The conversion of an AlarmState message to the members of the `state` payload."""
+
+from __future__ import annotations
 
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from rssi_common.causes import Custody, Level
 from rssi_common.from_messages import sighting_from_message
 from rssi_common.stamps import seconds_of
-from rssi_msgs import msg
 from rssi_outputs.uplink.payloads import Payload
+
+if TYPE_CHECKING:
+    from rssi_msgs import msg
 
 
 def state_from_message(state: msg.AlarmState) -> Payload:
     """Return what the detector says, as JSON values."""
-    holders = [state, *state.packages]
+    faults = [*state.faults, *(fault for package in state.packages for fault in package.faults)]
     return {
         'shipment': state.shipment,
         'secure': state.secure,
         'why_not_secure': list(state.why_not_secure),
         'level': _level(state.level),
         'sounding': state.sounding,
-        'faults': sorted({fault.cause.name for holder in holders for fault in holder.faults}),
+        'faults': sorted({fault.cause.name for fault in faults}),
         'stamp': seconds_of(state.header.stamp),
         'journal': {'sequence': state.journal_sequence, 'hash': state.journal_hash},
         'packages': {package.name: _package(package) for package in state.packages},
