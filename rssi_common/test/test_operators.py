@@ -4,6 +4,7 @@ from rssi_common.errors import UserError
 from rssi_common.operators import Attempts, Operators
 
 
+@pytest.mark.slow
 def test_only_the_right_secret_passes_and_none_is_stored(tmp_path):
     operators = Operators(tmp_path / 'keys')
     operators.add('driver', 'caf\u00e9 au lait')

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Bool
@@ -51,8 +50,6 @@ class Publisher(Protocol[Message_contra]):
     def publish(self, message: Message_contra | bytes, /) -> None: ...
 
     def get_subscription_count(self) -> int: ...
-
-    def wait_for_all_acked(self, timeout: Duration = ...) -> bool: ...
 
 
 class ServiceType(Protocol[Request_co, Response_co]):
