@@ -1,7 +1,7 @@
 """Every topic and service, with its type and quality of service."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import NavSatFix
@@ -62,13 +62,15 @@ class ServiceType(Protocol[Request_co, Response_co]):
     def Response(self) -> type[Response_co]: ...  # noqa: N802
 
 
-@dataclass(frozen=True)
 class Service(Generic[Request_co, Response_co]):
     """A service's definition. Each of `SERVICES` is the detector's, and needs a credential."""
 
-    name: str
-    type: ServiceType[Request_co, Response_co]
-    description: str
+    def __init__(
+        self, name: str, srv_type: type[ServiceType[Request_co, Response_co]], description: str
+    ) -> None:
+        self.name, self.description = name, description
+        # mypy matches the protocol only against instances, but `Request` is read from the class.
+        self.type = cast(ServiceType[Request_co, Response_co], srv_type)
 
 
 SCANS = Topic('scans', msg.RssiScanArray, PIPELINE, "The tags' rounds, in batches.", durable=True)
