@@ -22,8 +22,8 @@ from pathlib import Path
 import psutil
 from std_msgs.msg import Bool
 
-from benchmarks.injection import Injection, slowed
 from benchmarks.measure import RSSI_GUARD, print_table
+from harness.injection import Injection, slowed
 from rssi_common.causes import Level
 from rssi_common.clock import steady_time
 from rssi_common.journal import FILE_NAME, read_journal

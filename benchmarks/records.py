@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measure import RSSI_GUARD, measure, print_table
-from benchmarks.records_kills import NODES, PacedFleet, kill_and_audit
 from benchmarks.records_shipment import write_shipment
 from benchmarks.years import SHIPMENT_RECORDS, write_journal
+from harness.kill_audit import NODES, PacedFleet, kill_and_audit
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.ros import dds

@@ -13,7 +13,7 @@ from http.client import HTTPConnection
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.hosts import two_hosts
+from harness.hosts import two_hosts
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.causes import Level

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.hosts import two_hosts
-from benchmarks.loss import remote_truck
+from harness.hosts import two_hosts
+from harness.remote_truck import remote_truck
 from rssi_common.causes import Level
 from rssi_common.ros import topics
 from rssi_common.ros.client import Client
@@ -34,7 +34,7 @@ def test_a_stock_module_on_the_computer_subscribes_and_a_second_host_reaches_not
 
         # The example interlock is a stock node, so the second host does hear it: the control.
         with truck.computer.entered():
-            example = [sys.executable, ROOT / 'launch/rssi_bringup/interlock.py']
+            example = [sys.executable, ROOT / 'launch/rssi_bringup/ros/interlock.py']
             interlock = subprocess.Popen(example, env=stock_environment(domain))
         try:
             with truck.wifi.entered():

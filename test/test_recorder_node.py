@@ -6,7 +6,7 @@ import resource
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from benchmarks.records_kills import kill_and_audit
+from harness.kill_audit import kill_and_audit
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Level
 from rssi_common.ros import topics

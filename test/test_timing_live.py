@@ -1,6 +1,6 @@
 """Real nodes with a disk that does not answer, a slow filter, and a suspend."""
 
-from benchmarks.injection import Injection, slowed
+from harness.injection import Injection, slowed
 from rssi_common.causes import Level
 from rssi_common.journal import read_journal, verify_journal
 from rssi_common.ros import topics

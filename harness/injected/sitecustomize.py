@@ -1,4 +1,4 @@
-"""Python loads this in each node that `benchmarks.injection` starts. It obeys two files."""
+"""Python loads this in each node that `harness.injection` starts. It obeys two files."""
 
 import os
 import time

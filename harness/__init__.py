@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: real nodes under faults. It is not installed."""
