@@ -2,22 +2,30 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-MESSAGES := $(wildcard rssi_msgs/*.* rssi_msgs/*/*.msg rssi_msgs/*/*.srv)
+MESSAGES := $(wildcard rssi_msgs/*.* $(addprefix rssi_msgs/*/*.,cmake msg srv))
+# The installation remembers where each module and message was. So it is made again if one is gone.
+SOURCES = $(MESSAGES) $(shell find */rssi_*/ movement_detector/movement_detector -name '*.py')
+INSTALLED := $(shell cat .venv/installed.txt 2>/dev/null)
+INPUTS := pyproject.toml $(MESSAGES) $(if $(filter-out $(wildcard $(INSTALLED)),$(INSTALLED)),force)
 
-.PHONY: demo setup test lint benchmarks demo-model reference clean
+.PHONY: demo setup quick test lint benchmarks demo-model reference clean force
 
 demo: .venv/product.done
 	$(BIN)/rssi-guard demo
 
 setup: .venv/all.done
 
+quick: setup
+	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal -m 'not slow'
+
 test: lint
 	scripts/install-test-programs
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --cov
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/python scripts/message_stubs.py .venv/stubs
 	$(BIN)/mypy
 
@@ -40,12 +48,14 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # The demo needs no PyTorch, so it does not wait for it.
-.venv/product.done: pyproject.toml $(MESSAGES) | $(BIN)/pip
+.venv/product.done: $(INPUTS) | $(BIN)/pip
 	@echo 'Installing ROS 2 and building the messages. The first time takes a few minutes.'
 	$(BIN)/pip install --quiet --editable .
+	@echo $(SOURCES) > .venv/installed.txt
 	touch $@
 
-.venv/all.done: pyproject.toml $(MESSAGES) | $(BIN)/pip
+.venv/all.done: $(INPUTS) | $(BIN)/pip
 	@echo 'Installing ROS 2, PyTorch and the test tools. The first time takes a few minutes.'
 	$(BIN)/pip install --quiet --editable '.[train,dev]'
+	@echo $(SOURCES) > .venv/installed.txt
 	touch .venv/product.done $@
