@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name='rssi_firmware',
-    version='0.1.0',
+    version='0.3.0',
     packages=find_packages(exclude=['test']),
     package_data={'rssi_firmware': ['src/*.py']},
     data_files=[

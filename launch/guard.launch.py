@@ -13,7 +13,7 @@ from rssi_bringup.processes import (
     ENVIRONMENT,
     external_alarms,
     parameter_arguments,
-    plan,
+    plan_processes,
     shared_parameters,
 )
 from rssi_common.last_good import load_in_force
@@ -84,7 +84,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         *(
             Node(
                 package=process.package,
-                executable=process.name,
+                executable=process.executable,
                 arguments=list(process.arguments),
                 namespace=namespace,
                 ros_arguments=ros_arguments,
@@ -93,7 +93,7 @@ def nodes(context: LaunchContext) -> list[Action]:
                 respawn_delay=0.5,
                 output='screen',
             )
-            for process in plan(wanted, composed)
+            for process in plan_processes(wanted, composed)
         ),
     ]
 

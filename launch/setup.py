@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name='rssi_bringup',
-    version='0.1.0',
+    version='0.3.0',
     packages=find_packages(exclude=['test']),
     data_files=[
         ('share/ament_index/resource_index/packages', ['resource/rssi_bringup']),

@@ -1,12 +1,15 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>rssi_common</name>
-  <version>0.1.0</version>
-  <description>What every node shares: the vehicle file, QoS profiles, the entry point and health.</description>
+  <version>0.3.0</version>
+  <description>What every package shares: the vehicle file, keys, the journal and the base of each node.</description>
   <maintainer email="maintainers@rssi-guard.invalid">The rssi-guard maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- Reading tables also needs polars and webencodings, from pip: see docs/install.md. -->
+  <!-- From pip, as docs/install.md says: polars and webencodings, to read tables. -->
+  <!-- Tests also import packages that depend on this one, so source the whole workspace first:
+       rssi_outputs and rssi_sim. -->
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>diagnostic_updater</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>rssi_filter</name>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <description>Smooths each tag's readings with a Gaussian filter over a sliding window.</description>
   <maintainer email="maintainers@rssi-guard.invalid">The rssi-guard maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rssi_bringup.processes import settings_class
+from rssi_bringup.processes import node_names
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.causes import Cause, in_words
+from rssi_common.plugins import settings_classes
 from rssi_common.ros import topics
 from rssi_common.settings import REQUIRED, NodeSettings, settings_of
-from rssi_common.vehicle import NODES, Box, Package, Vehicle
+from rssi_common.vehicle import Box, Package, Vehicle
 from rssi_guard.cli import verb_files, verb_help
 from rssi_guard.markdown import markdown_table
 
@@ -72,9 +73,9 @@ def vehicle_file() -> Iterator[str]:
     )
     yield '### Every node\n'
     yield settings_table(NodeSettings)
-    for node in NODES:
+    for node in node_names():
         yield f'### `{node}`\n'
-        yield settings_table(settings_class(node), leave_out=NodeSettings)
+        yield settings_table(settings_classes()[node], leave_out=NodeSettings)
 
 
 def commands() -> Iterator[str]:

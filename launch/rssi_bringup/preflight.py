@@ -7,7 +7,7 @@ from pathlib import Path
 
 from movement_detector.model import load_model
 from movement_detector.persistence.store import check_unused, has_guarded_packages
-from rssi_bringup.processes import settings_with, wanted_nodes
+from rssi_bringup.processes import is_wanted, node_names, wanted_nodes
 from rssi_common.errors import UserError, explain
 from rssi_common.keys import load_keys
 from rssi_common.last_good import copy_of
@@ -15,7 +15,7 @@ from rssi_common.namespaces import absolute_namespace
 from rssi_common.ros import dds
 from rssi_common.ros.params_file import Overrides, read_params_file
 from rssi_common.storage import write_atomic
-from rssi_common.vehicle import NODES, Vehicle
+from rssi_common.vehicle import Vehicle
 
 _log = logging.getLogger(__name__)
 
@@ -53,11 +53,10 @@ def nodes_to_start(vehicle: Vehicle, overrides: Overrides) -> list[str]:
         if not in_custody(vehicle):
             raise
         _log.error('%s. Starting anyway, because packages are in custody', explain(error))
-    return [node for node in NODES if _may_be_wanted(vehicle, node, overrides)]
+    return [node for node in node_names() if _may_be_wanted(vehicle, node, overrides)]
 
 
 def _check_model(vehicle: Vehicle) -> None:
-
     if (model := vehicle.model_path).exists():
         load_model(model)
     else:
@@ -66,8 +65,8 @@ def _check_model(vehicle: Vehicle) -> None:
 
 def _may_be_wanted(vehicle: Vehicle, node: str, overrides: Overrides) -> bool:
     with suppress(UserError):
-        return settings_with(vehicle, node, overrides).wanted
-    return True  # it says what is wrong, and starts once that is put right
+        return is_wanted(vehicle, node, overrides)
+    return True  # it says what is wrong, and starts once that is corrected
 
 
 def params_in_force(

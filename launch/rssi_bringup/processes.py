@@ -1,46 +1,41 @@
-"""Which nodes a vehicle needs, and how they are shared out among processes.
+"""Which nodes a vehicle needs, and the processes that run them.
 
-`rssi-guard run` and the launch files both start what `plan` says.
+`rssi-guard run` and the launch files both start what `plan_processes` returns.
 """
 
-import importlib
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
+from movement_detector.settings import DetectorSettings
 from rssi_common.errors import UserError
+from rssi_common.plugins import installed_nodes, settings_classes
 from rssi_common.ros.params_file import Overrides, overridden
-from rssi_common.settings import NodeSettings
-from rssi_common.vehicle import NODES, Vehicle
+from rssi_common.vehicle import Vehicle
 
 ENVIRONMENT = {
     'OPENBLAS_NUM_THREADS': '1',  # our matrices are small, and its idle threads spin
     'MALLOC_MMAP_THRESHOLD_': '1048576',  # or glibc keeps the 8 MB that checking a secret takes
 }
 
-_MODULES = {  # of each node's settings, and of the node
-    'driver': ('rssi_driver.settings', 'rssi_driver.ros.node'),
-    'filter': ('rssi_filter.settings', 'rssi_filter.ros.node'),
-    'detector': ('movement_detector.settings', 'movement_detector.ros.node'),
-    'recorder': ('rssi_records.recorder.settings', 'rssi_records.ros.recorder_node'),
-    'console': ('rssi_console.web.settings', 'rssi_console.ros.node'),
-    'siren': ('rssi_outputs.siren.settings', 'rssi_outputs.ros.siren_node'),
-    'uplink': ('rssi_outputs.uplink.settings', 'rssi_outputs.ros.uplink_node'),
-    'markers': ('rssi_outputs.markers.settings', 'rssi_outputs.ros.markers_node'),
-}
-_REPORTING = ('recorder', 'console', 'siren', 'uplink')
+CORE_NODES = ('driver', 'filter', 'detector')
+# The detector expects a `node_status` from every other node.
+_WITHOUT_STATUS = (*CORE_NODES, 'markers')
 # The siren must sound whatever else fails, so it starts first and never shares a process.
 _SIREN = 'siren'
+_COMPOSED_MODULE = 'rssi_bringup.ros.composed'
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Process:
-    """One process. Its name is also that of its executable in its ROS package."""
+class ProcessSpec:
+    """How to start one process: with `python -m module`, or as an executable of a ROS package."""
 
     name: str
     module: str
+    executable: str
     arguments: tuple[str, ...] = ()
 
     @property
@@ -48,40 +43,49 @@ class Process:
         return self.module.partition('.')[0]
 
 
-def settings_class(node: str) -> type[NodeSettings]:
-    """Return the parameters of a node, without importing ROS."""
-    return getattr(importlib.import_module(_MODULES[node][0]), f'{node.title()}Settings')
+def node_names() -> list[str]:
+    """Return the names of the installed nodes, the core first."""
+    if missing := [node for node in CORE_NODES if node not in installed_nodes()]:
+        raise UserError(f'the {missing[0]} node is not installed: install rssi-guard again')
+    return list(dict.fromkeys([*CORE_NODES, *installed_nodes()]))
 
 
-def node_class(node: str) -> type[Any]:
-    """Return the class of a node."""
-    return getattr(importlib.import_module(_MODULES[node][1]), f'{node.title()}Node')
+def is_wanted(vehicle: Vehicle, node: str, overrides: Overrides) -> bool:
+    """Return whether a node is to be started. Raise UserError if its settings are wrong.
 
-
-def settings_with(vehicle: Vehicle, node: str, overrides: Overrides) -> NodeSettings:
-    """Return the settings that a node would run with."""
-    return overridden(vehicle.settings(settings_class(node)), overrides.get(node, {}))
+    A node whose code is broken is started if it is configured, so that its loss is a fault.
+    """
+    configured = bool(node in CORE_NODES or node in vehicle.sections or overrides.get(node))
+    if not (settings := settings_classes().get(node)):
+        return configured
+    try:
+        return overridden(vehicle.settings(settings), overrides.get(node, {})).wanted
+    except Exception as error:
+        if configured and isinstance(error, UserError):
+            raise
+        _log.error('node %s: cannot read its settings: %r', node, error)
+        return configured
 
 
 def wanted_nodes(vehicle: Vehicle, overrides: Overrides | None = None) -> list[str]:
     """Check every node's settings, and return the nodes that they ask for."""
-    return [node for node in NODES if settings_with(vehicle, node, overrides or {}).wanted]
+    return [node for node in node_names() if is_wanted(vehicle, node, overrides or {})]
 
 
 def shared_parameters(vehicle: Vehicle, nodes: Sequence[str]) -> dict[str, object]:
     """Return the parameters that every process is given. A node ignores those that it lacks."""
     return {
         'vehicle': str(vehicle.path.absolute()),
-        'expected_nodes': [node for node in nodes if node in _REPORTING],
-        'settings_classes': [f'{c.__module__}:{c.__name__}' for c in map(settings_class, NODES)],
+        'expected_nodes': [node for node in nodes if node not in _WITHOUT_STATUS],
     }
 
 
 def external_alarms(vehicle: Vehicle, overrides: Overrides, added: Sequence[str]) -> list[str]:
-    """Return the detector's external alarms, and these too."""
+    """Return the detector's external alarms, followed by `added`."""
     own: Sequence[str] = ()
     with suppress(UserError):  # the detector says what is wrong
-        own = getattr(settings_with(vehicle, 'detector', overrides), 'external_alarms', ())
+        from_file = vehicle.settings(DetectorSettings)
+        own = overridden(from_file, overrides.get(from_file.NODE, {})).external_alarms
     return list(dict.fromkeys([*own, *added]))
 
 
@@ -91,13 +95,20 @@ def parameter_arguments(parameters: Mapping[str, object]) -> list[str]:
     return [argument for rule in rules for argument in ('-p', rule)]
 
 
-def plan(nodes: Sequence[str], composed: bool) -> list[Process]:
-    """Return the processes that run these nodes, in the order in which to start them."""
-    shared = tuple(node for node in nodes if composed and node != _SIREN)
-    alone = sorted((node for node in nodes if node not in shared), key=lambda node: node != _SIREN)
-    processes = [Process(node, _MODULES[node][1]) for node in alone]
-    return (
-        [*processes, Process('composed', 'rssi_bringup.ros.composed', shared)]
-        if shared
-        else processes
-    )
+def plan_processes(nodes: Sequence[str], composed: bool) -> list[ProcessSpec]:
+    """Return the processes that run these nodes, in the order in which to start them.
+
+    A third party's node never shares a process, and needs no executable of its own.
+    """
+    processes, shared = [], []
+    for node in sorted(nodes, key=lambda node: node != _SIREN):
+        plugin = installed_nodes()[node]
+        if plugin.is_third_party:
+            processes.append(ProcessSpec(node, _COMPOSED_MODULE, 'composed', (node,)))
+        elif composed and node != _SIREN:
+            shared.append(node)
+        else:
+            processes.append(ProcessSpec(node, plugin.node.partition(':')[0], node))
+    if shared:
+        processes.append(ProcessSpec('composed', _COMPOSED_MODULE, 'composed', tuple(shared)))
+    return processes

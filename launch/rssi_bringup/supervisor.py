@@ -12,9 +12,9 @@ from pathlib import Path
 
 from rssi_bringup.processes import (
     ENVIRONMENT,
-    Process,
+    ProcessSpec,
     parameter_arguments,
-    plan,
+    plan_processes,
     shared_parameters,
     wanted_nodes,
 )
@@ -28,7 +28,7 @@ RESPAWN_S = 0.2
 RETRY_S = 3.0  # after a node has said what is wrong, such as a port in use
 STOP_S = 8.0
 # These end last, so that they still pass on what the others say as they stop.
-_LISTENERS = ('recorder', 'uplink')
+_STOPPED_LAST = ('recorder', 'uplink')
 
 
 class Supervisor:
@@ -55,7 +55,7 @@ class Supervisor:
         nodes = wanted_nodes(self.vehicle) if nodes is None else nodes
         self._plan = [
             replace(process, module=(modules or {}).get(process.name, process.module))
-            for process in plan(nodes, composed)
+            for process in plan_processes(nodes, composed)
         ]
         overrides = shared_parameters(self.vehicle, nodes)
         for node, values in (parameters or {}).items():
@@ -86,11 +86,11 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         with self._changing:
             self._stopping.set()
-        self._stop(name for name in self.processes if name not in _LISTENERS)
-        self._stop(name for name in self.processes if name in _LISTENERS)
+        self._stop(name for name in self.processes if name not in _STOPPED_LAST)
+        self._stop(name for name in self.processes if name in _STOPPED_LAST)
         self._log.close()
 
-    def _supervise(self, process: Process) -> None:
+    def _supervise(self, process: ProcessSpec) -> None:
         command = [sys.executable, '-m', process.module, *process.arguments, *self._ros_arguments]
         code = None
         while True:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from rssi_bringup import preflight
-from rssi_bringup.processes import external_alarms, plan
+from rssi_bringup.processes import external_alarms, node_names, plan_processes
 from rssi_common.errors import UserError
-from rssi_common.vehicle import NODES, load_vehicle
+from rssi_common.vehicle import load_vehicle
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
@@ -27,7 +27,7 @@ def vehicle(tmp_path):
 
 @pytest.mark.parametrize('composed', [False, True])
 def test_the_siren_starts_first(composed):
-    assert plan(NODES, composed)[0].name == 'siren'
+    assert plan_processes(node_names(), composed)[0].name == 'siren'
 
 
 def test_a_data_folder_and_a_namespace_each_have_one_holder(vehicle, tmp_path):
@@ -59,7 +59,7 @@ def test_a_params_file_starts_nodes_and_its_last_good_copy_does_in_custody(vehic
     threads = set(threading.enumerate())
     used, overrides, problem = preflight.params_in_force(vehicle, path, '/van')
     assert (used, problem) == (path, '')
-    assert preflight.nodes_to_start(vehicle, overrides) == list(NODES)
+    assert preflight.nodes_to_start(vehicle, overrides) == node_names()
     for copier in set(threading.enumerate()) - threads:
         copier.join()
 
@@ -70,7 +70,7 @@ def test_a_params_file_starts_nodes_and_its_last_good_copy_does_in_custody(vehic
     used, overrides, problem = preflight.params_in_force(guarding, path, '/van')
     assert 'not valid YAML' in problem
     assert used.read_text() == OUTPUTS
-    assert preflight.nodes_to_start(guarding, overrides) == list(NODES)
+    assert preflight.nodes_to_start(guarding, overrides) == node_names()
 
 
 def test_a_launch_file_adds_to_the_external_alarms_of_the_vehicle_file(vehicle):

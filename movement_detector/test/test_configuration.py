@@ -16,13 +16,13 @@ from movement_detector.configuration.manager import ConfigurationManager
 from movement_detector.custody.actions import Action
 from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
-from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Level
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
 from rssi_common.keys import Keys, keys_in_force, load_keys, new_key, save_keys
 from rssi_common.last_good import load_in_force, model_in_force
 from rssi_common.operators import Operators
+from rssi_common.plugins import settings_classes
 from rssi_common.secret_file import changing_secrets
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import editing
@@ -66,8 +66,7 @@ class Trip:
     def start(self):
         saved = SavedState.from_dict(self.bench.guard.save().as_dict()) if self.bench else None
         vehicle, self.models, self.now_s = load_in_force(self.path), [], 0.0
-        classes = {'detector': DetectorSettings, 'filter': FilterSettings}
-        self.configuration = ConfigurationManager(vehicle, classes, self.models.append)
+        self.configuration = ConfigurationManager(vehicle, settings_classes(), self.models.append)
         self.bench = Bench(saved, saved.stamp + 30 if saved else EPOCH, vehicle)
         return self.run(0)
 

@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rssi_common.errors import UserError
-from rssi_common.vehicle import Vehicle, load_vehicle, parse_vehicle
+from rssi_common.vehicle import Vehicle, check_sections, parse_vehicle
+from rssi_common.yaml_file import read_bounded
 
 FOLDER = '.last-good'
 
@@ -39,11 +40,16 @@ def load_copy(path: Path) -> Vehicle | None:
 
 def load_in_force(path: str | Path) -> Vehicle:
     """Return the vehicle to run: the last good one while packages are in custody, else the file."""
+    return check_sections(read_in_force(path))
+
+
+def read_in_force(path: str | Path) -> Vehicle:
+    """Return the same as `load_in_force`, but allow sections of nodes that are not installed."""
     copy = load_copy(Path(path))
     with suppress(OSError):
         if copy and custody_marker(copy).exists():
             return copy
-    return load_vehicle(path)
+    return parse_vehicle(Path(path), read_bounded(Path(path)))
 
 
 def model_in_force(vehicle: Vehicle) -> Path:

@@ -1,13 +1,10 @@
 """One declaration of each setting, which serves the vehicle file, ROS parameters and the docs."""
 
 import math
-import pkgutil
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
-
-from rssi_common.errors import UserError
 
 MAX_TEXT_CHARACTERS = 500
 REQUIRED: Any = MISSING
@@ -128,15 +125,3 @@ class NodeSettings:
     def wanted(self) -> bool:
         """Whether the node is to be started at all."""
         return True
-
-
-def import_settings(names: Iterable[str]) -> dict[str, type[NodeSettings]]:
-    """Return the classes that are named as `module:Class`, by their nodes."""
-    classes = {}
-    for name in names:
-        try:
-            settings = pkgutil.resolve_name(name)
-            classes[settings.NODE] = settings
-        except (ImportError, AttributeError, ValueError):
-            raise UserError(f'"{name}" is not the settings class of a node') from None
-    return classes

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -16,15 +16,16 @@ from ruamel.yaml.nodes import MappingNode
 
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.errors import UserError
+from rssi_common.plugins import installed_nodes
 from rssi_common.readings import MAX_ANCHORS
-from rssi_common.settings import REQUIRED, NodeSettings, check_printable, setting
+from rssi_common.settings import REQUIRED, NodeSettings, check_printable, setting, settings_of
 from rssi_common.storage import locked_file, write_atomic
 from rssi_common.yaml_file import Entry, Record, check_size, parse_yaml, read_bounded, suggest
 
 VERSION = 1
 MAX_TAGS = 1000
 MAX_NAME_CHARACTERS = 100
-NODES = ('driver', 'filter', 'detector', 'recorder', 'console', 'siren', 'uplink', 'markers')
+_GROUPS = ('version', 'box', 'network', 'anchors', 'tags', 'packages')
 
 # A tag's name goes on the wire and names its key file.
 TAG_NAME = re.compile(r'[A-Za-z0-9][A-Za-z0-9_.-]{0,31}')
@@ -62,6 +63,7 @@ class Vehicle:
     anchors: Mapping[str, Anchor]
     tags: Mapping[str, Tag]
     packages: Mapping[str, Package]
+    sections: tuple[str, ...] = field(compare=False)  # every other top-level key: nodes' names
     name: str = setting(REQUIRED, 'What people call the vehicle.')
     shipment: str = setting('', 'The name or number of the shipment under way.')
     model: str = setting('model.npz', 'The file that `rssi-guard train` wrote.')
@@ -95,21 +97,53 @@ class Vehicle:
 
 
 def load_vehicle(path: str | Path) -> Vehicle:
-    """Read and check a vehicle file, apart from the sections of its nodes."""
-    return parse_vehicle(Path(path), read_bounded(Path(path)))
+    """Read and check a vehicle file, apart from the keys in the sections of its nodes."""
+    return check_sections(parse_vehicle(Path(path), read_bounded(Path(path))))
+
+
+def check_sections(vehicle: Vehicle, accepted: Collection[str] = ()) -> Vehicle:
+    """Return the vehicle if each section is `accepted`, or belongs to an installed node.
+
+    A last good copy always passes: removing a node's package must not stop the guard.
+    """
+    if not vehicle.last_good:
+        _check_installed(vehicle.source, [s for s in vehicle.sections if s not in accepted])
+    return vehicle
+
+
+def _check_installed(top: Entry, sections: Collection[str]) -> None:
+    for name in sections:
+        if name not in installed_nodes():
+            advice = suggest(name, [*_own_keys(), *installed_nodes()])
+            raise top[name].error(f'is not a known key. {advice}')
+
+
+def _own_keys() -> list[str]:
+    return [*(each.name for each in settings_of(Vehicle)), *_GROUPS]
 
 
 @lru_cache(maxsize=2)  # a file and its last good copy are usually the same
 def parse_vehicle(path: Path, content: bytes) -> Vehicle:
-    """Check the content of a vehicle file."""
+    """Check the content of a vehicle file, apart from what `check_sections` checks."""
     top = parse_yaml(path, content)
     if top['version'].is_empty:
         raise top.error(f'lacks "version: {VERSION}". `rssi-guard init` writes a vehicle file')
     if top['version'].value != str(VERSION):
         raise top['version'].error(f'must be {VERSION}: this release reads no other')
+    own_keys = _own_keys()
+    sections = tuple(entry.key.lower() for entry in top if entry.key.lower() not in own_keys)
+    try:
+        return _read_vehicle(top, content, sections)
+    except UserError:
+        _check_installed(top, sections)  # a mistyped key is the likely cause
+        raise
+
+
+def _read_vehicle(top: Entry, content: bytes, sections: tuple[str, ...]) -> Vehicle:
     vehicle = top.read(
         Vehicle,
-        others=('version', 'box', 'network', 'anchors', 'tags', 'packages', *NODES),
+        others=(*_GROUPS, *sections),
+        sections=sections,
         source=top,
         content=content,
         box=top['box'].read(Box),
@@ -163,7 +197,7 @@ def _edited(path: Path) -> Iterator[Any]:
     edited = _with_headings(after.getvalue(), before.getvalue()).encode()
     try:
         check_size(path, edited)
-        parse_vehicle(path, edited)
+        check_sections(parse_vehicle(path, edited))
     except UserError as error:  # its line is one of a text that nobody will see
         problem = re.sub(r'^, line \d+', '', str(error).removeprefix(str(path)))
         raise UserError(f'{path} was not changed{problem}') from None

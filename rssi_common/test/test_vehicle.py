@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rssi_common.errors import UserError
 from rssi_common.settings import NodeSettings, setting
-from rssi_common.vehicle import editing, load_vehicle, parse_vehicle
+from rssi_common.vehicle import check_sections, editing, load_vehicle, parse_vehicle
 
 GOOD = """\
 version: 1
@@ -65,7 +65,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
 )
 def test_a_mistake_is_named_with_its_file_and_line(old, new, message):
     with pytest.raises(UserError, match=f'^truck.yaml.*({message})'):
-        parse(GOOD.replace(old, new, 1))
+        check_sections(parse(GOOD.replace(old, new, 1)))
 
 
 def test_a_nodes_section_is_checked_against_its_limits():

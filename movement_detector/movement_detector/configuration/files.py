@@ -15,7 +15,7 @@ from rssi_common.errors import UserError, explain
 from rssi_common.last_good import copy_of, load_copy
 from rssi_common.secret_file import common_entries, read_copy, read_private
 from rssi_common.storage import file_version
-from rssi_common.vehicle import Vehicle, parse_vehicle
+from rssi_common.vehicle import Vehicle, check_sections, parse_vehicle
 from rssi_common.yaml_file import read_bounded
 
 Value = TypeVar('Value')
@@ -96,6 +96,11 @@ class VehicleFile:
         old, new = self._in_force, self._reader.read(self._path)
         self.problem = self._reader.problem
         if not new:
+            return
+        try:  # a mistyped name must not count as the removal of a section
+            check_sections(new.vehicle, accepted=old.vehicle.sections)
+        except UserError as error:
+            self.problem = str(error)
             return
         errors = vehicle_edits.section_errors(new.vehicle, self._classes)
         self.problem = next(iter(errors.values()), '')

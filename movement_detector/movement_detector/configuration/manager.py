@@ -19,7 +19,7 @@ from rssi_common.events import Kind
 from rssi_common.last_good import copy_of, custody_marker, model_copy
 from rssi_common.settings import MAX_TEXT_CHARACTERS
 from rssi_common.storage import file_version
-from rssi_common.vehicle import NODES, Vehicle
+from rssi_common.vehicle import Vehicle
 
 COPIES = 'last good copies'
 RETRY_S = 2.0
@@ -49,6 +49,7 @@ class ConfigurationManager:
     ) -> None:
         self.vehicle = running  # as `load_in_force` gives it to the other nodes
         self._file = VehicleFile(running, classes)
+        self._need_restart = {*classes, 'network'}
         self._keys = SecretFile('keys', keys.parse_keys, _key_needs_approval)
         self._operators = SecretFile('operators', operators.parse_operators, lambda *_: False)
         self._model, self._use_model = ModelFile(), use_model
@@ -102,7 +103,7 @@ class ConfigurationManager:
         waiting = f'Still waiting: {_listed(review.pending)}.' if review.pending else ''
         if not review.applied:
             return ActionResult(False, waiting or 'no edit is waiting')
-        restart = [edit.subject for edit in review.applied if edit.subject in (*NODES, 'network')]
+        restart = [edit.subject for edit in review.applied if edit.subject in self._need_restart]
         advice = f'Restart the nodes to use {", ".join(restart)}.' if restart else ''
         sentences = f'Approved: {_listed(review.applied)}.', advice, waiting
         return ActionResult(True, ' '.join(filter(None, sentences)))

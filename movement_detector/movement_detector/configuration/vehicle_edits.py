@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -42,11 +43,16 @@ def parts_of(vehicle: Vehicle) -> dict[Part, Any]:
 def section_errors(vehicle: Vehicle, classes: SettingsClasses) -> dict[Part, str]:
     """Return what is wrong with each node's section that would keep the node from starting."""
     errors: dict[Part, str] = {}
-    for node, settings in classes.items():
+    for node in vehicle.sections:
+        section = vehicle.source[node]
         try:
-            vehicle.settings(settings)
+            if node not in classes:
+                raise section.error('has no working node: install its package again')
+            vehicle.settings(classes[node])
         except UserError as error:
             errors[node,] = str(error)
+        except Exception as error:  # a third party's check must not stop the detector
+            errors[node,] = str(section.error(f'could not be checked: {error!r}'))
     return errors
 
 
@@ -64,9 +70,9 @@ def is_harmless(
         return bool(before and after and replace(before, position_m=after.position_m) == after)
     # What is left is harmless only as another spelling of the same value.
     if key in nodes:
-        return not section_errors(old, {key: nodes[key]}) and (
-            old.settings(nodes[key]) == new.settings(nodes[key])
-        )
+        with suppress(Exception):  # as in `section_errors`
+            return old.settings(nodes[key]) == new.settings(nodes[key])
+        return False
     return hasattr(old, key) and getattr(old, key) == getattr(new, key)
 
 

@@ -4,7 +4,6 @@ from collections import deque
 from functools import partial
 from typing import Any
 
-from rcl_interfaces.msg import ParameterDescriptor
 from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Bool
 
@@ -25,10 +24,11 @@ from rssi_common.causes import Cause
 from rssi_common.clock import steady_time
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
+from rssi_common.plugins import settings_classes
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.node import VehicleNode
-from rssi_common.settings import NodeSettings, import_settings
+from rssi_common.vehicle import check_sections
 from rssi_msgs import msg
 
 SNAPSHOT_S = 5.0
@@ -41,12 +41,13 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         super().__init__(DetectorSettings, **options)
         if self.settings.replay and not self.get_parameter('use_sim_time').value:
             raise UserError('replay obeys actions without a credential, so it needs use_sim_time')
+        check_sections(self.vehicle)
         self._store = Store(self.vehicle.data_path, self.vehicle)
         self._publisher = AlarmPublisher(self, self._store, live=not self.settings.replay)
         self._estimator = LiveEstimator()
         self._configuration = ConfigurationManager(
             self.vehicle,
-            self._settings_classes(),
+            settings_classes(),
             self._estimator.use,
             live=not self.settings.replay,
         )
@@ -142,13 +143,6 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             self.guard.check_own_clock(self._stamp())
         self._publisher.publish_heartbeat(self.guard)
         self._health.update()
-
-    def _settings_classes(self) -> dict[str, type[NodeSettings]]:
-        purpose = 'As module:Class, the settings of each node whose section is checked on an edit.'
-        descriptor = ParameterDescriptor(description=purpose, read_only=True)
-        own = f'{DetectorSettings.__module__}:{DetectorSettings.__name__}'
-        names = self.declare_parameter('settings_classes', [own], descriptor).value
-        return import_settings([own, *names])
 
     def _poll_files(self) -> None:
         self._configuration.poll(self.guard, steady_time())

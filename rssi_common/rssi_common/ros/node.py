@@ -12,13 +12,13 @@ from rclpy.timer import Timer
 
 from rssi_common.causes import Cause
 from rssi_common.errors import UserError, explain
-from rssi_common.last_good import copy_of, custody_marker, load_in_force, model_copy
+from rssi_common.last_good import copy_of, custody_marker, model_copy, read_in_force
 from rssi_common.ros import dds, topics
 from rssi_common.ros.health import OK, WARN, Health, Status
 from rssi_common.ros.parameters import declare_settings
 from rssi_common.ros.topics import Message, Publisher, Topic
 from rssi_common.storage import file_version
-from rssi_common.vehicle import Settings, Vehicle
+from rssi_common.vehicle import Settings, Vehicle, check_sections
 from rssi_msgs import msg
 
 
@@ -38,7 +38,7 @@ class VehicleNode(Node, Generic[Settings]):
         if not path:
             raise UserError('name the vehicle file: --ros-args -p vehicle:=FILE')
         self._file_version: list[object] = []
-        self.vehicle = load_in_force(path)
+        self.vehicle = read_in_force(path)  # a node may be installed without the others
         self.settings: Settings = declare_settings(self, self.vehicle.settings(settings))
         self.health = Health(self, self.vehicle.name)
         self.vehicle_problem = ''
@@ -98,7 +98,8 @@ class VehicleNode(Node, Generic[Settings]):
             try:
                 if (version := _version_of(self.vehicle)) != self._file_version:
                     self._file_version = version
-                    self.vehicle = load_in_force(self.vehicle.path)
+                    edited = read_in_force(self.vehicle.path)
+                    self.vehicle = check_sections(edited, accepted=self.vehicle.sections)
                     self.vehicle_problem = ''
                     changed(self.vehicle)
             except (UserError, OSError) as error:

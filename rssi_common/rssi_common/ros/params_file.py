@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from rssi_common.errors import UserError
+from rssi_common.plugins import installed_nodes
 from rssi_common.settings import settings_of
-from rssi_common.vehicle import NODES, Settings
+from rssi_common.vehicle import Settings
 from rssi_common.yaml_file import Entry, parse_yaml, read_bounded
 
 # Set for the nodes when the parameter file could not be used. They report it as a fault.
@@ -20,7 +21,7 @@ Overrides = Mapping[str, Mapping[str, Entry]]  # by node, then by parameter
 
 
 def read_params_file(path: Path, namespace: str) -> Overrides:
-    """Return what a file sets for each of our nodes in an absolute namespace."""
+    """Return what a file sets for each installed node in an absolute namespace."""
     from rclpy.utilities import remove_ros_args  # the rest works without ROS
 
     top = parse_yaml(path, read_bounded(path))
@@ -29,10 +30,10 @@ def read_params_file(path: Path, namespace: str) -> Overrides:
     except RuntimeError as error:
         reason = re.sub(r'.*Error: |, at \S+:\d+.*', '', str(error), flags=re.DOTALL)
         raise UserError(f'{path}: not a ROS parameter file: {reason}') from None
-    overrides: dict[str, dict[str, Entry]] = {node: {} for node in NODES}
+    overrides: dict[str, dict[str, Entry]] = {node: {} for node in installed_nodes()}
     for pattern, parameters in _sections(top, ''):
         regex = re.escape(pattern).replace(r'/\*\*', r'(/\w+)*').replace(r'/\*', r'/\w+')
-        for node in NODES:
+        for node in overrides:
             if re.fullmatch(regex, f'{namespace.rstrip("/")}/{node}'):
                 overrides[node] |= {entry.key: entry for entry in parameters}
     return overrides
