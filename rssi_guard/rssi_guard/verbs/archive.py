@@ -8,7 +8,6 @@ Example:
 """
 
 import argparse
-import json
 import os
 import sys
 from contextlib import ExitStack
@@ -27,15 +26,9 @@ def _date(text: str) -> date:
 
 def _delivered(data: Path) -> int | None:
     """Return the number of the newest record that the uplink has delivered, if one is in use."""
-    from rssi_common.versioned import MALFORMED
-    from rssi_outputs.uplink.outbox import CURSOR_FILE
+    from rssi_outputs.uplink.outbox import CURSOR_FILE, load_cursor
 
-    try:
-        return int(json.loads((data / CURSOR_FILE).read_bytes())['sequence'])
-    except FileNotFoundError:
-        return None
-    except MALFORMED:
-        return 0
+    return load_cursor(data).sequence if (data / CURSOR_FILE).exists() else None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
