@@ -53,7 +53,8 @@ ARGUMENTS = [
 ]
 
 
-def nodes(context: LaunchContext) -> list[Action]:
+def launch_setup(context: LaunchContext) -> list[Action]:
+    """Check the files, and return an action for each process."""
     given = context.launch_configurations
     composed, use_sim_time, respawn = (
         given[name].lower() == 'true' for name in ('composed', 'use_sim_time', 'respawn')
@@ -99,4 +100,4 @@ def nodes(context: LaunchContext) -> list[Action]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription([*ARGUMENTS, OpaqueFunction(function=nodes)])
+    return LaunchDescription([*ARGUMENTS, OpaqueFunction(function=launch_setup)])

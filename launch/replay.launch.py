@@ -12,7 +12,7 @@ OPTIONS = {
 }
 
 
-def replay(context: LaunchContext) -> list[ExecuteProcess]:
+def launch_setup(context: LaunchContext) -> list[ExecuteProcess]:
     given = context.launch_configurations
     options = [f'--{name}={given[name]}' for name in OPTIONS if given[name]]
     command = ExecutableInPackage('rssi-guard', 'rssi_guard')
@@ -27,6 +27,6 @@ def generate_launch_description() -> LaunchDescription:
                 DeclareLaunchArgument(n, default_value='', description=d)
                 for n, d in OPTIONS.items()
             ),
-            OpaqueFunction(function=replay),
+            OpaqueFunction(function=launch_setup),
         ]
     )

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def claim_vehicle(vehicle: Vehicle, namespace: str) -> ExitStack:
-    """Take a data folder and a namespace until the result is closed. Of two starts, one wins."""
+    """Lock a data folder and a namespace until the result is closed. Of two starts, one wins."""
     domain, namespace = dds.live_domain(), absolute_namespace(namespace)
     taken = UserError(f'a vehicle is already running in {namespace}; use another namespace')
     with ExitStack() as claims:
@@ -86,11 +86,11 @@ def params_in_force(
         with suppress(UserError, OSError):
             return copy, read_params_file(copy, namespace), explain(error)
         return None, {}, explain(error)
-    threading.Thread(target=_keep_copy, args=[path, copy], daemon=True).start()
+    threading.Thread(target=_save_copy, args=[path, copy], daemon=True).start()
     return path, overrides, ''
 
 
-def _keep_copy(path: Path, copy: Path) -> None:
+def _save_copy(path: Path, copy: Path) -> None:
     with suppress(OSError):  # the start depends on no disk
         content = path.read_bytes()
         if not copy.exists() or copy.read_bytes() != content:

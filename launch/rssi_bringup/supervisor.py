@@ -32,8 +32,9 @@ _STOPPED_LAST = ('recorder', 'uplink')
 
 
 class Supervisor:
-    """A context manager. `parameters` overrides the vehicle file, as {node: {name: value}}.
+    """A context manager that runs the nodes of a vehicle, and restarts any that ends.
 
+    `parameters` overrides the vehicle file, as {node: {name: value}}.
     `modules` names a Python module to run in place of a process's own, as {process: module}.
     """
 

@@ -28,6 +28,7 @@ PARAMETERS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.launch_test
 def generate_test_description():
     held = ExitStack()

@@ -25,6 +25,7 @@ from rssi_common.ros import dds
 LAUNCH_FILE = Path(__file__).parents[1] / 'guard.launch.py'
 
 
+@pytest.mark.slow
 @pytest.mark.launch_test
 @launch_testing.parametrize('composed', ['false', 'true'])
 def generate_test_description(composed):

@@ -7,6 +7,7 @@ from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import dds
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize('composed', [False, True])
 def test_start_theft_silence_and_clean_exit(tmp_path, capfd, composed):
     trip = Trip(tmp_path)

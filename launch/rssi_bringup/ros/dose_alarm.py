@@ -10,7 +10,7 @@ from std_msgs.msg import Bool, Float32
 
 
 class DoseAlarm(Node):
-    """It speaks only when the meter does, so a dead meter shows as a stale input."""
+    """A node that publishes once for each reading, so a dead meter shows as a stale input."""
 
     def __init__(self) -> None:
         super().__init__('dose_alarm')

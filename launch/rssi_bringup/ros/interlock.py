@@ -18,7 +18,7 @@ def now_s() -> float:
 
 
 class Interlock(Node):
-    """Publishes `permitted`, as a module that immobilises the vehicle might use it."""
+    """A node that publishes `permitted`, for example to a module that immobilises the vehicle."""
 
     def __init__(self) -> None:
         super().__init__('interlock')
