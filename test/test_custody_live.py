@@ -19,6 +19,8 @@ from rssi_common.vehicle import editing
 from rssi_guard.cli import main
 from rssi_msgs import msg
 
+pytestmark = pytest.mark.slow
+
 
 def alarmed(state):
     return [package.name for package in state.packages if package.level.value == Level.ALARM]

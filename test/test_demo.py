@@ -9,6 +9,7 @@ import sys
 from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
+import pytest
 from rosbags.highlevel import AnyReader
 from visualization_msgs.msg import Marker
 
@@ -16,6 +17,8 @@ from rssi_common import journal
 from rssi_common.ros import topics
 from rssi_guard.cli import main
 from rssi_outputs.ros.markers_node import MARKERS
+
+pytestmark = pytest.mark.slow
 
 DEMO = [sys.executable, '-m', 'rssi_guard', 'demo']
 

@@ -18,6 +18,8 @@ from rssi_msgs.msg import RssiScan
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import write_vehicle
 
+pytestmark = pytest.mark.slow
+
 DIAGNOSTICS = Topic('/diagnostics', DiagnosticArray, topics.HEARTBEAT, '')
 
 

@@ -15,6 +15,8 @@ from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
 
+pytestmark = pytest.mark.slow
+
 NODES = ['driver', 'filter', 'detector']
 
 

@@ -13,6 +13,8 @@ from rssi_common.ros import topics
 from rssi_guard.demo.truck import write_truck
 from rssi_sim.world import World
 
+pytestmark = pytest.mark.slow
+
 
 def onsets(trip):
     events = read_journal(trip.vehicle.data_path / 'journal.jsonl')

@@ -16,7 +16,10 @@ from rssi_common.ros.client import Client
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason='network namespaces need root')
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.geteuid() != 0, reason='network namespaces need root'),
+]
 
 ROOT = Path(__file__).parents[1]
 

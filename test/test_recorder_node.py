@@ -3,6 +3,7 @@
 import json
 import resource
 
+import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
@@ -13,6 +14,8 @@ from rssi_common.ros import topics
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
+
+pytestmark = pytest.mark.slow
 
 UNLIMITED = resource.RLIM_INFINITY
 

@@ -32,6 +32,8 @@ from rssi_records.bags.recording import Recording
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import ROUND_S, World
 
+pytestmark = pytest.mark.slow
+
 CREDENTIAL = msg.Credential(operator_name='driver', secret='correct horse battery')
 YEAR_S = 365 * 86_400
 

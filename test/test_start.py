@@ -17,6 +17,8 @@ from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_sim.world import World
 
+pytestmark = pytest.mark.slow
+
 READ_ONLY = 'mount --bind -o ro "$0" "$0" && exec "$@"'
 
 

@@ -1,10 +1,14 @@
 """Real nodes with a disk that does not answer, a slow filter, and a suspend."""
 
+import pytest
+
 from harness.injection import Injection, slowed
 from rssi_common.causes import Level
 from rssi_common.journal import read_journal, verify_journal
 from rssi_common.ros import topics
 from rssi_msgs import msg
+
+pytestmark = pytest.mark.slow
 
 
 def inject(tmp_path, monkeypatch, **options):
