@@ -1,7 +1,7 @@
-"""What `train` learns about one vehicle, and its file."""
+"""The methods, and the file of a model: saving, loading and checking."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from movement_detector.inference.classifier import NoveltyDetector, RegionClassi
 from movement_detector.inference.features import AnchorStatistics, feature_count
 from movement_detector.inference.forecast import Forecast
 from movement_detector.inference.mlp import Floats, Mlp
+from movement_detector.inference.parameters import Model as Model
 from movement_detector.inference.temporal import MAX_LOG_ODDS, OUTPUTS, TemporalModel, Thresholds
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
@@ -24,26 +25,6 @@ REGIONS_ONLY = 'regions'  # a quick fit for comparisons, which is never saved
 METHODS = (WATCH, PAPER)
 DEFAULT_METHOD = WATCH
 MAX_REGIONS = 100
-
-
-@dataclass(frozen=True)
-class Model:
-    """Arrays over anchors and regions follow the order of these names."""
-
-    method: str
-    anchors: tuple[str, ...]
-    regions: tuple[str, ...]
-    window: int  # rounds in the Gaussian filter
-    sigmas: float
-    round_s: float  # between the survey's rounds
-    classifier: RegionClassifier
-    temporal: TemporalModel | None = None  # the paper's method has neither of these
-    forecast: Forecast | None = None
-
-    @property
-    def interior(self) -> int:
-        """The index of the guarded region."""
-        return self.regions.index(INTERIOR)
 
 
 def save_model(path: str | Path, model: Model) -> None:

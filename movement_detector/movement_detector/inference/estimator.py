@@ -10,10 +10,10 @@ from movement_detector.inference.features import FeatureExtractor
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.frozen import FrozenCheck
 from movement_detector.inference.mlp import Floats
+from movement_detector.inference.parameters import Model
 from movement_detector.inference.recursive import MAX_ROUNDS
 from movement_detector.inference.rules import DecisionRules
 from movement_detector.inference.temporal import OddsSmoother
-from movement_detector.model import Model
 from rssi_common.streams import StreamIndices
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from movement_detector.inference.estimator import Estimates, Estimator
 from movement_detector.inference.flags import DetectionFlag
 from movement_detector.inference.mlp import Floats
-from movement_detector.model import Model
+from movement_detector.inference.parameters import Model
 from rssi_common.streams import StreamState, StreamTable
 
 # A backlog that starts this long after the last one is of another outage.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.inference.mlp import Floats
-from movement_detector.model import Model
+from movement_detector.inference.parameters import Model
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import gaussian_mean
 
