@@ -67,8 +67,9 @@ def test_it_plays_twice_into_nodes_that_are_running(tmp_path, domain, client):
     [
         ('0,x,-40\n0,y,-40', [], 'more points than there are tags (1)'),
         ('0,x,-40', ['--point', 'z'], 'no point "z"'),
-        ('0,x,-40\n' * 100, [], 'over 40 rows a second'),
+        (''.join(f'{n / 1000},x,-40\n' for n in range(100)), [], 'over 40 rows a second'),
     ],
+    ids=['too many points', 'unknown point', 'too fast'],
 )
 def test_what_cannot_be_played_gets_one_message(tmp_path, capsys, rows, options, words):
     tracks = tmp_path / 'tracks.csv'
