@@ -99,7 +99,9 @@ class Supervisor:
                 if self._stopping.is_set():
                     return
                 if code is not None:
-                    self._log.say(f'{process.name} ended with code {code}; starting it again')
+                    self._log.write_line(
+                        f'{process.name} ended with code {code}; starting it again'
+                    )
                 child = self.processes[process.name] = subprocess.Popen(
                     command,
                     env=self._environment,

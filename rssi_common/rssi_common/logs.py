@@ -37,7 +37,7 @@ class LogPipe:
         self._copier = threading.Thread(target=_copy, args=[source], name='logs', daemon=True)
         self._copier.start()
 
-    def say(self, line: str) -> None:
+    def write_line(self, line: str) -> None:
         """Add a line, if there is room."""
         with suppress(BlockingIOError):
             os.write(self.descriptor, f'{line}\n'.encode())

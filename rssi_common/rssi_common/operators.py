@@ -97,7 +97,7 @@ def parse_operators(path: Path, content: bytes) -> dict[str, _Entry]:
 
 
 class Attempts:
-    """Limits wrong secrets, so that guessing is slow and cannot keep the detector busy hashing."""
+    """A rate limit on wrong secrets. It slows guessing, and bounds the time spent hashing."""
 
     WINDOW_S = 60.0
     PER_NAME = 5

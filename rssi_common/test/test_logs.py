@@ -20,7 +20,7 @@ from rssi_common import logs
 logs.DRAIN_S = 0.1
 log = logs.LogPipe()
 code = subprocess.call([sys.executable, '-Ic', {FLOOD!r}], stderr=log.descriptor)
-log.say('it ended')
+log.write_line('it ended')
 log.close()
 sys.exit(code)
 """

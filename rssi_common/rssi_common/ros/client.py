@@ -19,7 +19,7 @@ Request = TypeVar('Request')
 Response = TypeVar('Response')
 
 
-def own_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> rclpy.Context:
+def create_context(domain: int | None, ros_arguments: Sequence[str] = ()) -> rclpy.Context:
     """Start a ROS context that ignores our command line and leaves signals alone."""
     dds.confine()
     context = rclpy.Context()
@@ -85,7 +85,7 @@ class Client:
 
     def __init__(self, namespace: str = '', domain: int | None = None) -> None:
         self.namespace = absolute_namespace(namespace)
-        self._context = own_context(domain)
+        self._context = create_context(domain)
         self.node = rclpy.create_node(
             f'client_{uuid4().hex[:8]}',
             context=self._context,

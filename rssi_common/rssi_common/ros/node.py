@@ -1,5 +1,6 @@
 """The base of every node: its vehicle file, parameters, topics, timers and health."""
 
+import socket
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, overload
 
@@ -32,7 +33,7 @@ class VehicleNode(Node, Generic[Settings]):
 
     def __init__(self, settings: type[Settings], **options: Any) -> None:
         super().__init__(settings.NODE, **options)
-        self._only_one = self._claim_name()
+        self._name_lock = self._claim_name()
         descriptor = ParameterDescriptor(description='The vehicle file.', read_only=True)
         path = self.declare_parameter('vehicle', '', descriptor).value
         if not path:
@@ -45,10 +46,10 @@ class VehicleNode(Node, Generic[Settings]):
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
 
     def close(self) -> None:
-        """Finish the work in hand and let go of files and sockets. Publishing still works."""
+        """Finish pending work and close files and sockets. Publishing still works."""
 
     def destroy_node(self) -> None:
-        self._only_one.close()
+        self._name_lock.close()
         super().destroy_node()
 
     def advertise(self, topic: Topic[Message]) -> Publisher[Message]:
@@ -91,10 +92,10 @@ class VehicleNode(Node, Generic[Settings]):
 
         self.every(1.0, report)
 
-    def follow_vehicle(self, changed: Callable[[Vehicle], None]) -> None:
+    def watch_vehicle_file(self, changed: Callable[[Vehicle], None]) -> None:
         """Call back when the vehicle in force may have changed. A bad file leaves the old one."""
 
-        def look() -> None:
+        def poll() -> None:
             try:
                 if (version := _version_of(self.vehicle)) != self._file_version:
                     self._file_version = version
@@ -107,14 +108,14 @@ class VehicleNode(Node, Generic[Settings]):
                     self.vehicle_problem = explain(error)
                     self.get_logger().error(self.vehicle_problem)
 
-        self.every(1.0, look)
+        self.every(1.0, poll)
         self.health.add('vehicle file', self.vehicle_status)
 
     def vehicle_status(self) -> Status:
         """Return the health of the vehicle file."""
         return Status(WARN if self.vehicle_problem else OK, self.vehicle_problem or 'in use')
 
-    def _claim_name(self) -> Any:
+    def _claim_name(self) -> socket.socket:
         name = self.get_fully_qualified_name()
         domain = self.context.get_domain_id()
         if holder := dds.claim_node(name, domain):

@@ -67,7 +67,7 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
 
         self.subscribe(topics.ALARM, self._on_alarm, raw=True)
         self.subscribe(topics.EVENTS, partial(self._server.submit, self._picture.take_event))
-        self.follow_vehicle(self._on_vehicle)
+        self.watch_vehicle_file(self._on_vehicle)
         self.every(1.0, self._tend)
         self.report_status(self._status)
         self.health.add('page', self._health)

@@ -48,7 +48,7 @@ class DriverNode(VehicleNode[DriverSettings]):
         )
         self.health.add('files', self._files_status)
         self._add_diagnostics(self._aggregator.registry)
-        self.follow_vehicle(lambda _: self._update_registry())
+        self.watch_vehicle_file(lambda _: self._update_registry())
         self.every(1.0, self._io.check)
         self.every(1.0, partial(self._try_file, 'keys', self._reload_keys))
         self.every(SAVE_CLOCKS_S, self._save_clocks)

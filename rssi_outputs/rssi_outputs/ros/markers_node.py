@@ -23,7 +23,7 @@ class MarkersNode(VehicleNode[MarkersSettings]):
         super().__init__(MarkersSettings, **options)
         self._publisher = self.advertise(MARKERS)
         self.subscribe(topics.ALARM, self._on_alarm)
-        self.follow_vehicle(lambda _: None)
+        self.watch_vehicle_file(lambda _: None)
 
     def _on_alarm(self, state: msg.AlarmState) -> None:
         if self._publisher.get_subscription_count():

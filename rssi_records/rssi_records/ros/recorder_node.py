@@ -54,7 +54,7 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         self._describe()
         for topic in LATCHED + RESENT + OTHERS + (DERIVED if self.settings.derived else ()):
             self._record(topic)
-        self.follow_vehicle(lambda _: self._describe())
+        self.watch_vehicle_file(lambda _: self._describe())
         self.every(1.0, self._poll_other_nodes)
         self.report_status(self._status)
         self.health.add('bags', self._health)

@@ -19,7 +19,7 @@ from rosgraph_msgs.msg import Clock
 from movement_detector.ros.node import DetectorNode
 from rssi_common.errors import UserError
 from rssi_common.ros import topics
-from rssi_common.ros.client import own_context
+from rssi_common.ros.client import create_context
 from rssi_common.ros.node import VehicleNode
 from rssi_common.ros.topics import Topic
 from rssi_filter.ros.node import FilterNode
@@ -96,7 +96,7 @@ class NodeHost:
         self.nodes: dict[str, _HostedNode] = {}
         quiet = ['--ros-args', '--log-level', 'error', '--disable-external-lib-logs']
         self._options: dict[str, Any] = {
-            'context': own_context(domain, quiet),
+            'context': create_context(domain, quiet),
             'namespace': NAMESPACE,
             'enable_rosout': False,
             'start_parameter_services': False,
