@@ -66,3 +66,11 @@ def test_commands_parse(page):
 def test_the_readme_leads_to_every_page():
     readme = (ROOT / 'README.md').read_text()
     assert [page.name for page in ROOT.glob('docs/*.md') if f'docs/{page.name}' not in readme] == []
+
+
+def test_the_map_of_the_code_links_each_name_to_its_definition():
+    links = re.findall(r'\[`([\w.]+)`\]\(\.\./(\S+\.py)\)', (ROOT / 'docs/code.md').read_text())
+    assert links
+    for name, path in links:
+        defined = re.findall(r'(?:class|def) (\w+)', (ROOT / path).read_text())
+        assert set(name.split('.')) <= set(defined), f'{name} is not in {path}'
