@@ -1,4 +1,8 @@
 # How much attention something needs.
+#
+# The values are not in order of urgency: FAULT is above ALARM, but is less urgent. To find an
+# alarm, test `value == ALARM`. Do not use `>=` or a maximum over events or faults.
+# AlarmState.level and PackageState.level are never FAULT.
 
 uint8 UNKNOWN=0  # Not being guarded, so nothing can be said.
 uint8 NORMAL=1
