@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.fake_recorder import make_recorder, recorder  # noqa: F401
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
