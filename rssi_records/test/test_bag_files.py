@@ -146,6 +146,7 @@ def test_a_damaged_chunk_costs_only_its_own_messages(recorder, monkeypatch):
     assert 'is damaged' in recording.problems[0]
 
 
+@pytest.mark.slow
 def test_random_damage_is_skipped_or_refused(recorder, tmp_path):
     recorder.state()
     recorder.drive(3)
