@@ -10,7 +10,6 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
@@ -18,6 +17,7 @@ from rssi_common import logs
 from rssi_common.causes import Cause
 from rssi_common.errors import EXIT_USER_ERROR, UserError, explain
 from rssi_common.ros import dds, topics
+from rssi_common.ros.executor import NodeExecutor
 from rssi_common.ros.health import ERROR, Status
 from rssi_common.ros.node import VehicleNode, notice
 from rssi_common.ros.params_file import PROBLEM_VARIABLE
@@ -46,7 +46,7 @@ def spin(*classes: NodeClass) -> None:
         arguments = [sys.argv[0], *logs.NO_LOG_FILE, *sys.argv[1:]]
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         cleanup.callback(rclpy.try_shutdown)
-        executor = SingleThreadedExecutor()
+        executor = NodeExecutor()
         # This node makes DDS open its sockets while the process has no others.
         probe = rclpy.create_node('_probe', enable_rosout=False, start_parameter_services=False)
         exposure = dds.exposure()
@@ -74,7 +74,7 @@ def spin(*classes: NodeClass) -> None:
 
 
 def _start(
-    classes: Iterable[NodeClass], executor: SingleThreadedExecutor, cleanup: ExitStack
+    classes: Iterable[NodeClass], executor: NodeExecutor, cleanup: ExitStack
 ) -> list[NodeClass]:
     """Start each node that can start, and return the others."""
     failed = []
