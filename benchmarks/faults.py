@@ -1,7 +1,7 @@
 """Kill, freeze or slow each process, or the disk, during a theft. Time what a subscriber learns.
 
 The subscriber knows once `secure` is false, or has been absent for 3 s. Under `systemd`, this
-script applies the unit's restart policy to `rssi-guard run`, and strikes that process too.
+script applies the unit's restart policy to `rssi-guard run`, and kills that process too.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from std_msgs.msg import Bool
 
 from benchmarks.measure import RSSI_GUARD, print_table
 from harness.injection import Injection, slowed
+from rssi_bringup.processes import plan_processes
 from rssi_common.causes import Level
 from rssi_common.clock import steady_time
 from rssi_common.journal import FILE_NAME, read_journal
@@ -38,9 +39,9 @@ from rssi_sim.world import World
 ABSENT_S = 3.0
 SECRET = 'benchmark'
 UNIT = Path(__file__).parents[1] / 'launch/systemd/rssi-guard.service'
-BLOWS = {'kill': signal.SIGKILL, 'freeze': signal.SIGSTOP}
+SIGNALS = {'kill': signal.SIGKILL, 'freeze': signal.SIGSTOP}
 NODES = ('driver', 'filter', 'detector', 'recorder', 'console')
-PARTS = ('blows', 'disk', 'slow')
+PARTS = ('stop', 'disk', 'slow')
 SYNCS_S = (0, 1, 5, 20)
 TURNS_S = ((0.2, 0.002), (0.95, 0.02), (1.7, 0.002), (4, 0.05))  # stopped, and then running
 SLOW_BEFORE_S, SLOW_AFTER_S = 4.0, 8.0  # the theft
@@ -74,15 +75,16 @@ def supervised(under: str, path: Path, domain: int) -> Iterator[list[psutil.Pope
 
 
 def process_of(supervisor: psutil.Popen, node: str) -> psutil.Process:
+    module = plan_processes([node], composed=False)[0].module
     for child in supervisor.children():
         with suppress(psutil.Error):
-            if any(part.endswith((f'{node}.node', f'/{node}')) for part in child.cmdline()):
+            if any(part == module or part.endswith(f'/{node}') for part in child.cmdline()):
                 return child
     raise LookupError(f'{node} is not running')
 
 
 class Trip:
-    """One vehicle, struck again and again."""
+    """One vehicle, with one fault after another."""
 
     def __init__(self, client: Client, truck: LiveTruck) -> None:
         self.client, self.truck = client, truck
@@ -112,12 +114,12 @@ class Trip:
             if state.sounding:
                 self.client.call(topics.ACKNOWLEDGE, request)
 
-    def strike(self, victim: psutil.Process, blow: str, wait_s: float) -> tuple[float, float]:
-        """Return the seconds from the blow until the subscriber knows, and to the theft's alarm."""
+    def inject(self, process: psutil.Process, fault: str, wait_s: float) -> tuple[float, float]:
+        """Return the seconds until the subscriber knows of a fault, and to the theft's alarm."""
         self.secure.skip()
         self.truck.play('steal', 'package1')
         time.sleep(wait_s)
-        victim.send_signal(BLOWS[blow])
+        process.send_signal(SIGNALS[fault])
         start = time.monotonic()
         with suppress(TimeoutError):
             while self.secure.wait_for(timeout=ABSENT_S).data:
@@ -126,23 +128,23 @@ class Trip:
         self.wait_for_alarm()
         alarm_s = time.monotonic() - start
         self.truck.play('put_back', 'package1')
-        while victim.is_running():
+        while process.is_running():
             time.sleep(0.1)
         return knows_s, alarm_s
 
 
-def blows(trip: Trip, supervisors: list[psutil.Popen], args: argparse.Namespace) -> None:
-    chance, rows = random.Random(1), []
-    strikes = [(node, blow) for node in args.nodes for blow in BLOWS]
-    strikes += [('rssi-guard run', 'kill')] * (args.under == 'systemd')
-    for node, blow in strikes:
+def stop_nodes(trip: Trip, supervisors: list[psutil.Popen], args: argparse.Namespace) -> None:
+    rng, rows = random.Random(1), []
+    cases = [(node, fault) for node in args.nodes for fault in SIGNALS]
+    cases += [('rssi-guard run', 'kill')] * (args.under == 'systemd')
+    for node, fault in cases:
         times = []
         for _ in range(args.times):
             trip.make_secure()
-            victim = process_of(supervisors[-1], node) if node in NODES else supervisors[-1]
-            times.append(trip.strike(victim, blow, chance.uniform(0, 2)))
-        rows.append([node, blow, *(f'{max(each):.1f} s' for each in zip(*times, strict=True))])
-    print_table(['Process', 'Blow', 'A subscriber knows', "The theft's alarm"], rows)
+            process = process_of(supervisors[-1], node) if node in NODES else supervisors[-1]
+            times.append(trip.inject(process, fault, rng.uniform(0, 2)))
+        rows.append([node, fault, *(f'{max(each):.1f} s' for each in zip(*times, strict=True))])
+    print_table(['Process', 'Fault', 'A subscriber knows', "The theft's alarm"], rows)
     print(f'The worst of {args.times} each.\n')
 
 
@@ -209,7 +211,7 @@ def slow_nodes(trip: Trip, supervisor: psutil.Popen, nodes: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--under', choices=['run', 'systemd', 'launch'], default='systemd')
-    parser.add_argument('--times', type=int, default=3, help='of each blow, and of each sync')
+    parser.add_argument('--times', type=int, default=3, help='of each fault, and of each sync')
     parser.add_argument('--parts', nargs='+', choices=PARTS, default=PARTS)
     parser.add_argument('--nodes', nargs='+', choices=NODES, default=NODES)
     parser.add_argument('--tags', type=int, default=3)
@@ -227,8 +229,8 @@ def main() -> None:
         supervisors = stack.enter_context(supervised(args.under, path, domain))
         trip.secure.wait_for(lambda secure: secure.data)
         print(f'From the start of `{args.under}` to secure: {time.monotonic() - start:.1f} s.\n')
-        if 'blows' in args.parts:
-            blows(trip, supervisors, args)
+        if 'stop' in args.parts:
+            stop_nodes(trip, supervisors, args)
         if 'disk' in args.parts:
             slow_disk(trip, supervisors[-1], injection, args.times)
         if 'slow' in args.parts:

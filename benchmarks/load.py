@@ -46,7 +46,7 @@ SECRET = 'benchmark'
 
 
 @dataclass
-class Trial:
+class LoadRun:
     """What one run has seen."""
 
     sent: int = 0
@@ -54,7 +54,7 @@ class Trial:
     states: list[tuple[float, bytes]] = field(default_factory=list)  # each `alarm`, as it arrived
 
 
-def drive(world: World, fleet: Fleet, client: Client, trial: Trial, seconds: float) -> None:
+def drive(world: World, fleet: Fleet, client: Client, trial: LoadRun, seconds: float) -> None:
     """Send rounds in real time, steal packages in turn, and acknowledge now and then."""
     acknowledge = client.node.create_client(topics.ACKNOWLEDGE.type, topics.ACKNOWLEDGE.name)
     request = topics.ACKNOWLEDGE.type.Request()
@@ -82,7 +82,7 @@ def drive(world: World, fleet: Fleet, client: Client, trial: Trial, seconds: flo
         raise RuntimeError('the tags fell behind five rounds a second')
 
 
-def delays_ms(trial: Trial, data: Path) -> list[float]:
+def delays_ms(trial: LoadRun, data: Path) -> list[float]:
     arrivals = [
         (deserialize_message(raw, msg.AlarmState).journal_sequence, at) for at, raw in trial.states
     ]
@@ -109,7 +109,7 @@ def start_baseline(stack: ExitStack, path: Path, domain: int) -> dict[str, Any]:
 
 def measure(folder: Path, tags: int, seconds: float, way: str, batch_hz: float) -> list[object]:
     """Return a row of the table."""
-    world, trial = World('A', tags=tags, seed=7), Trial()
+    world, trial = World('A', tags=tags, seed=7), LoadRun()
     path = write_truck(folder, world, driver={'max_batch_hz': batch_hz})
     Operators(folder / 'keys').add('driver', SECRET)
     with ExitStack() as stack:

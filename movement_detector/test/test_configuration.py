@@ -29,6 +29,8 @@ from rssi_common.vehicle import editing
 from rssi_filter.settings import FilterSettings
 from rssi_sim import DEMO_MODEL
 
+pytestmark = pytest.mark.slow
+
 OTHER_MODEL = Path(__file__).with_name('data') / 'model_version_1.npz'
 SECRET = 'open sesame'
 TRUCK = """version: 1

@@ -6,6 +6,7 @@ subscriber sees of the guard.
 
 from dataclasses import dataclass
 
+import pytest
 from guard_bench import Bench, vehicle
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -238,5 +239,5 @@ class Trip(RuleBasedStateMachine):
         assert bool(self.bench.guard.why_not_secure) != self.secure
 
 
-TestTrip = Trip.TestCase
+TestTrip = pytest.mark.slow(Trip.TestCase)
 TestTrip.settings = settings(max_examples=100, stateful_step_count=30, deadline=None)

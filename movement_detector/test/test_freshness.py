@@ -104,6 +104,7 @@ def test_a_silent_tag_and_an_outage_are_not_also_called_a_delay():
     assert pipeline.bench.raised(Level.WARNING) == [('crate', 'silent'), ('', 'monitoring_lost')]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.lists(st.tuples(st.floats(0, 4), st.floats(0, 1), st.floats(0, 1)), max_size=30))
 def test_however_the_driver_and_the_filter_lag_secure_means_readings_under_3_s_old(steps):
