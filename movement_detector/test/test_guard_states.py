@@ -4,9 +4,12 @@ import pytest
 from guard_bench import EPOCH, Bench, vehicle
 
 from movement_detector.custody.batch import EstimatedRound
+from movement_detector.custody.conditions import PendingChanges
 from movement_detector.custody.manifest import MAX_UNLISTED_DELIVERIES
+from movement_detector.custody.package import PackageGuard
 from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
+from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Event
 
@@ -325,3 +328,13 @@ def test_each_self_test_of_the_siren_is_journalled_once():
     for result in ('', 'passed at 08:00', 'passed at 08:00', 'passed at 09:00'):
         bench.guard.on_self_test('siren', result)
     assert bench.run(1).kinds() == ['siren_tested'] * 2
+
+
+@pytest.mark.parametrize('run_s', [1, 100])
+def test_doubt_is_timed_from_the_last_round_inside_however_a_file_is_cut_into_runs(run_s):
+    changes = PendingChanges()
+    package = PackageGuard('drum', 'a', DetectorSettings(arm_after_s=15), changes, 0.0)
+    for start in range(0, 100, run_s):
+        package.on_rounds(start, start + run_s, DetectionFlag.INSIDE.value, 0)
+    package.on_rounds(100.2, 103.0, 0, 0)
+    assert [(e.cause, e.steady_s) for e in changes.events if e.level] == [('doubtful', 102)]

@@ -203,9 +203,11 @@ class PackageGuard:
             state.flags, state.flags_since = flags, start
             self._check_flags(start)
         self.advance(end)
-        if inside and not state.confirmed:
-            state.confirmed = True
-            self.mark_changed()
+        if inside:
+            state.unconfirmed_since = end  # again, since an arming within the run has set it back
+            if not state.confirmed:
+                state.confirmed = True
+                self.mark_changed()
         aboard = self.custody is Custody.GUARDED and not flags & AWAY
         state.lost_anchors = lost_anchors if aboard else 0
 
