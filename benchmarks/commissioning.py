@@ -13,8 +13,8 @@ from movement_detector.model import Model, load_model
 from movement_detector.offline import detect
 from rssi_common.scoring import ReportedOnset, Score, score
 from rssi_common.vehicle import load_vehicle
-from rssi_console.survey.binder import Binder
-from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.guide import Phase, SurveyGuide
+from rssi_console.survey.store import SurveyStore
 from rssi_guard.demo.truck import write_truck
 from rssi_sim import generate, kinds
 from rssi_sim.truck import Truck
@@ -56,8 +56,8 @@ def commission(vehicle: str, seed: int) -> Commissioned:
     world = World(vehicle, tags=1, seed=seed)
     with tempfile.TemporaryDirectory() as folder:
         path = write_truck(Path(folder), world, model=Path(folder, 'model.npz'), packages={})
-        with closing(Binder(load_vehicle(path))) as binder:
-            guide = Guide(binder, guarded=lambda: False)
+        with closing(SurveyStore(load_vehicle(path))) as store:
+            guide = SurveyGuide(store, guarded=lambda: False)
             installer = Installer(world, guide, seed)
             installer.survey(SURVEY_S)
             minutes = world.time_s / 60
@@ -65,8 +65,8 @@ def commission(vehicle: str, seed: int) -> Commissioned:
             installer.walk_out()
             if guide.phase is Phase.PASSED:
                 guide.do('finish', NAME)
-            model, notebook = load_model(binder.folder / 'model.npz'), binder.notebook
-    return Commissioned(model, minutes, len(notebook.heard_spots()), notebook.trials[0].finding)
+            model, data = load_model(store.folder / 'model.npz'), store.data
+    return Commissioned(model, minutes, len(data.measured_spots()), data.trials[0].finding)
 
 
 def guard(model: Model, vehicle: str, hours: float, thefts: int, seed: int) -> Score:

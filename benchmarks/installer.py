@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from rssi_common.readings import INTERIOR
-from rssi_console.survey.guide import Guide, Phase
-from rssi_console.survey.pacing import Round
+from rssi_console.survey.guide import Phase, SurveyGuide
 from rssi_console.survey.prompts import prompt_of
+from rssi_console.survey.recorder import SurveyRound
 from rssi_console.survey.zones import Spot
 from rssi_sim.world import ROUND_S, World
 
@@ -21,7 +21,7 @@ DRIFT_M_S = 0.05  # of a tag that is held
 class Installer:
     """Carries tag 0 at 1 m/s, and starts behind the truck with its doors shut."""
 
-    def __init__(self, world: World, guide: Guide, seed: int = 0) -> None:
+    def __init__(self, world: World, guide: SurveyGuide, seed: int = 0) -> None:
         self.world, self.guide = world, guide
         self._rng = np.random.default_rng(seed)
         world.place(0, (-1, 0, 1))
@@ -97,4 +97,4 @@ class Installer:
 
     def _round(self) -> None:
         rssi, now_s = self.world.step()[0], self.world.time_s
-        self.guide.feed(now_s, [Round(now_s, rssi)] if np.isfinite(rssi).any() else [])
+        self.guide.feed(now_s, [SurveyRound(now_s, rssi)] if np.isfinite(rssi).any() else [])

@@ -19,7 +19,7 @@ from rssi_common.keys import load_keys
 from rssi_common.readings import read_readings
 from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
-from rssi_console.survey.binder import Binder
+from rssi_console.survey.store import SurveyStore
 from rssi_guard.cli import main
 from rssi_msgs import msg
 from rssi_records.bags.messages import MessageBlock
@@ -93,9 +93,9 @@ def test_a_replay_has_the_theft_and_what_the_operator_did(vehicle, capsys):
 
 def test_the_survey_resumes_with_every_spot(vehicle):
     stored = json.loads((vehicle.data_path / 'survey' / 'survey.json').read_text())['stretches']
-    with closing(Binder(vehicle)) as binder:
-        assert [stretch.undone for stretch in binder.notebook.stretches] == [True, False, False]
-        readings = binder.notebook.readings(binder.zones)
+    with closing(SurveyStore(vehicle)) as store:
+        assert [stretch.undone for stretch in store.data.stretches] == [True, False, False]
+        readings = store.data.readings(store.zones)
     assert len(readings.rssi) == sum(len(spot) for each in stored[1:] for spot in each['spots']) > 0
 
 

@@ -9,8 +9,8 @@ from contextlib import closing
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
-from rssi_console.survey.binder import Binder
-from rssi_console.survey.notebook import Trial
+from rssi_console.survey.data import WalkOutResult
+from rssi_console.survey.store import SurveyStore
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_sim import DEMO_MODEL
 from rssi_sim.world import World
@@ -44,11 +44,11 @@ def test_a_survey_is_guided_resumed_and_put_into_service(tmp_path, domain, clien
             answer(guide, 'Move to spot 2 of 8', 'quit')
         assert guide.returncode == 0
 
-        with closing(Binder(vehicle)) as binder:  # stands in for the next half hour
-            assert [stretch.by for stretch in binder.notebook.stretches] == ['dispatch']
-            shutil.copy(DEMO_MODEL, binder.folder / 'model.npz')
-            binder.note_training('a forecast')
-            binder.note_trial(Trial('dispatch', 1.2, 'passed'))
+        with closing(SurveyStore(vehicle)) as store:  # stands in for the next half hour
+            assert [stretch.by for stretch in store.data.stretches] == ['dispatch']
+            shutil.copy(DEMO_MODEL, store.folder / 'model.npz')
+            store.save_forecast('a forecast')
+            store.add_walk_out(WalkOutResult('dispatch', 1.2, 'passed'))
         with survey() as guide:
             answer(guide, 'Put the model into service', '')
             assert 'commissioning.html' in guide.stdout.read()

@@ -2,7 +2,7 @@
 
 import math
 
-from rssi_console.web.signals import SPAN_S, Signals
+from rssi_console.web.signals import SPAN_S, SignalHistory
 from rssi_msgs import msg
 
 
@@ -13,7 +13,7 @@ def batch(time_s, dbm, run='first', backlog=False):
 
 
 def test_a_trace_holds_the_last_minute_of_what_was_heard():
-    signals = Signals()
+    signals = SignalHistory()
     for time_s in range(200):
         signals.add(batch(time_s, [-50.0, -70.0 if time_s < 150 else math.nan]))
     trace = signals.trace('tag1')
@@ -23,7 +23,7 @@ def test_a_trace_holds_the_last_minute_of_what_was_heard():
 
 
 def test_neither_a_backlog_nor_an_earlier_run_passes_for_the_present():
-    signals = Signals()
+    signals = SignalHistory()
     signals.add(batch(5, [-50.0, -50.0]))
     signals.add(batch(6, [-50.0, -50.0], run='second', backlog=True))
     assert (signals.trace('tag1'), signals.heard()) == ({'ap1': [], 'ap2': []}, [])

@@ -20,19 +20,19 @@ from rssi_common.ros.entry import spin
 from rssi_common.ros.health import ERROR, OK, WARN, Status
 from rssi_common.ros.node import VehicleNode, notice
 from rssi_common.vehicle import Vehicle
-from rssi_console.web import certificate, logins
-from rssi_console.web.actions import Actions
+from rssi_console.ros.custody_api import CustodyApi
+from rssi_console.web import certificate, sessions
+from rssi_console.web.app import ActionHandler, ConsoleApp
 from rssi_console.web.forms import Form
 from rssi_console.web.history import journalled_alarms
-from rssi_console.web.logins import Session
-from rssi_console.web.picture import Picture
-from rssi_console.web.server import Server
+from rssi_console.web.server import WebServer
+from rssi_console.web.sessions import LoginSession
 from rssi_console.web.settings import ConsoleSettings
-from rssi_console.web.site import Performer, Site
-from rssi_console.web.survey_desk import SurveyDesk
+from rssi_console.web.survey_api import SurveyApi
+from rssi_console.web.view_model import ViewModel
 from rssi_guard.demo import controls
 
-LINGER_S = 30.0  # the plots outlast a reload of the page
+KEEP_SCANS_S = 30.0  # the plots outlast a reload of the page
 
 
 class ConsoleNode(VehicleNode[ConsoleSettings]):
@@ -41,37 +41,37 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__(ConsoleSettings, **options)
         decode = partial(deserialize_message, message_type=topics.ALARM.type)
-        self._picture = Picture(self.vehicle, decode)
-        self._survey = SurveyDesk(self._picture)
-        performers: dict[str, Performer] = {
-            'custody': Actions(self, self._picture).perform,
-            'survey': self._survey.perform,
+        self._view = ViewModel(self.vehicle, decode)
+        self._survey = SurveyApi(self._view)
+        handlers: dict[str, ActionHandler] = {
+            'custody': CustodyApi(self, self._view).handle,
+            'survey': self._survey.handle,
         }
         if self.settings.demo:
-            performers['demo'] = self._offer_demo()
-        self._sessions_file = BackgroundFile(self.vehicle.data_path / logins.FILE_NAME)
-        sessions = logins.Sessions(self.settings.login_s, self._sessions_file.save)
+            handlers['demo'] = self._offer_demo()
+        self._sessions_file = BackgroundFile(self.vehicle.data_path / sessions.FILE_NAME)
+        sessions = sessions.SessionStore(self.settings.login_s, self._sessions_file.save)
         with suppress(OSError):
             sessions.restore(self._sessions_file.path.read_bytes(), time.monotonic())
         self._wrong_logins = self.advertise(topics.WRONG_LOGINS)
-        self._site = Site(
-            self.settings, self._picture, self._survey, performers, sessions, self._on_wrong_login
+        self._app = ConsoleApp(
+            self.settings, self._view, self._survey, handlers, sessions, self._on_wrong_login
         )
         self._certificate: certificate.Certificate | None = None
         self._certificate_file = BackgroundFile(self.vehicle.keys_path / certificate.FILE_NAME)
-        self._server = Server(
-            self._site.application(), self.settings.host, self.settings.port, self._tls
+        self._server = WebServer(
+            self._app.application(), self.settings.host, self.settings.port, self._tls
         )
         self._scans: Any = None
         self._announced: Status | None = None
 
         self.subscribe(topics.ALARM, self._on_alarm, raw=True)
-        self.subscribe(topics.EVENTS, partial(self._server.submit, self._picture.take_event))
+        self.subscribe(topics.EVENTS, partial(self._server.submit, self._view.on_event))
         self.watch_vehicle_file(self._on_vehicle)
-        self.every(1.0, self._tend)
+        self.every(1.0, self._on_timer)
         self.report_status(self._status)
         self.health.add('page', self._health)
-        threading.Thread(target=self._recall_alarms, name='history', daemon=True).start()
+        threading.Thread(target=self._load_alarm_history, name='history', daemon=True).start()
 
     def close(self) -> None:
         self._server.close()
@@ -93,23 +93,23 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         detail = f'console login from {address}'
         self._wrong_logins.publish(notice(Cause.AUTHENTICATION_FAILED, detail, subject=operator))
 
-    def _recall_alarms(self) -> None:
+    def _load_alarm_history(self) -> None:
         alarms = journalled_alarms(self.vehicle.data_path)
-        self._server.submit(self._picture.events.add_earlier_alarms, alarms)
+        self._server.submit(self._view.events.add_earlier_alarms, alarms)
 
     def _on_alarm(self, serialised: bytes) -> None:
-        self._server.submit(self._picture.take_alarm, serialised, time.monotonic())
+        self._server.submit(self._view.on_alarm, serialised, time.monotonic())
 
     def _on_scans(self, batch: Any) -> None:
-        self._server.submit(self._picture.signals.add, batch)
-        self._server.submit(self._survey.take_scans, batch)
+        self._server.submit(self._view.signals.add, batch)
+        self._server.submit(self._survey.on_scans, batch)
 
     def _on_vehicle(self, vehicle: Vehicle) -> None:
-        self._picture.vehicle = vehicle
+        self._view.vehicle = vehicle
 
-    def _tend(self) -> None:
-        self._server.submit(self._site.sessions.expire, time.monotonic())
-        wanted = _within(LINGER_S, self._site.watched_s) or self._survey.training
+    def _on_timer(self) -> None:
+        self._server.submit(self._app.sessions.expire, time.monotonic())
+        wanted = _within(KEEP_SCANS_S, self._app.polled_s) or self._survey.training
         if wanted and not self._scans:
             self._scans = self.subscribe(topics.SCANS, self._on_scans)
         elif self._scans and not wanted:
@@ -124,11 +124,11 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         problems = {
             Cause.OUTPUT_FAILED: self._server.problem,
             Cause.AUTHENTICATION_FAILED: (
-                'too many wrong logins' if _within(Attempts.WINDOW_S, self._site.guessing_s) else ''
+                'too many wrong logins' if _within(Attempts.WINDOW_S, self._app.lockout_s) else ''
             ),
         }
         notices = [notice(cause, why, subject='console') for cause, why in problems.items() if why]
-        return _within(STALE_S, self._site.audible_s), notices
+        return _within(STALE_S, self._app.audible_s), notices
 
     def _health(self) -> Status:
         if not self._server.port:
@@ -142,12 +142,12 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
             return Status(WARN, f'{message}, which cannot be saved for the next start', values)
         return Status(OK, message, values)
 
-    def _offer_demo(self) -> Performer:
+    def _offer_demo(self) -> ActionHandler:
         plays = {name: self.advertise(topic) for name, topic in controls.PLAYS.items()}
         watched = self.advertise(controls.WATCHED)
-        self.every(1.0, lambda: watched.publish(Bool(data=_within(STALE_S, self._site.watched_s))))
+        self.every(1.0, lambda: watched.publish(Bool(data=_within(STALE_S, self._app.polled_s))))
 
-        async def play(name: str, form: Form, _: Session) -> dict[str, Any]:
+        async def play(name: str, form: Form, _: LoginSession) -> dict[str, Any]:
             if name not in plays:
                 raise UserError('There is no such action.')
             plays[name].publish(String(data=form.text('subject')))

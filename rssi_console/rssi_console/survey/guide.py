@@ -11,12 +11,12 @@ from functools import partial
 from movement_detector.model import DEFAULT_METHOD, load_model
 from rssi_common.errors import UserError, explain
 from rssi_common.vehicle import Vehicle
-from rssi_console.survey.binder import Binder
-from rssi_console.survey.coverage import Cover, stretch_size
-from rssi_console.survey.notebook import Stretch
-from rssi_console.survey.pacing import Pacer, Round
-from rssi_console.survey.training import MODEL, Training
-from rssi_console.survey.walk_out import WalkOut
+from rssi_console.survey.coverage import ZoneCoverage, stretch_size
+from rssi_console.survey.data import SurveyStretch
+from rssi_console.survey.recorder import StretchRecorder, SurveyRound
+from rssi_console.survey.store import SurveyStore
+from rssi_console.survey.training import MODEL, TrainingProcess
+from rssi_console.survey.walk_out import WalkOutTest
 
 SILENT_ROUNDS = 10
 
@@ -53,17 +53,17 @@ COMMANDS = {
 CORRECTIONS = ('more', 'undo', 'restore', 'relabel')
 
 
-class Guide:
+class SurveyGuide:
     """Each step is saved as it ends, so an interruption costs at most the step under way.
 
     `guarded` says whether the detector is guarding any package now.
     """
 
     def __init__(
-        self, binder: Binder, guarded: Callable[[], bool], method: str = DEFAULT_METHOD
+        self, store: SurveyStore, guarded: Callable[[], bool], method: str = DEFAULT_METHOD
     ) -> None:
-        self.binder = binder
-        self.activity: Pacer | Training | WalkOut | None = None
+        self.store = store
+        self.activity: StretchRecorder | TrainingProcess | WalkOutTest | None = None
         self.problem = ''  # why the last activity came to nothing
         self._guarded, self._method = guarded, method
         self._by = ''
@@ -72,37 +72,37 @@ class Guide:
 
     @property
     def vehicle(self) -> Vehicle:
-        return self.binder.vehicle
+        return self.store.vehicle
 
     @property
     def phase(self) -> Phase:
-        activity, notebook = self.activity, self.binder.notebook
-        if isinstance(activity, WalkOut):
+        activity, data = self.activity, self.store.data
+        if isinstance(activity, WalkOutTest):
             if activity.crossed_s is not None:
                 return Phase.TIMING
             return Phase.SETTLING if activity.settled < 1 else Phase.WALKING
         if activity:
-            return Phase.STRETCH if isinstance(activity, Pacer) else Phase.TRAINING
-        if not notebook.forecast:
-            return Phase.READY if self.binder.coverage.next_zone() else Phase.ENOUGH
-        if notebook.in_service:
+            return Phase.STRETCH if isinstance(activity, StretchRecorder) else Phase.TRAINING
+        if not data.forecast:
+            return Phase.READY if self.store.coverage.next_zone() else Phase.ENOUGH
+        if data.in_service:
             return Phase.IN_SERVICE
-        passed = notebook.trials and notebook.trials[-1].delay_s is not None
+        passed = data.trials and data.trials[-1].delay_s is not None
         return Phase.PASSED if passed else Phase.TRAINED
 
     @property
-    def hears_tag(self) -> bool:
+    def tag_is_reporting(self) -> bool:
         if self._now_s is None or self._heard_s is None:
             return False
-        return self._now_s - self._heard_s < SILENT_ROUNDS * self.binder.round_s
+        return self._now_s - self._heard_s < SILENT_ROUNDS * self.store.round_s
 
     def commands(self) -> list[str]:
         """Return the commands that move this phase on."""
-        wanted = self.binder.coverage.next_zone()
+        wanted = self.store.coverage.next_zone()
         needed = wanted and not wanted.zone.may_be_silent
         return [each for each in COMMANDS[self.phase] if not (each == 'skip' and needed)]
 
-    def feed(self, now_s: float, rounds: list[Round]) -> None:
+    def feed(self, now_s: float, rounds: list[SurveyRound]) -> None:
         """Take the stream's time, with the survey tag's rounds since the last call."""
         self._now_s = now_s
         if rounds:
@@ -117,17 +117,17 @@ class Guide:
         """Carry out one of `commands()` or CORRECTIONS for the named person."""
         if command not in (*self.commands(), *(() if self.activity else CORRECTIONS)):
             raise UserError(f'"{command}" is not possible now')
-        binder, self.problem = self.binder, ''
+        store, self.problem = self.store, ''
         if not self.activity:
             self._by = by
         steps: dict[str, Callable[[], None]] = {
             'start': lambda: self._start(self._wanted()),
-            'more': lambda: self._start(binder.cover(zone)),
+            'more': lambda: self._start(store.coverage_of(zone)),
             'skip': self._skip,
             'cancel': self.cancel,
-            'undo': partial(binder.set_undone, stretch, True),
-            'restore': partial(binder.set_undone, stretch, False),
-            'relabel': partial(binder.relabel, stretch, zone),
+            'undo': partial(store.set_undone, stretch, True),
+            'restore': partial(store.set_undone, stretch, False),
+            'relabel': partial(store.relabel, stretch, zone),
             'train': self._train,
             'test': self._test,
             'cross': self._cross,
@@ -137,55 +137,57 @@ class Guide:
 
     def cancel(self) -> None:
         """Drop whatever is under way."""
-        if isinstance(self.activity, Training):
+        if isinstance(self.activity, TrainingProcess):
             self.activity.close()
         self.activity = None
 
-    def _advance(self, now_s: float, rounds: list[Round]) -> None:
+    def _advance(self, now_s: float, rounds: list[SurveyRound]) -> None:
         activity = self.activity
-        if isinstance(activity, Pacer):
+        if isinstance(activity, StretchRecorder):
             activity.feed(now_s, rounds)
             if activity.done:
                 self.cancel()
-                self.binder.add(Stretch(activity.zone.name, self._by, activity.held))
-        elif isinstance(activity, Training) and (forecast := activity.outcome()):
+                self.store.add(SurveyStretch(activity.zone.name, self._by, activity.held))
+        elif isinstance(activity, TrainingProcess) and (forecast := activity.outcome()):
             self.cancel()
-            self.binder.note_training(forecast)
-        elif isinstance(activity, WalkOut) and (trial := activity.feed(now_s, rounds)):
+            self.store.save_forecast(forecast)
+        elif isinstance(activity, WalkOutTest) and (trial := activity.feed(now_s, rounds)):
             self.cancel()
-            self.binder.note_trial(trial)
+            self.store.add_walk_out(trial)
 
-    def _wanted(self) -> Cover:
-        cover = self.binder.coverage.next_zone()
+    def _wanted(self) -> ZoneCoverage:
+        cover = self.store.coverage.next_zone()
         assert cover
         return cover
 
     def _stream_time(self) -> float:
         if self._now_s is None or self._heard_s is None:
-            raise UserError(f'nothing has come from tag {self.binder.notebook.tag}: is it on?')
+            raise UserError(f'nothing has come from tag {self.store.data.tag}: is it on?')
         return self._now_s
 
-    def _start(self, cover: Cover) -> None:
+    def _start(self, cover: ZoneCoverage) -> None:
         spots = cover.zone.spots(cover.visited, stretch_size(cover))
-        self.activity = Pacer(cover.zone, spots, self.binder.round_s, self._stream_time())
+        self.activity = StretchRecorder(cover.zone, spots, self.store.round_s, self._stream_time())
 
     def _skip(self) -> None:
         cover = self._wanted()
-        spots = cover.lacking or stretch_size(cover)
-        self.binder.add(Stretch(cover.zone.name, self._by, [[] for _ in range(spots)]))
+        spots = cover.missing or stretch_size(cover)
+        self.store.add(SurveyStretch(cover.zone.name, self._by, [[] for _ in range(spots)]))
 
     def _train(self) -> None:
-        self.activity = Training(self.binder.folder, self.binder.lock, self._method)
+        self.activity = TrainingProcess(self.store.folder, self.store.lock, self._method)
 
     def _test(self) -> None:
-        model = load_model(self.binder.folder / MODEL)
-        self.activity = WalkOut(model, self.binder.notebook.anchors, self._by, self._stream_time())
+        model = load_model(self.store.folder / MODEL)
+        self.activity = WalkOutTest(
+            model, self.store.data.anchors, self._by, self._stream_time()
+        )
 
     def _cross(self) -> None:
-        assert isinstance(self.activity, WalkOut)
+        assert isinstance(self.activity, WalkOutTest)
         self.activity.cross()
 
     def _finish(self) -> None:
         if self._guarded():
             raise UserError('packages are being guarded: disarm them before changing the model')
-        self.binder.put_into_service(self._by)
+        self.store.put_into_service(self._by)

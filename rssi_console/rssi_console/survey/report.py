@@ -7,19 +7,19 @@ import jinja2
 
 from rssi_common.vehicle import Vehicle
 from rssi_console.survey.coverage import Coverage
-from rssi_console.survey.notebook import Notebook
+from rssi_console.survey.data import SurveyData
 from rssi_console.survey.walk_out import LIMIT_S
 
 
 def commissioning_report(
-    vehicle: Vehicle, notebook: Notebook, coverage: Coverage, model: bytes, by: str, when: str
+    vehicle: Vehicle, data: SurveyData, coverage: Coverage, model: bytes, by: str, when: str
 ) -> str:
     """Return the page for a model whose last walk-out test passed."""
     source = Path(__file__).with_name('report.html').read_text(encoding='utf-8')
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
     return template.render(
         vehicle=vehicle,
-        notebook=notebook,
+        data=data,
         coverage=coverage,
         digest=hashlib.sha256(model).hexdigest(),
         limit_s=LIMIT_S,

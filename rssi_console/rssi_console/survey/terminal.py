@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from rssi_common.errors import UserError, explain
-from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.guide import Phase, SurveyGuide
 from rssi_console.survey.prompts import LABELS, Prompt, prompt_of
 
 HELP = """\
@@ -18,10 +18,10 @@ HELP = """\
 _BAR = 20
 
 
-class Terminal:
+class SurveyTerminal:
     """Prints each new prompt, and takes typed lines."""
 
-    def __init__(self, guide: Guide, by: str) -> None:
+    def __init__(self, guide: SurveyGuide, by: str) -> None:
         self._guide, self._by = guide, by
         self._shown: Prompt | None = None
 
@@ -40,18 +40,18 @@ class Terminal:
 
     def take(self, line: str) -> None:
         """Carry out a typed line."""
-        command, *words = line.lower().split() or [self._leading() or 'help']
+        command, *words = line.lower().split() or [self._default_command() or 'help']
         try:
-            self._carry_out(command, words)
+            self._execute(command, words)
         except (UserError, OSError) as error:
             print(f'  ! {explain(error)}. Type help for the commands.')
 
-    def _leading(self) -> str | None:
+    def _default_command(self) -> str | None:
         """Return what Enter does. A stray one must not throw work away."""
         return next((each for each in self._guide.commands() if each != 'cancel'), None)
 
-    def _carry_out(self, command: str, words: list[str]) -> None:
-        stretches = self._guide.binder.notebook.stretches
+    def _execute(self, command: str, words: list[str]) -> None:
+        stretches = self._guide.store.data.stretches
         if command == 'help':
             print(HELP)
         elif command == 'zones':
@@ -75,16 +75,16 @@ class Terminal:
             return
         if prompt.phase is Phase.ENOUGH:
             yield from self._coverage()
-        if prompt.phase is Phase.TRAINED and not (shown and self._guide.binder.notebook.trials):
-            yield f'\n{self._guide.binder.notebook.forecast}'
-        done = f'[{self._guide.binder.coverage.share:.0%}] ' if prompt.phase is Phase.READY else ''
+        if prompt.phase is Phase.TRAINED and not (shown and self._guide.store.data.trials):
+            yield f'\n{self._guide.store.data.forecast}'
+        done = f'[{self._guide.store.coverage.share:.0%}] ' if prompt.phase is Phase.READY else ''
         yield f'{bell}\n{done}{prompt.title}. {prompt.text}'
         for command in self._guide.commands():
-            yield f'  {"Enter" if command == self._leading() else command}: {LABELS[command]}'
+            yield f'  {"Enter" if command == self._default_command() else command}: {LABELS[command]}'
 
     def _coverage(self) -> Iterator[str]:
-        for cover in self._guide.binder.coverage.covers:
-            bar = '#' * (_BAR * (cover.zone.quota - cover.lacking) // cover.zone.quota)
+        for cover in self._guide.store.coverage.zones:
+            bar = '#' * (_BAR * (cover.zone.quota - cover.missing) // cover.zone.quota)
             unsure = f', {cover.unsure} unsure' if cover.unsure else ''
             yield f'  {cover.zone.name:14} [{bar:{_BAR}}] {cover.heard} measured{unsure}'
 

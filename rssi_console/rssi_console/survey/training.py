@@ -11,14 +11,14 @@ from rssi_common.errors import UserError, explain, needs_extra
 from rssi_common.readings import write_readings
 from rssi_common.storage import replacing
 from rssi_common.vehicle import Box
-from rssi_console.survey.notebook import load_notebook
+from rssi_console.survey.data import load_survey
 from rssi_console.survey.zones import zones_of
 
-NOTEBOOK, READINGS, MODEL, LOG = 'survey.json', 'survey.csv', 'model.npz', 'training.log'
+DATA, READINGS, MODEL, LOG = 'survey.json', 'survey.csv', 'model.npz', 'training.log'
 
 
-class Training:
-    """Turns the notebook in a folder into a readings file and a model, beside it."""
+class TrainingProcess:
+    """Turns the data in a folder into a readings file and a model, beside it."""
 
     def __init__(self, folder: Path, lock: int, method: str) -> None:
         self._log = folder / LOG
@@ -61,7 +61,7 @@ def _train(folder: Path, method: str) -> str:
     from movement_detector.model import save_model
 
     zones = zones_of(Box())  # for their regions, which are the same for any box
-    readings = load_notebook(folder / NOTEBOOK, zones).readings(zones)
+    readings = load_survey(folder / DATA, zones).readings(zones)
     with replacing(folder / READINGS, private=True) as file:
         write_readings(file, readings)
     with needs_extra('train'):

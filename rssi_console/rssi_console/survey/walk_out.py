@@ -6,8 +6,8 @@ from movement_detector.model import Model
 from movement_detector.offline import ARM_AFTER_S, detect
 from rssi_common.causes import Cause, in_words
 from rssi_common.readings import Readings
-from rssi_console.survey.notebook import Trial
-from rssi_console.survey.pacing import Round
+from rssi_console.survey.data import WalkOutResult
+from rssi_console.survey.recorder import SurveyRound
 
 SETTLE_S = ARM_AFTER_S + 5
 LIMIT_S = 10.0  # from the sill to the alarm
@@ -15,39 +15,39 @@ EARLY_S = 1.0  # allowed for a late finger
 GIVE_UP_S = 300.0
 
 
-class WalkOut:
+class WalkOutTest:
     """The rounds go through the detector's own core, with the model that is on trial."""
 
     def __init__(self, model: Model, anchors: tuple[str, ...], by: str, now_s: float) -> None:
         self.crossed_s: float | None = None
         self._model, self._by = model, by
         self._columns = [anchors.index(anchor) for anchor in model.anchors]
-        self._rounds: list[Round] = []
-        self._started_s = self._now_s = self._judged_s = now_s
+        self._rounds: list[SurveyRound] = []
+        self._started_s = self._now_s = self._evaluated_s = now_s
 
     @property
     def settled(self) -> float:
         """From 0 to 1, when the tag is armed and may be picked up."""
-        lain_s = self._rounds[-1].time_s - self._rounds[0].time_s if self._rounds else 0
-        return min(1.0, lain_s / SETTLE_S)
+        at_rest_s = self._rounds[-1].time_s - self._rounds[0].time_s if self._rounds else 0
+        return min(1.0, at_rest_s / SETTLE_S)
 
     def cross(self) -> None:
         """Note that the tag is passing over the sill."""
         self.crossed_s = self._now_s
 
-    def feed(self, now_s: float, rounds: list[Round]) -> Trial | None:
+    def feed(self, now_s: float, rounds: list[SurveyRound]) -> WalkOutResult | None:
         """Take the rounds that have arrived, and return the outcome once there is one."""
         self._now_s = now_s
         self._rounds += rounds
         if self.crossed_s is None:
             gave_up = now_s - self._started_s > GIVE_UP_S
             return self._failed('nobody carried the tag out') if gave_up else None
-        if now_s - self._judged_s < 1:
+        if now_s - self._evaluated_s < 1:
             return None
-        self._judged_s = now_s
-        return self._judge(self.crossed_s)
+        self._evaluated_s = now_s
+        return self._evaluate(self.crossed_s)
 
-    def _judge(self, crossed_s: float) -> Trial | None:
+    def _evaluate(self, crossed_s: float) -> WalkOutResult | None:
         onsets = detect(self._model, [self._readings()])
         alarm = next((onset for onset in onsets if onset.level == 'alarm'), None)
         delay_s = (alarm.time_s if alarm else self._now_s) - crossed_s
@@ -60,10 +60,10 @@ class WalkOut:
         if alarm.cause == Cause.SILENT:
             return self._failed(f'the alarm was for something else: {in_words(alarm.cause)}')
         delay_s = round(max(0.0, delay_s), 1)
-        return Trial(self._by, delay_s, f'passed: an alarm {delay_s:.1f} s after the sill')
+        return WalkOutResult(self._by, delay_s, f'passed: an alarm {delay_s:.1f} s after the sill')
 
-    def _failed(self, why: str) -> Trial:
-        return Trial(self._by, None, f'failed: {why}')
+    def _failed(self, why: str) -> WalkOutResult:
+        return WalkOutResult(self._by, None, f'failed: {why}')
 
     def _readings(self) -> Readings:
         rows = len(self._rounds)

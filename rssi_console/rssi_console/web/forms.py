@@ -41,7 +41,7 @@ class Form:
     def flag(self, name: str) -> bool:
         return self._get(name, bool)
 
-    def whole(self, name: str) -> int:
+    def integer(self, name: str) -> int:
         value = self._get(name, int)
         if not 0 <= value < 2**53:
             raise UserError(f'The {name} must be a whole number from 0 up.')

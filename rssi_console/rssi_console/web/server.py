@@ -20,7 +20,7 @@ MAX_HANDSHAKES = 256  # past this, the oldest connection that has not got going 
 _TLS_HANDSHAKE = b'\x16'  # the first byte of a TLS connection
 
 
-class Server:
+class WebServer:
     """Keeps trying to listen, because a port in use must not end a process that also guards.
 
     `tls` gives the context for HTTPS, or None. With one, the port still answers plain HTTP, so
@@ -62,7 +62,7 @@ class Server:
     async def _serve(self) -> None:
         # aiohttp would log a traceback for each malformed request, which anybody can send.
         logger = logging.getLogger(__name__)
-        logger.addFilter(_is_our_fault)
+        logger.addFilter(_is_server_error)
         runner = web.AppRunner(self._application, access_log=None, logger=logger)
         await runner.setup()
         try:
@@ -87,13 +87,13 @@ class Server:
                 await self._readable(listener)
                 with suppress(BlockingIOError, ConnectionError):
                     connection = listener.accept()[0]
-                    task = asyncio.create_task(self._hand_over(connection, runner, context))
+                    task = asyncio.create_task(self._accept(connection, runner, context))
                     task.add_done_callback(self._handshakes.pop)
                     self._handshakes[task] = None
                 if len(self._handshakes) > MAX_HANDSHAKES:
                     next(iter(self._handshakes)).cancel()
 
-    async def _hand_over(
+    async def _accept(
         self, connection: socket.socket, runner: web.AppRunner, context: ssl.SSLContext | None
     ) -> None:
         """Give a connection to aiohttp, with TLS if that is what the client speaks."""
@@ -117,5 +117,5 @@ class Server:
             self._loop.remove_reader(connection)
 
 
-def _is_our_fault(record: logging.LogRecord) -> bool:
+def _is_server_error(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))

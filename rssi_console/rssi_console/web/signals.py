@@ -13,7 +13,7 @@ HEARD_S = 6.0  # two rounds of the slowest tag
 _ROUNDS = round(SPAN_S / min(ROUND_S.values()))
 
 
-class _Ring:
+class _RoundBuffer:
     """One tag's newest rounds, in no particular order."""
 
     def __init__(self, anchors: int) -> None:
@@ -25,7 +25,7 @@ class _Ring:
         self.time_s[oldest], self.rssi[oldest] = scan.steady_s, scan.rssi_dbm
 
 
-class Signals:
+class SignalHistory:
     """Takes RssiScanArray messages."""
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ class Signals:
         self._run = ''
         self._now_s = 0.0
         self._heard_s: NDArray[np.float64] = np.empty(0)
-        self._rings: dict[str, _Ring] = {}
+        self._rings: dict[str, _RoundBuffer] = {}
 
     def add(self, batch: Any) -> None:
         """Take a batch of scans."""
@@ -46,7 +46,7 @@ class Signals:
         live = [scan for scan in batch.scans if not scan.backlog]
         for scan in live:
             if scan.tag not in self._rings:
-                self._rings[scan.tag] = _Ring(len(self._anchors))
+                self._rings[scan.tag] = _RoundBuffer(len(self._anchors))
             self._rings[scan.tag].add(scan)
         if live:
             self._heard_s[np.isfinite([scan.rssi_dbm for scan in live]).any(axis=0)] = self._now_s
@@ -58,7 +58,7 @@ class Signals:
 
     def trace(self, tag: str) -> dict[str, list[tuple[float, int]]]:
         """Return the age in seconds and the dBm of each of a tag's readings, by anchor."""
-        ring = self._rings.get(tag) or _Ring(len(self._anchors))
+        ring = self._rings.get(tag) or _RoundBuffer(len(self._anchors))
         order = ring.time_s.argsort()
         ages = (self._now_s - ring.time_s[order]).round(1).tolist()
         return {

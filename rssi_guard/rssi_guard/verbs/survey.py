@@ -29,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from rssi_common.ros.client import Client
     from rssi_common.vehicle import load_vehicle
-    from rssi_console.survey.binder import Binder
-    from rssi_console.survey.live import guide_in_terminal
+    from rssi_console.ros.terminal import guide_in_terminal
+    from rssi_console.survey.store import SurveyStore
 
-    binder = Binder(load_vehicle(args.vehicle), args.tag, afresh=args.afresh)
-    with closing(binder), Client(args.namespace) as client:
-        guide_in_terminal(binder, client, args.by or getpass.getuser())
+    store = SurveyStore(load_vehicle(args.vehicle), args.tag, afresh=args.afresh)
+    with closing(store), Client(args.namespace) as client:
+        guide_in_terminal(store, client, args.by or getpass.getuser())

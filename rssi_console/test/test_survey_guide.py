@@ -17,11 +17,11 @@ from movement_detector.training.train import train
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, read_readings
 from rssi_common.vehicle import Box, load_vehicle
-from rssi_console.survey.binder import Binder
-from rssi_console.survey.guide import Guide, Phase
-from rssi_console.survey.pacing import Pacer, Round
+from rssi_console.survey.guide import Phase, SurveyGuide
 from rssi_console.survey.prompts import prompt_of
-from rssi_console.survey.terminal import Terminal
+from rssi_console.survey.recorder import StretchRecorder, SurveyRound
+from rssi_console.survey.store import SurveyStore
+from rssi_console.survey.terminal import SurveyTerminal
 from rssi_console.survey.zones import zones_of
 from rssi_guard.demo.truck import write_truck
 from rssi_sim import DEMO_MODEL
@@ -42,15 +42,15 @@ def unguarded():
 @pytest.fixture
 def fresh(tmp_path):
     """An installer at a truck that has no survey."""
-    with closing(Binder(new_vehicle(tmp_path))) as binder:
-        yield Installer(World(tags=1), Guide(binder, unguarded))
+    with closing(SurveyStore(new_vehicle(tmp_path))) as store:
+        yield Installer(World(tags=1), SurveyGuide(store, unguarded))
 
 
 @pytest.fixture(scope='module')
 def whole_survey(tmp_path_factory):
-    with closing(Binder(new_vehicle(tmp_path_factory.mktemp('survey'), 'B'))) as binder:
-        Installer(World('B', tags=1), Guide(binder, unguarded)).survey(SURVEY_S)
-    return binder.folder
+    with closing(SurveyStore(new_vehicle(tmp_path_factory.mktemp('survey'), 'B'))) as store:
+        Installer(World('B', tags=1), SurveyGuide(store, unguarded)).survey(SURVEY_S)
+    return store.folder
 
 
 @pytest.fixture
@@ -58,14 +58,14 @@ def surveyed(tmp_path, whole_survey):
     """An installer who resumes a survey that has enough."""
     vehicle = new_vehicle(tmp_path)
     shutil.copytree(whole_survey, vehicle.data_path / 'survey')
-    with closing(Binder(vehicle)) as binder:
-        yield Installer(World(tags=1), Guide(binder, unguarded, PAPER))
+    with closing(SurveyStore(vehicle)) as store:
+        yield Installer(World(tags=1), SurveyGuide(store, unguarded, PAPER))
 
 
 @pytest.fixture
 def trained(surveyed):
-    shutil.copy(DEMO_MODEL, surveyed.guide.binder.folder / 'model.npz')
-    surveyed.guide.binder.note_training('Expect <b>little</b>.')
+    shutil.copy(DEMO_MODEL, surveyed.guide.store.folder / 'model.npz')
+    surveyed.guide.store.save_forecast('Expect <b>little</b>.')
     return surveyed
 
 
@@ -79,17 +79,17 @@ def test_every_spot_lies_in_its_zone_s_region(length, width, height, first):
 
 
 def test_rounds_on_the_way_to_a_spot_are_left_out():
-    pacer = Pacer(zones_of(Box())['box-front-open'], [(1, 0, 1), (2, 0, 1)], 0.2, now_s=0)
+    recorder = StretchRecorder(zones_of(Box())['box-front-open'], [(1, 0, 1), (2, 0, 1)], 0.2, now_s=0)
     for tick in range(1, 51):
-        pacer.feed(tick / 5, [Round(tick / 5, HEARD)])
-    assert [(spot[0].time_s, len(spot)) for spot in pacer.held] == [(0.2, 20), (6.2, 20)]
+        recorder.feed(tick / 5, [SurveyRound(tick / 5, HEARD)])
+    assert [(spot[0].time_s, len(spot)) for spot in recorder.held] == [(0.2, 20), (6.2, 20)]
 
 
 @pytest.mark.parametrize(('zone', 'spots_done'), [('left-shut', 1), ('box-front-shut', 0)])
 def test_silence_is_out_of_reach_outside_but_never_inside(zone, spots_done):
-    pacer = Pacer(zones_of(Box())[zone], [(1, 0, 1)], 0.2, now_s=0)
-    pacer.feed(60, [])
-    assert pacer.held == [[]] * spots_done
+    recorder = StretchRecorder(zones_of(Box())[zone], [(1, 0, 1)], 0.2, now_s=0)
+    recorder.feed(60, [])
+    assert recorder.held == [[]] * spots_done
 
 
 def test_it_does_not_start_without_the_tag(fresh):
@@ -115,13 +115,13 @@ def test_only_places_outside_can_be_skipped(fresh):
 
 def test_it_has_enough_within_half_an_hour(surveyed):
     assert surveyed.guide.phase is Phase.ENOUGH
-    assert not surveyed.guide.binder.coverage.suspects
+    assert not surveyed.guide.store.coverage.suspects
 
 
 def test_a_rough_model_of_it_is_quiet_and_usually_as_quick_as_promised(surveyed):
     """A tenth of the training is too little for the slowest thefts: the benchmark judges those."""
-    binder = surveyed.guide.binder
-    model = train(binder.notebook.readings(binder.zones), effort=0.1).model
+    store = surveyed.guide.store
+    model = train(store.data.readings(store.zones), effort=0.1).model
     false_alarms, median, *_ = figures(model, guard(model, 'B', hours=6, thefts=20, seed=5))
     for figure in (false_alarms, median):
         assert figure.holds(min(figure.promised, figure.limit)), figure
@@ -129,13 +129,13 @@ def test_a_rough_model_of_it_is_quiet_and_usually_as_quick_as_promised(surveyed)
 
 def test_a_resumed_survey_has_the_same_readings(fresh):
     fresh.stretch()
-    binder = fresh.guide.binder
+    store = fresh.guide.store
     with pytest.raises(UserError, match='open on the page or in a terminal'):
-        Binder(binder.vehicle)
-    copy = replace(binder.vehicle, data='copy')
-    shutil.copytree(binder.folder, copy.data_path / 'survey')
-    with closing(Binder(copy)) as resumed:
-        before, after = (each.notebook.readings(binder.zones) for each in (binder, resumed))
+        SurveyStore(store.vehicle)
+    copy = replace(store.vehicle, data='copy')
+    shutil.copytree(store.folder, copy.data_path / 'survey')
+    with closing(SurveyStore(copy)) as resumed:
+        before, after = (each.data.readings(store.zones) for each in (store, resumed))
     np.testing.assert_array_equal(after.rssi, before.rssi)
     np.testing.assert_array_equal(after.time_s, before.time_s)
 
@@ -148,24 +148,24 @@ def test_an_undone_stretch_is_asked_for_again_until_it_is_restored(trained):
 
 
 def test_a_wrong_label_is_pointed_out_and_can_be_put_right(surveyed):
-    guide, binder = surveyed.guide, surveyed.guide.binder
-    outside = next(each for each in binder.notebook.stretches if each.zone == 'behind-open')
-    binder.relabel(binder.notebook.stretches.index(outside) + 1, 'box-front-open')
+    guide, store = surveyed.guide, surveyed.guide.store
+    outside = next(each for each in store.data.stretches if each.zone == 'behind-open')
+    store.relabel(store.data.stretches.index(outside) + 1, 'box-front-open')
     guide.do('skip', NAME)
-    (suspect,) = binder.coverage.suspects
+    (suspect,) = store.coverage.suspects
     assert f'Stretch {suspect} reads like the other side' in prompt_of(guide).notes[-1]
     guide.do('relabel', NAME, stretch=suspect, zone='behind-open')
-    assert not binder.coverage.suspects
+    assert not store.coverage.suspects
 
 
 def test_it_asks_for_more_where_the_sides_are_confused_but_not_for_ever(tmp_path):
     world = World(tags=1, anchors=6)  # with no anchor under the sill
-    with closing(Binder(load_vehicle(write_truck(tmp_path, world, packages={})))) as binder:
-        guide = Guide(binder, unguarded)
+    with closing(SurveyStore(load_vehicle(write_truck(tmp_path, world, packages={})))) as store:
+        guide = SurveyGuide(store, unguarded)
         Installer(world, guide).survey(SURVEY_S)
     assert guide.phase is Phase.ENOUGH
     extra = {
-        cover.zone.name for cover in binder.coverage.covers if cover.visited > cover.zone.quota
+        cover.zone.name for cover in store.coverage.zones if cover.visited > cover.zone.quota
     }
     assert extra & {'sill-in-open', 'sill-out-open'}
 
@@ -185,48 +185,48 @@ def test_a_file_that_does_not_fit_is_refused_and_kept(tmp_path, whole_survey, sp
     spoilt = json.dumps(spoil(json.loads((folder / 'survey.json').read_text())))
     (folder / 'survey.json').write_text(spoilt)
     with pytest.raises(UserError, match=f'survey.json.*{cause}'):
-        Binder(vehicle)
-    Binder(vehicle, afresh=True).close()
+        SurveyStore(vehicle)
+    SurveyStore(vehicle, afresh=True).close()
     assert (folder / 'earlier-1/survey.json').read_text() == spoilt
 
 
 def test_a_package_s_tag_cannot_survey(tmp_path):
     with pytest.raises(UserError, match='a tag that is on no package'):
-        Binder(load_vehicle(write_truck(tmp_path, World(tags=1))))
+        SurveyStore(load_vehicle(write_truck(tmp_path, World(tags=1))))
 
 
 def test_training_leaves_a_readings_file_and_a_model_but_not_in_service(surveyed):
     surveyed.train()
-    binder = surveyed.guide.binder
+    store = surveyed.guide.store
     assert surveyed.guide.phase is Phase.TRAINED, surveyed.guide.problem
-    survey = read_readings(binder.folder / 'survey.csv', labelled=True)
-    assert set(load_model(binder.folder / 'model.npz').regions) == set(survey.regions)
-    assert not binder.vehicle.model_path.exists()
+    survey = read_readings(store.folder / 'survey.csv', labelled=True)
+    assert set(load_model(store.folder / 'model.npz').regions) == set(survey.regions)
+    assert not store.vehicle.model_path.exists()
 
 
 def test_a_training_that_fails_says_why_and_loses_nothing(surveyed):
-    (surveyed.guide.binder.folder / 'survey.csv').mkdir()
+    (surveyed.guide.store.folder / 'survey.csv').mkdir()
     surveyed.train()
     assert 'survey.csv: Is a directory' in prompt_of(surveyed.guide).notes[0]
     assert surveyed.guide.phase is Phase.ENOUGH
 
 
 def test_the_walk_out_s_delay_goes_into_the_report_and_the_old_model_is_kept(trained):
-    guide, binder = trained.guide, trained.guide.binder
-    binder.vehicle.model_path.write_bytes(b'the old model')
+    guide, store = trained.guide, trained.guide.store
+    store.vehicle.model_path.write_bytes(b'the old model')
     trained.walk_out()
     guide.do('finish', NAME)
-    report = (binder.folder / 'commissioning.html').read_text()
-    assert f'<strong>{binder.notebook.trials[0].delay_s:.1f} s</strong>' in report
+    report = (store.folder / 'commissioning.html').read_text()
+    assert f'<strong>{store.data.trials[0].delay_s:.1f} s</strong>' in report
     assert '&lt;b&gt;little' in report
-    assert binder.vehicle.model_path.read_bytes() == DEMO_MODEL.read_bytes()
-    assert (binder.folder / 'replaced-model-1.npz').read_bytes() == b'the old model'
+    assert store.vehicle.model_path.read_bytes() == DEMO_MODEL.read_bytes()
+    assert (store.folder / 'replaced-model-1.npz').read_bytes() == b'the old model'
 
 
 def test_the_model_is_not_changed_under_guarded_packages(trained):
     trained.walk_out()
     with pytest.raises(UserError, match='disarm'):
-        Guide(trained.guide.binder, guarded=lambda: True).do('finish', NAME)
+        SurveyGuide(trained.guide.store, guarded=lambda: True).do('finish', NAME)
     assert not trained.guide.vehicle.model_path.exists()
 
 
@@ -236,7 +236,7 @@ def test_a_walk_out_without_a_timely_alarm_fails(trained, x, finding):
     world.open_doors()
     world.place(0, (1.5, 0, 1))
     for tick in range(300):
-        guide.feed(world.time_s, [Round(world.time_s, world.step()[0])])
+        guide.feed(world.time_s, [SurveyRound(world.time_s, world.step()[0])])
         if tick == 0:
             guide.do('test', NAME)
         if tick == 110:
@@ -248,11 +248,14 @@ def test_a_walk_out_without_a_timely_alarm_fails(trained, x, finding):
 
 
 def test_the_terminal_corrects_by_typed_words(surveyed, capsys):
-    terminal, notebook = Terminal(surveyed.guide, NAME), lambda: surveyed.guide.binder.notebook
+    terminal, data = (
+        SurveyTerminal(surveyed.guide, NAME),
+        lambda: surveyed.guide.store.data,
+    )
     for line in ('Undo', ' relabel 1 Right shut\r\n', 'list', 'zones', 'undo 999', 'more roof'):
-        terminal.take(line)
-    assert notebook().stretches[-1].undone
-    assert notebook().stretches[0].zone == 'right-shut'
+        terminal.on_line(line)
+    assert data().stretches[-1].undone
+    assert data().stretches[0].zone == 'right-shut'
     said = capsys.readouterr().out
     for expected in ('undone', 'sill-in-open   [####', 'no stretch 999', 'no zone "roof"'):
         assert expected in said

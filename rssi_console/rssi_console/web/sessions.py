@@ -18,7 +18,7 @@ JOURNALLED_A_DAY = 500  # wrong logins
 
 
 @dataclass
-class Session:
+class LoginSession:
     """The services need the secret with each request, so it is kept for a while, in memory."""
 
     operator: str
@@ -28,7 +28,7 @@ class Session:
     acted_s: float
 
 
-class Sessions:
+class SessionStore:
     """A session reads for as long as it is used, but acts only for `login_s` after its last act.
 
     `save` gets what `restore` needs after a restart. It holds no secret, and only hashes of tokens.
@@ -37,7 +37,7 @@ class Sessions:
     def __init__(self, login_s: float, save: Callable[[bytes], None]) -> None:
         self._login_s = login_s
         self._save = save
-        self._by_hash: dict[str, Session] = {}
+        self._by_hash: dict[str, LoginSession] = {}
 
     def restore(self, saved: bytes, now_s: float) -> None:
         """Let the sessions of an earlier run read again. Damage costs only a new login."""
@@ -45,14 +45,14 @@ class Sessions:
             stored = json.loads(saved)
             if stored['version'] == VERSION:
                 for key, (operator, salt) in stored['sessions'].items():
-                    self._by_hash[key] = Session(str(operator), str(salt), None, now_s, now_s)
+                    self._by_hash[key] = LoginSession(str(operator), str(salt), None, now_s, now_s)
 
     def open(self, operator: str, salt: str, secret: str, now_s: float) -> str:
         """Return the token of a new session."""
         if len(self._by_hash) >= MAX_SESSIONS:
             del self._by_hash[min(self._by_hash, key=lambda key: self._by_hash[key].used_s)]
         token = secrets.token_urlsafe(32)
-        self._by_hash[_hash(token)] = Session(operator, salt, secret, now_s, now_s)
+        self._by_hash[_hash(token)] = LoginSession(operator, salt, secret, now_s, now_s)
         self._changed()
         return token
 
@@ -60,7 +60,7 @@ class Sessions:
         if self._by_hash.pop(_hash(token), None):
             self._changed()
 
-    def find(self, token: str, now_s: float) -> Session | None:
+    def find(self, token: str, now_s: float) -> LoginSession | None:
         """Return the session of a token, if it still has one."""
         self.expire(now_s)
         if session := self._by_hash.get(_hash(token)):

@@ -4,21 +4,21 @@ from dataclasses import asdict
 from typing import Any
 
 from rssi_common.errors import UserError
-from rssi_console.survey.binder import REPORT, Binder, spare_tags
-from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.guide import Phase, SurveyGuide
 from rssi_console.survey.prompts import LABELS, prompt_of
 from rssi_console.survey.scans import feed_scans
+from rssi_console.survey.store import REPORT, SurveyStore, spare_tags
 from rssi_console.web.forms import Form
-from rssi_console.web.logins import Session
-from rssi_console.web.picture import Picture
+from rssi_console.web.sessions import LoginSession
+from rssi_console.web.view_model import ViewModel
 
 
-class SurveyDesk:
+class SurveyApi:
     """Holds the guide from an operator's `open` until `close`, or until nobody is watching."""
 
-    def __init__(self, picture: Picture) -> None:
-        self._picture = picture
-        self._guide: Guide | None = None
+    def __init__(self, view: ViewModel) -> None:
+        self._view = view
+        self._guide: SurveyGuide | None = None
 
     @property
     def training(self) -> bool:
@@ -29,31 +29,33 @@ class SurveyDesk:
     def close(self) -> None:
         if self._guide:
             self._guide.cancel()
-            self._guide.binder.close()
+            self._guide.store.close()
             self._guide = None
 
-    def take_scans(self, batch: Any) -> None:
+    def on_scans(self, batch: Any) -> None:
         if self._guide:
-            before = self._cue(self._guide)
+            before = self._instruction(self._guide)
             feed_scans(self._guide, batch)
-            if self._cue(self._guide) != before:
-                self._picture.changed()
+            if self._instruction(self._guide) != before:
+                self._view.changed()
 
-    async def perform(self, name: str, form: Form, session: Session) -> dict[str, Any]:
+    async def handle(self, name: str, form: Form, session: LoginSession) -> dict[str, Any]:
         """Carry out `open`, `close`, `report` or one of the guide's commands."""
         answer = {'success': True, 'message': ''}
         if name == 'close':
             self.close()
         elif name == 'open':
             self.close()
-            binder = Binder(self._picture.vehicle, form.text('tag'), afresh=form.flag('afresh'))
-            self._guide = Guide(binder, self._guarded)
+            store = SurveyStore(
+                self._view.vehicle, form.text('tag'), afresh=form.flag('afresh')
+            )
+            self._guide = SurveyGuide(store, self._guarded)
         elif not self._guide:
             raise UserError('The survey is not open.')
         elif name == 'report':
-            answer['report'] = (self._guide.binder.folder / REPORT).read_text(encoding='utf-8')
+            answer['report'] = (self._guide.store.folder / REPORT).read_text(encoding='utf-8')
         else:
-            zone, stretch = form.text('zone'), form.whole('stretch')
+            zone, stretch = form.text('zone'), form.integer('stretch')
             self._guide.do(name, session.operator, zone=zone, stretch=stretch)
         return answer
 
@@ -61,27 +63,27 @@ class SurveyDesk:
         """Return what the page shows, as JSON values."""
         guide = self._guide
         if not guide:
-            return {'open': False, 'tags': spare_tags(self._picture.vehicle)}
-        notebook = guide.binder.notebook
+            return {'open': False, 'tags': spare_tags(self._view.vehicle)}
+        data = guide.store.data
         return {
             'open': True,
             'prompt': asdict(prompt_of(guide)),
             'busy': guide.activity is not None,
             'commands': [(command, LABELS[command]) for command in guide.commands()],
-            'share': guide.binder.coverage.share,
-            'covers': [asdict(cover) for cover in guide.binder.coverage.covers],
+            'share': guide.store.coverage.share,
+            'zones': [asdict(cover) for cover in guide.store.coverage.zones],
             'stretches': [
                 {'zone': each.zone, 'heard': sum(map(bool, each.spots)), 'undone': each.undone}
-                for each in notebook.stretches
+                for each in data.stretches
             ],
-            'forecast': notebook.forecast,
+            'forecast': data.forecast,
         }
 
     def _guarded(self) -> bool:
-        overview = self._picture.overview() or {'packages': []}
+        overview = self._view.overview() or {'packages': []}
         return any(package['guarded'] for package in overview['packages'])
 
     @staticmethod
-    def _cue(guide: Guide) -> tuple[str, str]:
+    def _instruction(guide: SurveyGuide) -> tuple[str, str]:
         prompt = prompt_of(guide)
         return prompt.title, prompt.text

@@ -10,7 +10,7 @@ import numpy as np
 from rssi_common.errors import UserError
 from rssi_common.readings import NOT_HEARD_DBM, Readings
 from rssi_common.storage import write_atomic
-from rssi_console.survey.pacing import Round
+from rssi_console.survey.recorder import SurveyRound
 from rssi_console.survey.zones import Zone
 
 VERSION = 1
@@ -18,17 +18,17 @@ MAX_BYTES = 50_000_000
 
 
 @dataclass
-class Stretch:
+class SurveyStretch:
     """The spots of one visit to a zone. A spot that was out of the tag's reach has no rounds."""
 
     zone: str
     by: str
-    spots: list[list[Round]]
+    spots: list[list[SurveyRound]]
     undone: bool = False
 
 
 @dataclass(frozen=True)
-class Trial:
+class WalkOutResult:
     """One walk-out test. `delay_s` is None unless it passed."""
 
     by: str
@@ -37,17 +37,17 @@ class Trial:
 
 
 @dataclass
-class Notebook:
+class SurveyData:
     """The forecast and the trials are those of the model that these very stretches gave."""
 
     tag: str
     anchors: tuple[str, ...]
-    stretches: list[Stretch] = field(default_factory=list)
+    stretches: list[SurveyStretch] = field(default_factory=list)
     forecast: str = ''  # what training said; empty until then
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[WalkOutResult] = field(default_factory=list)
     in_service: bool = False
 
-    def heard_spots(self) -> list[tuple[int, Stretch, list[Round]]]:
+    def measured_spots(self) -> list[tuple[int, SurveyStretch, list[SurveyRound]]]:
         """Return the spots to learn from, each with its stretch and that stretch's number."""
         return [
             (number, stretch, rounds)
@@ -58,7 +58,7 @@ class Notebook:
 
     def readings(self, zones: dict[str, Zone]) -> Readings:
         """Return the survey, with a point for each spot."""
-        spots = self.heard_spots()
+        spots = self.measured_spots()
         labels = [zones[stretch.zone].region for _, stretch, _ in spots]
         regions = tuple(dict.fromkeys(labels))
         sizes = [len(rounds) for *_, rounds in spots]
@@ -73,19 +73,19 @@ class Notebook:
         )
 
 
-def save_notebook(path: Path, notebook: Notebook) -> None:
+def save_survey(path: Path, data: SurveyData) -> None:
     """Write the file in one step. A round is a row: its time in the spot, then dBm by anchor."""
-    content = {'version': VERSION} | vars(notebook)
-    content['trials'] = [asdict(trial) for trial in notebook.trials]
+    content = {'version': VERSION} | vars(data)
+    content['trials'] = [asdict(trial) for trial in data.trials]
     content['stretches'] = [
         vars(stretch) | {'spots': [_table(spot).tolist() if spot else [] for spot in stretch.spots]}
-        for stretch in notebook.stretches
+        for stretch in data.stretches
     ]
     write_atomic(path, json.dumps(content, separators=(',', ':')).encode(), private=True)
 
 
-def load_notebook(path: Path, zones: dict[str, Zone]) -> Notebook:
-    """Read and check what `save_notebook` wrote."""
+def load_survey(path: Path, zones: dict[str, Zone]) -> SurveyData:
+    """Read and check what `save_survey` wrote."""
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f'{path}: larger than the limit of {MAX_BYTES:,} bytes')
     try:
@@ -93,7 +93,7 @@ def load_notebook(path: Path, zones: dict[str, Zone]) -> Notebook:
         if content['version'] != VERSION:
             raise UserError(f'{path}: this release reads only version {VERSION} of a survey')
         anchors = tuple(map(str, content['anchors']))
-        return Notebook(
+        return SurveyData(
             tag=str(content['tag']),
             anchors=anchors,
             stretches=[_stretch(each, zones, len(anchors)) for each in content['stretches']],
@@ -105,19 +105,21 @@ def load_notebook(path: Path, zones: dict[str, Zone]) -> Notebook:
         raise UserError(f'{path}: damaged, or not a guided survey') from None
 
 
-def _table(rounds: list[Round]) -> Any:
+def _table(rounds: list[SurveyRound]) -> Any:
     rows = np.array([[each.time_s - rounds[0].time_s, *each.rssi] for each in rounds])
     return np.nan_to_num(rows, nan=NOT_HEARD_DBM).round(3)
 
 
-def _stretch(content: Any, zones: dict[str, Zone], anchors: int) -> Stretch:
+def _stretch(content: Any, zones: dict[str, Zone], anchors: int) -> SurveyStretch:
     spots = []
     for rows in content['spots']:
         table = np.array(rows, float).reshape(len(rows), 1 + anchors)
         rssi = np.where(table[:, 1:] == NOT_HEARD_DBM, np.nan, table[:, 1:]).astype(np.float32)
-        spots.append(list(map(Round, table[:, 0].tolist(), rssi)))
-    return Stretch(zones[content['zone']].name, str(content['by']), spots, bool(content['undone']))
+        spots.append(list(map(SurveyRound, table[:, 0].tolist(), rssi)))
+    return SurveyStretch(
+        zones[content['zone']].name, str(content['by']), spots, bool(content['undone'])
+    )
 
 
-def _trial(by: Any, delay_s: Any, finding: Any) -> Trial:
-    return Trial(str(by), None if delay_s is None else float(delay_s), str(finding))
+def _trial(by: Any, delay_s: Any, finding: Any) -> WalkOutResult:
+    return WalkOutResult(str(by), None if delay_s is None else float(delay_s), str(finding))

@@ -12,15 +12,15 @@ from rssi_common.overview import event_in_words, overview_of
 from rssi_common.stamps import seconds_of
 from rssi_common.vehicle import Vehicle
 from rssi_console.web.history import EventHistory
-from rssi_console.web.signals import Signals
+from rssi_console.web.signals import SignalHistory
 
 
-class Picture:
+class ViewModel:
     """Keeps the newest messages, and words them only when a page asks."""
 
     def __init__(self, vehicle: Vehicle, decode_alarm: Callable[[bytes], Any]) -> None:
         self.vehicle = vehicle
-        self.signals = Signals()
+        self.signals = SignalHistory()
         self.events = EventHistory()
         self.version = 0
         self._decode_alarm = decode_alarm
@@ -29,13 +29,13 @@ class Picture:
         self._overview: dict[str, Any] | None = None
         self._waiting: set[asyncio.Future[None]] = set()
 
-    def take_alarm(self, serialised: bytes, received_s: float) -> None:
+    def on_alarm(self, serialised: bytes, received_s: float) -> None:
         """Take an AlarmState. The first is a latched one, whose age nobody knows."""
         self._alarm_s = received_s if self._alarm else None
         self._alarm, self._overview = serialised, None
         self.changed()
 
-    def take_event(self, event: Any) -> None:
+    def on_event(self, event: Any) -> None:
         """Take a SecurityEvent."""
         self.events.add(event)
         self.changed()

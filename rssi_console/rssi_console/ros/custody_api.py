@@ -10,8 +10,8 @@ from rssi_common.errors import UserError
 from rssi_common.ros import topics
 from rssi_console.web.acknowledgement import packages_to_acknowledge
 from rssi_console.web.forms import Form
-from rssi_console.web.logins import Session
-from rssi_console.web.picture import Picture
+from rssi_console.web.sessions import LoginSession
+from rssi_console.web.view_model import ViewModel
 from rssi_msgs import msg
 
 ANSWER_S = 10.0
@@ -26,7 +26,7 @@ def _reason(form: Form) -> dict[str, Any]:
 
 
 def _release(form: Form) -> dict[str, Any]:
-    return _reason(form) | {'duration_s': 60.0 * form.whole('minutes')}
+    return _reason(form) | {'duration_s': 60.0 * form.integer('minutes')}
 
 
 _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
@@ -45,40 +45,40 @@ _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
 }
 
 
-class Actions:
+class CustodyApi:
     """The detector's services, for the server's thread to await."""
 
-    def __init__(self, node: Node, picture: Picture) -> None:
-        self._picture = picture
-        self._callers: dict[str, Any] = {
+    def __init__(self, node: Node, view: ViewModel) -> None:
+        self._view = view
+        self._clients: dict[str, Any] = {
             service.name: node.create_client(service.type, service.name)
             for service in topics.SERVICES
             if service.name in _FIELDS
         }
 
-    async def perform(self, name: str, form: Form, session: Session) -> dict[str, Any]:
+    async def handle(self, name: str, form: Form, session: LoginSession) -> dict[str, Any]:
         """Return the detector's answer, as JSON values."""
-        if name not in self._callers:
+        if name not in self._clients:
             raise UserError('There is no such action.')
-        caller = self._callers[name]
+        client = self._clients[name]
         credential = msg.Credential(operator_name=session.operator, secret=session.secret)
-        request = caller.srv_type.Request(credential=credential, **_FIELDS[name](form))
-        if not caller.service_is_ready():
+        request = client.srv_type.Request(credential=credential, **_FIELDS[name](form))
+        if not client.service_is_ready():
             raise UserError('The detector is not running, so nothing was done.')
         if name == topics.ACKNOWLEDGE.name:
             shown = form.words('shown')
-            request.packages = packages_to_acknowledge(self._picture.overview(), shown)
+            request.packages = packages_to_acknowledge(self._view.overview(), shown)
         if name == topics.APPROVE_EDITS.name:
-            pending = (self._picture.overview() or {}).get('pending_edits', ())
+            pending = (self._view.overview() or {}).get('pending_edits', ())
             if form.words('shown') != set(' '.join(pending).split()):
                 raise UserError('The edits have changed. Read them, then approve again.')
         loop, answered = asyncio.get_running_loop(), asyncio.Event()
-        future = caller.call_async(request)
+        future = client.call_async(request)
         future.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))
         try:
             await asyncio.wait_for(answered.wait(), ANSWER_S)
         except asyncio.TimeoutError:
-            caller.remove_pending_request(future)
+            client.remove_pending_request(future)
             raise UserError('The detector did not answer. Check whether it took effect.') from None
         answer = future.result()
         not_ready = answer.not_ready if name == topics.ARM.name else []

@@ -7,25 +7,25 @@ from rssi_common.errors import UserError
 from rssi_common.overview import overview_of
 from rssi_common.ros import topics
 from rssi_common.ros.client import Client
-from rssi_console.survey.binder import Binder
-from rssi_console.survey.guide import Guide, Phase
+from rssi_console.survey.guide import Phase, SurveyGuide
 from rssi_console.survey.scans import feed_scans
-from rssi_console.survey.terminal import HELP, Terminal
+from rssi_console.survey.store import SurveyStore
+from rssi_console.survey.terminal import HELP, SurveyTerminal
 
 DRIVER_S = 15.0
 _LONGEST_LINE = 200
 
 
-def guide_in_terminal(binder: Binder, client: Client, by: str) -> None:
+def guide_in_terminal(store: SurveyStore, client: Client, by: str) -> None:
     """Return when the installer quits, or the model is in service."""
     scans, alarm = client.listen(topics.SCANS, keep=500), client.listen(topics.ALARM, keep=1)
 
     def guarded() -> bool:
         return bool(alarm.latest) and any(p.guarded for p in overview_of(alarm.latest).packages)
 
-    guide = Guide(binder, guarded)
-    terminal = Terminal(guide, by)
-    print(f'Surveying {binder.vehicle.name} with tag {binder.notebook.tag}. Type:\n{HELP}')
+    guide = SurveyGuide(store, guarded)
+    terminal = SurveyTerminal(guide, by)
+    print(f'Surveying {store.vehicle.name} with tag {store.data.tag}. Type:\n{HELP}')
     # Unbuffered, so that `select` sees every line that has not been read yet.
     with open(sys.stdin.fileno(), 'rb', buffering=0, closefd=False) as keyboard:
         try:
@@ -40,7 +40,7 @@ def guide_in_terminal(binder: Binder, client: Client, by: str) -> None:
                         continue
                     if not line or line.strip().lower() == 'quit':
                         return
-                    terminal.take(line)
+                    terminal.on_line(line)
         except TimeoutError:
             raise UserError(
                 f'no scans in namespace {client.namespace}. Start `rssi-guard run` there, and run '

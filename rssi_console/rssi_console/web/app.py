@@ -16,20 +16,20 @@ from rssi_common.errors import UserError, explain
 from rssi_common.operators import Attempts, Operators
 from rssi_console.web import access
 from rssi_console.web.forms import Form
-from rssi_console.web.logins import DailyQuota, Session, Sessions
-from rssi_console.web.picture import Picture
+from rssi_console.web.sessions import DailyQuota, LoginSession, SessionStore
 from rssi_console.web.settings import ConsoleSettings
-from rssi_console.web.survey_desk import SurveyDesk
+from rssi_console.web.survey_api import SurveyApi
+from rssi_console.web.view_model import ViewModel
 
 STATIC = Path(__file__).with_name('static')
 HOLD_S = 0.5  # the longest that a request for an update waits for a change
 MAX_REQUEST_BYTES = 100_000  # room for the ids of seven alarms on each of 1,000 packages
 
 # Takes the action's name, its form and the session; returns the answer as JSON values.
-Performer = Callable[[str, Form, Session], Awaitable[dict[str, Any]]]
+ActionHandler = Callable[[str, Form, LoginSession], Awaitable[dict[str, Any]]]
 
 
-class Site:
+class ConsoleApp:
     """The times that end in `_s` are on the monotonic clock, for the node to read.
 
     `journal_wrong_login` gets the operator's name, if there is such a one, and the address.
@@ -38,18 +38,18 @@ class Site:
     def __init__(
         self,
         settings: ConsoleSettings,
-        picture: Picture,
-        survey: SurveyDesk,
-        performers: Mapping[str, Performer],
-        sessions: Sessions,
+        view: ViewModel,
+        survey: SurveyApi,
+        handlers: Mapping[str, ActionHandler],
+        sessions: SessionStore,
         journal_wrong_login: Callable[[str, str], None],
     ) -> None:
-        self.watched_s = self.audible_s = self.guessing_s = -math.inf
+        self.polled_s = self.audible_s = self.lockout_s = -math.inf
         self.sessions = sessions
         self._settings = settings
-        self._picture = picture
+        self._view = view
         self._survey = survey
-        self._performers = performers
+        self._handlers = handlers
         self._journal_wrong_login = journal_wrong_login
         self._journal_quota = DailyQuota()
         # Apart, so that guesses from the network never lock out the screen in the cab.
@@ -80,14 +80,14 @@ class Site:
             salt = operators.salt(name).hex()
             # By address: counting by name would let a stranger lock the driver out.
             if not attempts.allowed(address, now_s):
-                self.guessing_s = now_s
+                self.lockout_s = now_s
                 raise web.HTTPTooManyRequests(text='Too many attempts. Try again in a minute.')
             if not await asyncio.to_thread(operators.verify, name, secret):
                 attempts.failed(address, now_s)
                 if self._journal_quota.take(now_s):
                     self._journal_wrong_login(name if salt else '', address)  # it may be a secret
                 else:
-                    self.guessing_s = now_s
+                    self.lockout_s = now_s
                 raise web.HTTPForbidden(text='Wrong name or secret.')
         self.sessions.close(_token(request))
         token = self.sessions.open(name, salt, secret, time.monotonic())
@@ -101,12 +101,12 @@ class Site:
         form, session = await Form.of(request), self._session(request)
         if not session and not self._settings.local_only:
             raise web.HTTPUnauthorized(text='Log in to see this vehicle.')
-        asked_s = self.watched_s = time.monotonic()
+        asked_s = self.polled_s = time.monotonic()
         if form.flag('audible'):
             self.audible_s = asked_s
-        await self._picture.newer_than(form.whole('version'), HOLD_S)
+        await self._view.newer_than(form.integer('version'), HOLD_S)
         survey = self._survey.describe() if form.flag('survey') else None
-        update = self._picture.describe(form.text('tag')) | {
+        update = self._view.describe(form.text('tag')) | {
             'survey': survey,
             'operator': session.operator if session else None,
             'demo': self._settings.demo,
@@ -118,14 +118,14 @@ class Site:
         form, session = await Form.of(request), self._session(request)
         if not session or session.secret is None:
             raise web.HTTPUnauthorized(text='Log in to do this.')
-        if not (perform := self._performers.get(request.match_info['group'])):
+        if not (handle := self._handlers.get(request.match_info['group'])):
             raise web.HTTPNotFound
         session.acted_s = time.monotonic()
-        answer = await perform(request.match_info['name'], form, session)
-        self._picture.changed()
+        answer = await handle(request.match_info['name'], form, session)
+        self._view.changed()
         return web.json_response(answer)
 
-    def _session(self, request: web.Request) -> Session | None:
+    def _session(self, request: web.Request) -> LoginSession | None:
         """Return the request's session, unless its operator was removed or has a new secret."""
         session = self.sessions.find(_token(request), time.monotonic())
         with suppress(UserError, OSError):  # a damaged file must not hide an alarm
@@ -134,7 +134,7 @@ class Site:
         return session
 
     def _operators(self) -> Operators:
-        return Operators.in_force(self._picture.vehicle)
+        return Operators.in_force(self._view.vehicle)
 
 
 def _token(request: web.Request) -> str:

@@ -1,4 +1,4 @@
-"""A vehicle's survey folder: the notebook, the model on trial and the commissioning report."""
+"""A vehicle's survey folder: the data, the model on trial and the commissioning report."""
 
 import os
 from dataclasses import replace
@@ -11,16 +11,22 @@ from rssi_common.errors import UserError
 from rssi_common.storage import lock_folder, write_atomic
 from rssi_common.vehicle import Vehicle
 from rssi_common.yaml_file import suggest
-from rssi_console.survey.coverage import Cover, Coverage
-from rssi_console.survey.notebook import Notebook, Stretch, Trial, load_notebook, save_notebook
-from rssi_console.survey.training import MODEL, NOTEBOOK
+from rssi_console.survey.coverage import Coverage, ZoneCoverage
+from rssi_console.survey.data import (
+    SurveyData,
+    SurveyStretch,
+    WalkOutResult,
+    load_survey,
+    save_survey,
+)
+from rssi_console.survey.training import DATA, MODEL
 from rssi_console.survey.zones import zones_of
 
 REPORT = 'commissioning.html'
 MAX_STRETCHES = 300
 
 
-class Binder:
+class SurveyStore:
     """Resumes the survey in the folder, or with `afresh` sets it aside and begins another.
 
     Only one can be open at a time. A change takes effect only once it is on the disk.
@@ -44,31 +50,31 @@ class Binder:
 
     @property
     def round_s(self) -> float:
-        return self.vehicle.tags[self.notebook.tag].round_s
+        return self.vehicle.tags[self.data.tag].round_s
 
-    def cover(self, zone: str) -> Cover:
+    def coverage_of(self, zone: str) -> ZoneCoverage:
         """Return the coverage of the zone with this name."""
-        for cover in self.coverage.covers:
+        for cover in self.coverage.zones:
             if cover.zone.name == zone:
                 return cover
         raise UserError(f'there is no zone "{zone}". {suggest(zone, self.zones)}')
 
-    def add(self, stretch: Stretch) -> None:
-        if len(self.notebook.stretches) >= MAX_STRETCHES:
+    def add(self, stretch: SurveyStretch) -> None:
+        if len(self.data.stretches) >= MAX_STRETCHES:
             raise UserError(f'a survey has at most {MAX_STRETCHES} stretches: begin a new one')
-        self._set_stretches([*self.notebook.stretches, stretch])
+        self._set_stretches([*self.data.stretches, stretch])
 
     def set_undone(self, number: int, undone: bool) -> None:
         self._amend(number, undone=undone)
 
     def relabel(self, number: int, zone: str) -> None:
-        self._amend(number, zone=self.cover(zone).zone.name)
+        self._amend(number, zone=self.coverage_of(zone).zone.name)
 
-    def note_training(self, forecast: str) -> None:
+    def save_forecast(self, forecast: str) -> None:
         self._save(forecast=forecast)
 
-    def note_trial(self, trial: Trial) -> None:
-        self._save(trials=[*self.notebook.trials, trial])
+    def add_walk_out(self, trial: WalkOutResult) -> None:
+        self._save(trials=[*self.data.trials, trial])
 
     def put_into_service(self, by: str) -> None:
         """Write the report, and make the model the vehicle's. Any former one is kept."""
@@ -77,7 +83,7 @@ class Binder:
         model, target = (self.folder / MODEL).read_bytes(), self.vehicle.model_path
         trained = datetime.fromtimestamp((self.folder / MODEL).stat().st_mtime, timezone.utc)
         report = commissioning_report(
-            self.vehicle, self.notebook, self.coverage, model, by, f'{trained:%Y-%m-%d %H:%M} UTC'
+            self.vehicle, self.data, self.coverage, model, by, f'{trained:%Y-%m-%d %H:%M} UTC'
         )
         write_atomic(self.folder / REPORT, report.encode(), private=True)
         if target.exists():
@@ -86,20 +92,20 @@ class Binder:
         self._save(in_service=True)
 
     def _open(self, tag: str, afresh: bool) -> None:
-        path, anchors = self.folder / NOTEBOOK, tuple(self.vehicle.anchors)
+        path, anchors = self.folder / DATA, tuple(self.vehicle.anchors)
         if path.exists() and not afresh:
-            notebook = load_notebook(path, self.zones)
-            if sorted(notebook.anchors) != sorted(anchors):
+            data = load_survey(path, self.zones)
+            if sorted(data.anchors) != sorted(anchors):
                 raise UserError(f'{path} was made with other anchors: begin a new survey')
-            self.notebook = replace(notebook, tag=self._survey_tag(tag or notebook.tag))
+            self.data = replace(data, tag=self._survey_tag(tag or data.tag))
         else:
-            self.notebook = Notebook(self._survey_tag(tag), anchors)
+            self.data = SurveyData(self._survey_tag(tag), anchors)
             if files := [each for each in self.folder.iterdir() if each.is_file()]:
                 earlier = _unused(self.folder / 'earlier')
                 earlier.mkdir()
                 for file in files:
                     file.rename(earlier / file.name)
-        self.coverage = Coverage(self.notebook, self.zones)
+        self.coverage = Coverage(self.data, self.zones)
 
     def _survey_tag(self, tag: str) -> str:
         spare = spare_tags(self.vehicle)
@@ -114,20 +120,20 @@ class Binder:
         return tag or spare[0]
 
     def _amend(self, number: int, **changes: Any) -> None:
-        stretches = list(self.notebook.stretches)
+        stretches = list(self.data.stretches)
         if not 1 <= number <= len(stretches):
             raise UserError(f'there is no stretch {number}')
         stretches[number - 1] = replace(stretches[number - 1], **changes)
         self._set_stretches(stretches)
 
-    def _set_stretches(self, stretches: list[Stretch]) -> None:
+    def _set_stretches(self, stretches: list[SurveyStretch]) -> None:
         self._save(stretches=stretches, forecast='', trials=[], in_service=False)
-        self.coverage = Coverage(self.notebook, self.zones)
+        self.coverage = Coverage(self.data, self.zones)
 
     def _save(self, **changes: Any) -> None:
-        changed = replace(self.notebook, **changes)
-        save_notebook(self.folder / NOTEBOOK, changed)
-        self.notebook = changed
+        changed = replace(self.data, **changes)
+        save_survey(self.folder / DATA, changed)
+        self.data = changed
 
 
 def spare_tags(vehicle: Vehicle) -> list[str]:
