@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.installer import NAME, Installer
 from benchmarks.measure import print_table
 from movement_detector.model import Model, load_model
 from movement_detector.offline import detect
 from rssi_common.scoring import ReportedOnset, Score, score
 from rssi_common.vehicle import load_vehicle
 from rssi_console.survey.guide import Phase, SurveyGuide
+from rssi_console.survey.prompts import prompt_of
 from rssi_console.survey.store import SurveyStore
 from rssi_guard.demo.truck import write_truck
 from rssi_sim import generate, kinds
+from rssi_sim.installer import NAME, Installer
 from rssi_sim.truck import Truck
 from rssi_sim.world import World
 
@@ -58,7 +59,7 @@ def commission(vehicle: str, seed: int) -> Commissioned:
         path = write_truck(Path(folder), world, model=Path(folder, 'model.npz'), packages={})
         with closing(SurveyStore(load_vehicle(path))) as store:
             guide = SurveyGuide(store, guarded=lambda: False)
-            installer = Installer(world, guide, seed)
+            installer = Installer(world, guide, prompt_of, seed)
             installer.survey(SURVEY_S)
             minutes = world.time_s / 60
             installer.train()

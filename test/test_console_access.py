@@ -18,6 +18,8 @@ from rssi_common.ros.client import Client
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
+pytestmark = pytest.mark.slow
+
 DIAGNOSTICS = topics.Topic('/diagnostics', DiagnosticArray, topics.HEARTBEAT, '')
 LOGIN = {'name': 'driver', 'secret': 'open sesame'}
 ACTIONS = [
@@ -75,7 +77,7 @@ def console(tmp_path_factory):
 
 def test_by_default_it_is_on_loopback_and_claims_nothing_without_a_detector(console):
     assert console.url.hostname == '127.0.0.1'
-    update = json.loads(console.post('watch').text)
+    update = json.loads(console.post('poll').text)
     assert (update['overview'], update['age_s']) == (None, None)
 
 
@@ -105,7 +107,7 @@ def test_every_action_needs_a_login(console, action):
 )
 def test_what_another_site_could_send_is_refused_even_with_a_token(console, headers, status):
     headers = headers | console.log_in()
-    assert {console.post(path, **headers).status for path in ('watch', 'custody/arm')} == {status}
+    assert {console.post(path, **headers).status for path in ('poll', 'custody/arm')} == {status}
 
 
 @pytest.mark.parametrize(
@@ -177,5 +179,5 @@ def test_a_console_for_the_network_waits_for_its_port_and_needs_a_login_to_read(
         taken.close()
         console.wait_until_served()
         console.connect = lambda *to, **options: HTTPSConnection(*to, context=trust, **options)
-        assert console.post('watch', Host='cab.example').status == 401
-        assert console.post('watch', Host='cab.example', **console.log_in()).status == 200
+        assert console.post('poll', Host='cab.example').status == 401
+        assert console.post('poll', Host='cab.example', **console.log_in()).status == 200

@@ -25,7 +25,10 @@ from rssi_sim.rig import free_port
 from rssi_sim.world import World
 
 CHROMIUM = shutil.which('chromium')
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason='needs Chromium: apt install chromium')
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason='needs Chromium: apt install chromium'),
+]
 expect.set_options(timeout=60_000)
 
 SECRET = 'open sesame'
@@ -63,7 +66,7 @@ def cab(tmp_path_factory):
     )
     with ExitStack() as stack:
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(Supervisor(path, domain=domain))
+        system = stack.enter_context(Supervisor(path, domain=domain, modules=controls.MODULES))
         Operators(system.vehicle.keys_path).add('driver', SECRET)
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
         client = stack.enter_context(Client(domain=domain))
@@ -196,7 +199,7 @@ def test_a_muted_page_says_so_and_is_not_counted_as_heard(cab, browser):
     statuses = cab.client.listen(topics.NODE_STATUS)
     page = browser.new_page()
     # Playwright's own queries count as a touch, so none is made until the page has reported.
-    with page.expect_request('**/api/watch') as first:
+    with page.expect_request('**/api/poll') as first:
         page.goto(f'http://127.0.0.1:{cab.port}/')
     assert json.loads(first.value.post_data)['audible'] is False
     statuses.wait_for(lambda status: not status.audible)
@@ -238,7 +241,7 @@ def test_another_site_can_neither_read_nor_frame_the_console(cab, browser):
         threading.Thread(target=site.serve_forever, args=[0.05], daemon=True).start()
         page.goto(f'http://127.0.0.1:{site.server_port}/')
         site.shutdown()
-    attempt = """([url, type]) => fetch(url + 'api/watch', {
+    attempt = """([url, type]) => fetch(url + 'api/poll', {
         method: 'POST', body: '{}', headers: {'Content-Type': type}
     }).then(response => response.text(), () => 'refused')"""
     for content_type in ('application/json', 'text/plain'):

@@ -27,9 +27,12 @@ from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
 CHROMIUM = shutil.which('chromium')
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM or os.geteuid() != 0, reason='needs Chromium, and root for network namespaces'
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not CHROMIUM or os.geteuid() != 0, reason='needs Chromium, and root for network namespaces'
+    ),
+]
 expect.set_options(timeout=60_000)
 
 ADDRESS, PORT = '10.42.0.1', 8770

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
@@ -20,6 +22,7 @@ def faults(state):
     return [fault.cause.name for fault in state.faults]
 
 
+@pytest.mark.slow
 def test_a_survey_is_guided_resumed_and_put_into_service(tmp_path, domain, client):
     def survey():
         command = [sys.executable, '-m', 'rssi_guard', 'survey', path, '--by', 'dispatch']

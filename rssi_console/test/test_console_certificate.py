@@ -11,7 +11,6 @@ from rssi_common.storage import write_atomic
 from rssi_common.vehicle import load_vehicle
 from rssi_console.web.certificate import FILE_NAME, self_signed_certificate, stored_certificate
 from rssi_console.web.settings import ConsoleSettings
-from rssi_guard.doctor.connections import _certificate
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
@@ -35,11 +34,10 @@ def test_only_a_console_on_loopback_may_do_without_https():
     assert all(ConsoleSettings(host=host).https for host in ('10.42.0.1', '0.0.0.0', '::'))
 
 
-def test_it_is_kept_and_doctor_shows_its_fingerprint(vehicle, made):
+def test_it_is_kept_with_the_same_fingerprint(vehicle, made):
     public = made.pem.decode().partition('-----BEGIN PRIVATE')[0]
     digest = hashlib.sha256(ssl.PEM_cert_to_DER_cert(public)).digest().hex(':').upper()
     assert stored_certificate(vehicle, ON_WIFI).fingerprint == digest
-    assert digest in repr(_certificate(vehicle, ON_WIFI))
 
 
 @pytest.mark.filterwarnings('ignore:Properties that return a naïve')

@@ -19,11 +19,11 @@ def test_a_trace_holds_the_last_minute_of_what_was_heard():
     trace = signals.trace('tag1')
     assert (trace['ap1'][0], trace['ap1'][-1]) == ((SPAN_S, -50), (0, -50))
     assert trace['ap2'][-1] == (50, -70)
-    assert signals.heard() == ['ap1']
+    assert signals.heard_anchors() == ['ap1']
 
 
 def test_neither_a_backlog_nor_an_earlier_run_passes_for_the_present():
     signals = SignalHistory()
     signals.add(batch(5, [-50.0, -50.0]))
     signals.add(batch(6, [-50.0, -50.0], run='second', backlog=True))
-    assert (signals.trace('tag1'), signals.heard()) == ({'ap1': [], 'ap2': []}, [])
+    assert (signals.trace('tag1'), signals.heard_anchors()) == ({'ap1': [], 'ap2': []}, [])

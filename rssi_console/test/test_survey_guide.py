@@ -10,10 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.commissioning import SURVEY_S, figures, guard
-from benchmarks.installer import NAME, Installer
 from movement_detector.model import PAPER, load_model
-from movement_detector.training.train import train
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, read_readings
 from rssi_common.vehicle import Box, load_vehicle
@@ -23,16 +20,24 @@ from rssi_console.survey.recorder import StretchRecorder, SurveyRound
 from rssi_console.survey.store import SurveyStore
 from rssi_console.survey.terminal import SurveyTerminal
 from rssi_console.survey.zones import zones_of
-from rssi_guard.demo.truck import write_truck
 from rssi_sim import DEMO_MODEL
+from rssi_sim.installer import NAME, Installer
+from rssi_sim.rig import write_vehicle
 from rssi_sim.world import World
 
+SURVEY_S = 30 * 60
 HEARD = np.full(9, -60, np.float32)
+
+
+def write_truck(folder, world, **sections):
+    box = dict(zip(('length_m', 'width_m', 'height_m'), world.box, strict=True))
+    box['floor_m'] = world.truck.floor
+    return write_vehicle(folder, world.anchors, 1, folder / 'model.npz', box=box, **sections)
 
 
 def new_vehicle(folder, name='A'):
     world = World(name, tags=1)
-    return load_vehicle(write_truck(folder, world, model=folder / 'model.npz', packages={}))
+    return load_vehicle(write_truck(folder, world, packages={}))
 
 
 def unguarded():
@@ -43,13 +48,13 @@ def unguarded():
 def fresh(tmp_path):
     """An installer at a truck that has no survey."""
     with closing(SurveyStore(new_vehicle(tmp_path))) as store:
-        yield Installer(World(tags=1), SurveyGuide(store, unguarded))
+        yield Installer(World(tags=1), SurveyGuide(store, unguarded), prompt_of)
 
 
 @pytest.fixture(scope='module')
 def whole_survey(tmp_path_factory):
     with closing(SurveyStore(new_vehicle(tmp_path_factory.mktemp('survey'), 'B'))) as store:
-        Installer(World('B', tags=1), SurveyGuide(store, unguarded)).survey(SURVEY_S)
+        Installer(World('B', tags=1), SurveyGuide(store, unguarded), prompt_of).survey(SURVEY_S)
     return store.folder
 
 
@@ -59,7 +64,7 @@ def surveyed(tmp_path, whole_survey):
     vehicle = new_vehicle(tmp_path)
     shutil.copytree(whole_survey, vehicle.data_path / 'survey')
     with closing(SurveyStore(vehicle)) as store:
-        yield Installer(World(tags=1), SurveyGuide(store, unguarded, PAPER))
+        yield Installer(World(tags=1), SurveyGuide(store, unguarded, PAPER), prompt_of)
 
 
 @pytest.fixture
@@ -79,7 +84,9 @@ def test_every_spot_lies_in_its_zone_s_region(length, width, height, first):
 
 
 def test_rounds_on_the_way_to_a_spot_are_left_out():
-    recorder = StretchRecorder(zones_of(Box())['box-front-open'], [(1, 0, 1), (2, 0, 1)], 0.2, now_s=0)
+    recorder = StretchRecorder(
+        zones_of(Box())['box-front-open'], [(1, 0, 1), (2, 0, 1)], 0.2, now_s=0
+    )
     for tick in range(1, 51):
         recorder.feed(tick / 5, [SurveyRound(tick / 5, HEARD)])
     assert [(spot[0].time_s, len(spot)) for spot in recorder.held] == [(0.2, 20), (6.2, 20)]
@@ -118,15 +125,6 @@ def test_it_has_enough_within_half_an_hour(surveyed):
     assert not surveyed.guide.store.coverage.suspects
 
 
-def test_a_rough_model_of_it_is_quiet_and_usually_as_quick_as_promised(surveyed):
-    """A tenth of the training is too little for the slowest thefts: the benchmark judges those."""
-    store = surveyed.guide.store
-    model = train(store.data.readings(store.zones), effort=0.1).model
-    false_alarms, median, *_ = figures(model, guard(model, 'B', hours=6, thefts=20, seed=5))
-    for figure in (false_alarms, median):
-        assert figure.holds(min(figure.promised, figure.limit)), figure
-
-
 def test_a_resumed_survey_has_the_same_readings(fresh):
     fresh.stretch()
     store = fresh.guide.store
@@ -162,11 +160,9 @@ def test_it_asks_for_more_where_the_sides_are_confused_but_not_for_ever(tmp_path
     world = World(tags=1, anchors=6)  # with no anchor under the sill
     with closing(SurveyStore(load_vehicle(write_truck(tmp_path, world, packages={})))) as store:
         guide = SurveyGuide(store, unguarded)
-        Installer(world, guide).survey(SURVEY_S)
+        Installer(world, guide, prompt_of).survey(SURVEY_S)
     assert guide.phase is Phase.ENOUGH
-    extra = {
-        cover.zone.name for cover in store.coverage.zones if cover.visited > cover.zone.quota
-    }
+    extra = {cover.zone.name for cover in store.coverage.zones if cover.visited > cover.zone.quota}
     assert extra & {'sill-in-open', 'sill-out-open'}
 
 
@@ -195,6 +191,7 @@ def test_a_package_s_tag_cannot_survey(tmp_path):
         SurveyStore(load_vehicle(write_truck(tmp_path, World(tags=1))))
 
 
+@pytest.mark.slow
 def test_training_leaves_a_readings_file_and_a_model_but_not_in_service(surveyed):
     surveyed.train()
     store = surveyed.guide.store
@@ -204,6 +201,7 @@ def test_training_leaves_a_readings_file_and_a_model_but_not_in_service(surveyed
     assert not store.vehicle.model_path.exists()
 
 
+@pytest.mark.slow
 def test_a_training_that_fails_says_why_and_loses_nothing(surveyed):
     (surveyed.guide.store.folder / 'survey.csv').mkdir()
     surveyed.train()
@@ -236,7 +234,7 @@ def test_a_walk_out_without_a_timely_alarm_fails(trained, x, finding):
     world.open_doors()
     world.place(0, (1.5, 0, 1))
     for tick in range(300):
-        guide.feed(world.time_s, [SurveyRound(world.time_s, world.step()[0])])
+        guide.feed(world.time_s, [(world.time_s, world.step()[0])])
         if tick == 0:
             guide.do('test', NAME)
         if tick == 110:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.client import Client
 from rclpy.node import Node
 
 from rssi_common.errors import UserError
@@ -46,11 +47,11 @@ _FIELDS: dict[str, Callable[[Form], dict[str, Any]]] = {
 
 
 class CustodyApi:
-    """The detector's services, for the server's thread to await."""
+    """The web API for custody. Each action calls one of the detector's services."""
 
     def __init__(self, node: Node, view: ViewModel) -> None:
         self._view = view
-        self._clients: dict[str, Any] = {
+        self._clients: dict[str, Client] = {
             service.name: node.create_client(service.type, service.name)
             for service in topics.SERVICES
             if service.name in _FIELDS

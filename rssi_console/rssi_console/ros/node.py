@@ -1,4 +1,4 @@
-"""The console's node: it hands messages to the server's thread, and reports on the page."""
+"""The console's node: it passes messages to the web server's thread, and reports its health."""
 
 import ssl
 import threading
@@ -8,35 +8,37 @@ from functools import partial
 from typing import Any
 
 from rclpy.serialization import deserialize_message
-from std_msgs.msg import Bool, String
+from rclpy.subscription import Subscription
 
 from rssi_common.background_file import BackgroundFile
 from rssi_common.causes import Cause
-from rssi_common.errors import UserError
 from rssi_common.operators import Attempts
 from rssi_common.overview import STALE_S
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.health import ERROR, OK, WARN, Status
 from rssi_common.ros.node import VehicleNode, notice
+from rssi_common.ros.to_messages import event_message
 from rssi_common.vehicle import Vehicle
 from rssi_console.ros.custody_api import CustodyApi
-from rssi_console.web import certificate, sessions
-from rssi_console.web.app import ActionHandler, ConsoleApp
-from rssi_console.web.forms import Form
+from rssi_console.web import certificate
+from rssi_console.web.app import ActionHandler, ConsoleApp, PageExtension
 from rssi_console.web.history import journalled_alarms
 from rssi_console.web.server import WebServer
-from rssi_console.web.sessions import LoginSession
+from rssi_console.web.sessions import SESSIONS_FILE, SessionStore
 from rssi_console.web.settings import ConsoleSettings
 from rssi_console.web.survey_api import SurveyApi
 from rssi_console.web.view_model import ViewModel
-from rssi_guard.demo import controls
+from rssi_msgs import msg
 
-KEEP_SCANS_S = 30.0  # the plots outlast a reload of the page
+KEEP_SCANS_S = 30.0  # after the last poll, so that a reload keeps the plots
 
 
 class ConsoleNode(VehicleNode[ConsoleSettings]):
-    """While nobody watches, it takes no scans and leaves each AlarmState undecoded."""
+    """The node that serves the console.
+
+    While no page is open, it does not subscribe to scans and does not decode the alarm state.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__(ConsoleSettings, **options)
@@ -47,10 +49,8 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
             'custody': CustodyApi(self, self._view).handle,
             'survey': self._survey.handle,
         }
-        if self.settings.demo:
-            handlers['demo'] = self._offer_demo()
-        self._sessions_file = BackgroundFile(self.vehicle.data_path / sessions.FILE_NAME)
-        sessions = sessions.SessionStore(self.settings.login_s, self._sessions_file.save)
+        self._sessions_file = BackgroundFile(self.vehicle.data_path / SESSIONS_FILE)
+        sessions = SessionStore(self.settings.login_s, self._sessions_file.save)
         with suppress(OSError):
             sessions.restore(self._sessions_file.path.read_bytes(), time.monotonic())
         self._wrong_logins = self.advertise(topics.WRONG_LOGINS)
@@ -60,10 +60,13 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._certificate: certificate.Certificate | None = None
         self._certificate_file = BackgroundFile(self.vehicle.keys_path / certificate.FILE_NAME)
         self._server = WebServer(
-            self._app.application(), self.settings.host, self.settings.port, self._tls
+            self._app.application(self.create_extension()),
+            self.settings.host,
+            self.settings.port,
+            self._tls,
         )
-        self._scans: Any = None
-        self._announced: Status | None = None
+        self._scans: Subscription | None = None
+        self._logged_health: Status | None = None
 
         self.subscribe(topics.ALARM, self._on_alarm, raw=True)
         self.subscribe(topics.EVENTS, partial(self._server.submit, self._view.on_event))
@@ -72,6 +75,15 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self.report_status(self._status)
         self.health.add('page', self._health)
         threading.Thread(target=self._load_alarm_history, name='history', daemon=True).start()
+
+    @property
+    def page_is_open(self) -> bool:
+        """Whether any browser shows the page."""
+        return _within(STALE_S, self._app.polled_s)
+
+    def create_extension(self) -> PageExtension | None:
+        """Return the controls that a subclass adds to the page."""
+        return None
 
     def close(self) -> None:
         self._server.close()
@@ -94,13 +106,13 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._wrong_logins.publish(notice(Cause.AUTHENTICATION_FAILED, detail, subject=operator))
 
     def _load_alarm_history(self) -> None:
-        alarms = journalled_alarms(self.vehicle.data_path)
+        alarms = [event_message(event) for event in journalled_alarms(self.vehicle.data_path)]
         self._server.submit(self._view.events.add_earlier_alarms, alarms)
 
     def _on_alarm(self, serialised: bytes) -> None:
         self._server.submit(self._view.on_alarm, serialised, time.monotonic())
 
-    def _on_scans(self, batch: Any) -> None:
+    def _on_scans(self, batch: msg.RssiScanArray) -> None:
         self._server.submit(self._view.signals.add, batch)
         self._server.submit(self._survey.on_scans, batch)
 
@@ -116,11 +128,11 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
             self.destroy_subscription(self._scans)
             self._scans = None
             self._server.submit(self._survey.close)
-        if (status := self._health()) != self._announced:
-            self._announced = status
+        if (status := self._health()) != self._logged_health:
+            self._logged_health = status
             self.get_logger().info(status.message)
 
-    def _status(self) -> tuple[bool, list[Any]]:
+    def _status(self) -> tuple[bool, list[msg.Notice]]:
         problems = {
             Cause.OUTPUT_FAILED: self._server.problem,
             Cause.AUTHENTICATION_FAILED: (
@@ -141,19 +153,6 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         if self._certificate_file.problem:
             return Status(WARN, f'{message}, which cannot be saved for the next start', values)
         return Status(OK, message, values)
-
-    def _offer_demo(self) -> ActionHandler:
-        plays = {name: self.advertise(topic) for name, topic in controls.PLAYS.items()}
-        watched = self.advertise(controls.WATCHED)
-        self.every(1.0, lambda: watched.publish(Bool(data=_within(STALE_S, self._app.polled_s))))
-
-        async def play(name: str, form: Form, _: LoginSession) -> dict[str, Any]:
-            if name not in plays:
-                raise UserError('There is no such action.')
-            plays[name].publish(String(data=form.text('subject')))
-            return {'success': True, 'message': ''}
-
-        return play
 
 
 def _within(seconds: float, moment_s: float) -> bool:

@@ -35,7 +35,7 @@ class ZoneCoverage:
 
 
 class Coverage:
-    """What a data holds at one moment."""
+    """The coverage of all zones by a survey."""
 
     def __init__(self, data: SurveyData, zones: dict[str, Zone]) -> None:
         spots = data.measured_spots()

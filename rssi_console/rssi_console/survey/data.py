@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rssi_common.errors import UserError
 from rssi_common.readings import NOT_HEARD_DBM, Readings
@@ -38,7 +39,7 @@ class WalkOutResult:
 
 @dataclass
 class SurveyData:
-    """The forecast and the trials are those of the model that these very stretches gave."""
+    """The content of survey.json. The forecast and the tests belong to these stretches' model."""
 
     tag: str
     anchors: tuple[str, ...]
@@ -105,7 +106,7 @@ def load_survey(path: Path, zones: dict[str, Zone]) -> SurveyData:
         raise UserError(f'{path}: damaged, or not a guided survey') from None
 
 
-def _table(rounds: list[SurveyRound]) -> Any:
+def _table(rounds: list[SurveyRound]) -> NDArray[np.float64]:
     rows = np.array([[each.time_s - rounds[0].time_s, *each.rssi] for each in rounds])
     return np.nan_to_num(rows, nan=NOT_HEARD_DBM).round(3)
 

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from enum import Enum
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from movement_detector.model import DEFAULT_METHOD, load_model
 from rssi_common.errors import UserError, explain
 from rssi_common.vehicle import Vehicle
@@ -54,8 +57,9 @@ CORRECTIONS = ('more', 'undo', 'restore', 'relabel')
 
 
 class SurveyGuide:
-    """Each step is saved as it ends, so an interruption costs at most the step under way.
+    """The state machine of the guided survey.
 
+    Each step is saved as it ends, so an interruption costs at most the step under way.
     `guarded` says whether the detector is guarding any package now.
     """
 
@@ -64,7 +68,7 @@ class SurveyGuide:
     ) -> None:
         self.store = store
         self.activity: StretchRecorder | TrainingProcess | WalkOutTest | None = None
-        self.problem = ''  # why the last activity came to nothing
+        self.problem = ''  # why the last activity failed
         self._guarded, self._method = guarded, method
         self._by = ''
         self._now_s: float | None = None
@@ -102,13 +106,13 @@ class SurveyGuide:
         needed = wanted and not wanted.zone.may_be_silent
         return [each for each in COMMANDS[self.phase] if not (each == 'skip' and needed)]
 
-    def feed(self, now_s: float, rounds: list[SurveyRound]) -> None:
-        """Take the stream's time, with the survey tag's rounds since the last call."""
+    def feed(self, now_s: float, rounds: list[tuple[float, NDArray[np.float32]]]) -> None:
+        """Advance to the stream's time, with the time and dBm of each new round of the tag."""
         self._now_s = now_s
         if rounds:
             self._heard_s = now_s
         try:
-            self._advance(now_s, rounds)
+            self._advance(now_s, [SurveyRound(*each) for each in rounds])
         except (UserError, OSError) as error:
             self.cancel()
             self.problem = explain(error)
@@ -179,9 +183,7 @@ class SurveyGuide:
 
     def _test(self) -> None:
         model = load_model(self.store.folder / MODEL)
-        self.activity = WalkOutTest(
-            model, self.store.data.anchors, self._by, self._stream_time()
-        )
+        self.activity = WalkOutTest(model, self.store.data.anchors, self._by, self._stream_time())
 
     def _cross(self) -> None:
         assert isinstance(self.activity, WalkOutTest)

@@ -34,7 +34,7 @@ _FIXED_TEXTS = {
 
 @dataclass(frozen=True)
 class Prompt:
-    """`spot` is where the tag should be, within `zone`."""
+    """One instruction. `spot` is where the tag should be, within `zone`."""
 
     phase: Phase
     title: str
@@ -82,7 +82,15 @@ def _pacing(recorder: StretchRecorder, box: Box) -> Prompt:
         title, text = f'Hold at spot {count}', 'Let the tag drift by the width of a hand.'
     else:
         title, text = f'Move to spot {count}', f'{_where(recorder.spot, recorder.zone, box)}.'
-    return Prompt(Phase.STRETCH, title, text, recorder.zone, recorder.spot, recorder.holding, recorder.progress)
+    return Prompt(
+        Phase.STRETCH,
+        title,
+        text,
+        recorder.zone,
+        recorder.spot,
+        recorder.holding,
+        recorder.progress,
+    )
 
 
 def _where(spot: Spot, zone: Zone, box: Box) -> str:

@@ -23,14 +23,12 @@ class SurveyRound:
 
 
 class StretchRecorder:
-    """Collects the rounds of each spot. The installer stands at the first when it starts."""
+    """The recorder of one stretch. The installer stands at the first spot when it starts."""
 
     def __init__(self, zone: Zone, spots: list[Spot], round_s: float, now_s: float) -> None:
         self.zone = zone
         self.spots = spots
-        self.held: list[
-            list[SurveyRound]
-        ] = []  # one for each spot that is done; empty if out of reach
+        self.held: list[list[SurveyRound]] = []  # for each finished spot; empty if out of reach
         self._wanted = max(FEWEST_ROUNDS, round(HOLD_S / round_s))
         self._timeout_s = 1.5 * self._wanted * round_s
         self._rounds: list[SurveyRound] = []

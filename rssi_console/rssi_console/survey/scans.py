@@ -1,14 +1,18 @@
 """Take the survey tag's rounds from the `scans` topic."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rssi_console.survey.guide import SurveyGuide
-from rssi_console.survey.recorder import SurveyRound
+
+if TYPE_CHECKING:
+    from rssi_msgs import msg
 
 
-def feed_scans(guide: SurveyGuide, batch: Any) -> None:
+def feed_scans(guide: SurveyGuide, batch: msg.RssiScanArray) -> None:
     """Feed the guide an RssiScanArray. A backlog is left out: the tag has moved on since."""
     data, rounds = guide.store.data, []
     for scan in batch.scans:
@@ -16,5 +20,5 @@ def feed_scans(guide: SurveyGuide, batch: Any) -> None:
             dbm = dict(zip(batch.stream.anchors, scan.rssi_dbm, strict=True))
             rssi = np.array([dbm.get(anchor, np.nan) for anchor in data.anchors], np.float32)
             if np.isfinite(rssi).any():
-                rounds.append(SurveyRound(scan.steady_s, rssi))
+                rounds.append((scan.steady_s, rssi))
     guide.feed(batch.stream.steady_s, rounds)

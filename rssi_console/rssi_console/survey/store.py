@@ -1,4 +1,4 @@
-"""A vehicle's survey folder: the data, the model on trial and the commissioning report."""
+"""A vehicle's survey folder: the data, the model under test and the commissioning report."""
 
 import os
 from dataclasses import replace
@@ -27,7 +27,7 @@ MAX_STRETCHES = 300
 
 
 class SurveyStore:
-    """Resumes the survey in the folder, or with `afresh` sets it aside and begins another.
+    """An open survey folder. With `afresh`, the survey in it is moved aside for a new one.
 
     Only one can be open at a time. A change takes effect only once it is on the disk.
     """

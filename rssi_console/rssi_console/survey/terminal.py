@@ -19,7 +19,7 @@ _BAR = 20
 
 
 class SurveyTerminal:
-    """Prints each new prompt, and takes typed lines."""
+    """The guide's text interface. It prints each new prompt, and executes typed lines."""
 
     def __init__(self, guide: SurveyGuide, by: str) -> None:
         self._guide, self._by = guide, by
@@ -38,7 +38,7 @@ class SurveyTerminal:
                 print(f'  ! {note}')
         sys.stdout.flush()
 
-    def take(self, line: str) -> None:
+    def on_line(self, line: str) -> None:
         """Carry out a typed line."""
         command, *words = line.lower().split() or [self._default_command() or 'help']
         try:
@@ -80,7 +80,8 @@ class SurveyTerminal:
         done = f'[{self._guide.store.coverage.share:.0%}] ' if prompt.phase is Phase.READY else ''
         yield f'{bell}\n{done}{prompt.title}. {prompt.text}'
         for command in self._guide.commands():
-            yield f'  {"Enter" if command == self._default_command() else command}: {LABELS[command]}'
+            key = 'Enter' if command == self._default_command() else command
+            yield f'  {key}: {LABELS[command]}'
 
     def _coverage(self) -> Iterator[str]:
         for cover in self._guide.store.coverage.zones:

@@ -18,7 +18,7 @@ DATA, READINGS, MODEL, LOG = 'survey.json', 'survey.csv', 'model.npz', 'training
 
 
 class TrainingProcess:
-    """Turns the data in a folder into a readings file and a model, beside it."""
+    """A child process that turns the survey in a folder into a readings file and a model."""
 
     def __init__(self, folder: Path, lock: int, method: str) -> None:
         self._log = folder / LOG

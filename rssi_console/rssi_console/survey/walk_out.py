@@ -16,7 +16,7 @@ GIVE_UP_S = 300.0
 
 
 class WalkOutTest:
-    """The rounds go through the detector's own core, with the model that is on trial."""
+    """One walk-out test. The rounds go through the detector's own core, with the new model."""
 
     def __init__(self, model: Model, anchors: tuple[str, ...], by: str, now_s: float) -> None:
         self.crossed_s: float | None = None

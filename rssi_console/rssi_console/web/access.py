@@ -1,8 +1,7 @@
 """Keep other web sites and eavesdroppers from reading the console or acting through it."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from ipaddress import ip_address
-from typing import Any
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -24,8 +23,8 @@ _HEADERS = {
 }
 
 
-def is_ours(host_header: str, names: Collection[str]) -> bool:
-    """Whether a browser that sent this Host meant us.
+def is_own_host(host_header: str, names: Collection[str]) -> bool:
+    """Return whether a browser that sent this Host header meant this console.
 
     Another site can point its own name at this computer (DNS rebinding), but it cannot make a
     browser take an IP address or localhost for that name.
@@ -39,8 +38,8 @@ def is_ours(host_header: str, names: Collection[str]) -> bool:
     return True
 
 
-def own_site_only(names: str) -> Any:
-    """Refuse what another site's page may have sent.
+def same_origin_only(names: str) -> Callable[[web.Request, Handler], Awaitable[web.StreamResponse]]:
+    """Return a middleware that refuses what another site's page may have sent.
 
     Only POSTs of JSON read or change anything. A browser sends one across sites only after a
     preflight, which nothing here answers. There are no cookies for such a request to carry.
@@ -50,7 +49,7 @@ def own_site_only(names: str) -> Any:
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         host = request.headers.get('Host', '')
-        if not is_ours(host, known):
+        if not is_own_host(host, known):
             raise web.HTTPMisdirectedRequest(text='Add this host name to console.names to use it.')
         if request.headers.get('Origin') not in (None, f'http://{host}', f'https://{host}'):
             raise web.HTTPForbidden(text='Requests from other sites are refused.')

@@ -11,13 +11,13 @@ Value = TypeVar('Value', str, bool, int)
 
 
 class Form:
-    """A field that was left out is empty, false or zero."""
+    """The fields of a request. One that was left out is empty, false or zero."""
 
     def __init__(self, fields: dict[str, Any]) -> None:
         self._fields = fields
 
     @classmethod
-    async def of(cls, request: web.Request) -> 'Form':
+    async def from_request(cls, request: web.Request) -> 'Form':
         try:
             fields = await request.json()
         except (ValueError, LookupError, RecursionError):
@@ -30,7 +30,7 @@ class Form:
         value = self._get(name, str)
         if len(value) > MAX_TEXT_CHARACTERS or not value.isprintable():
             raise UserError(
-                f'The {name} must be one line of at most {MAX_TEXT_CHARACTERS} letters.'
+                f'The {name} must be one line of at most {MAX_TEXT_CHARACTERS} characters.'
             )
         return value
 

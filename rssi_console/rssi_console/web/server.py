@@ -16,13 +16,16 @@ from rssi_common.errors import UserError
 
 RETRY_S = 2.0
 HANDSHAKE_S = 10.0
-MAX_HANDSHAKES = 256  # past this, the oldest connection that has not got going is dropped
+MAX_HANDSHAKES = (
+    256  # past this, the oldest connection that has not finished its handshake is dropped
+)
 _TLS_HANDSHAKE = b'\x16'  # the first byte of a TLS connection
 
 
 class WebServer:
-    """Keeps trying to listen, because a port in use must not end a process that also guards.
+    """An HTTP and HTTPS server in its own thread.
 
+    It keeps trying to listen, because a port in use must not end a process that also guards.
     `tls` gives the context for HTTPS, or None. With one, the port still answers plain HTTP, so
     that the application can redirect it.
     """

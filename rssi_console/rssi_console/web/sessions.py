@@ -1,4 +1,4 @@
-"""Who is logged in. Time is an argument."""
+"""Login sessions. This module reads no clock."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from rssi_common.versioned import MALFORMED
 
 VERSION = 1
-FILE_NAME = 'console-sessions.json'  # in the data folder
+SESSIONS_FILE = 'console-sessions.json'  # in the data folder
 MAX_SESSIONS = 64
 UNUSED_S = 12 * 3600  # an open page uses its session each second
 JOURNALLED_A_DAY = 500  # wrong logins
@@ -19,7 +19,7 @@ JOURNALLED_A_DAY = 500  # wrong logins
 
 @dataclass
 class LoginSession:
-    """The services need the secret with each request, so it is kept for a while, in memory."""
+    """One login. The services need the secret with each request, so it stays in memory."""
 
     operator: str
     salt: str  # of the operator's secret at the login, which shows when that has been changed
@@ -29,8 +29,9 @@ class LoginSession:
 
 
 class SessionStore:
-    """A session reads for as long as it is used, but acts only for `login_s` after its last act.
+    """The open login sessions.
 
+    A session can read for as long as it is used. It can act for `login_s` after its last action.
     `save` gets what `restore` needs after a restart. It holds no secret, and only hashes of tokens.
     """
 
@@ -40,7 +41,7 @@ class SessionStore:
         self._by_hash: dict[str, LoginSession] = {}
 
     def restore(self, saved: bytes, now_s: float) -> None:
-        """Let the sessions of an earlier run read again. Damage costs only a new login."""
+        """Let the sessions of an earlier run read again. A damaged file is ignored."""
         with suppress(*MALFORMED):
             stored = json.loads(saved)
             if stored['version'] == VERSION:
@@ -53,12 +54,12 @@ class SessionStore:
             del self._by_hash[min(self._by_hash, key=lambda key: self._by_hash[key].used_s)]
         token = secrets.token_urlsafe(32)
         self._by_hash[_hash(token)] = LoginSession(operator, salt, secret, now_s, now_s)
-        self._changed()
+        self._persist()
         return token
 
     def close(self, token: str) -> None:
         if self._by_hash.pop(_hash(token), None):
-            self._changed()
+            self._persist()
 
     def find(self, token: str, now_s: float) -> LoginSession | None:
         """Return the session of a token, if it still has one."""
@@ -74,24 +75,24 @@ class SessionStore:
                 session.secret = None
             if now_s - session.used_s > UNUSED_S:
                 del self._by_hash[key]
-                self._changed()
+                self._persist()
 
-    def _changed(self) -> None:
+    def _persist(self) -> None:
         sessions = {key: (each.operator, each.salt) for key, each in self._by_hash.items()}
         self._save(json.dumps({'version': VERSION, 'sessions': sessions}).encode())
 
 
 class DailyQuota:
-    """Bounds the wrong logins that are journalled, so that a stranger cannot fill the disk."""
+    """A daily limit on the wrong logins that are journalled, so that they cannot fill the disk."""
 
     def __init__(self) -> None:
-        self._taken_s: deque[float] = deque(maxlen=JOURNALLED_A_DAY)
+        self._acquired_s: deque[float] = deque(maxlen=JOURNALLED_A_DAY)
 
-    def take(self, now_s: float) -> bool:
+    def try_acquire(self, now_s: float) -> bool:
         """Return whether there is room for one more."""
-        if len(self._taken_s) == JOURNALLED_A_DAY and now_s - self._taken_s[0] < 86_400:
+        if len(self._acquired_s) == JOURNALLED_A_DAY and now_s - self._acquired_s[0] < 86_400:
             return False
-        self._taken_s.append(now_s)
+        self._acquired_s.append(now_s)
         return True
 
 

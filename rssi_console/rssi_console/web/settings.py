@@ -8,7 +8,7 @@ from rssi_common.settings import NodeSettings, setting
 
 @dataclass(frozen=True)
 class ConsoleSettings(NodeSettings):
-    """Where the page is served, and to whom."""
+    """The settings of the console: where the page is served, and to whom."""
 
     NODE = 'console'
 

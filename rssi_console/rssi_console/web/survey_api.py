@@ -1,7 +1,9 @@
 """The guided survey, as the page sees it. It belongs to the server's thread."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rssi_common.errors import UserError
 from rssi_console.survey.guide import Phase, SurveyGuide
@@ -12,9 +14,12 @@ from rssi_console.web.forms import Form
 from rssi_console.web.sessions import LoginSession
 from rssi_console.web.view_model import ViewModel
 
+if TYPE_CHECKING:
+    from rssi_msgs import msg
+
 
 class SurveyApi:
-    """Holds the guide from an operator's `open` until `close`, or until nobody is watching."""
+    """The survey's web API. It holds a guide until `close`, or until no page is open."""
 
     def __init__(self, view: ViewModel) -> None:
         self._view = view
@@ -22,7 +27,7 @@ class SurveyApi:
 
     @property
     def training(self) -> bool:
-        """Whether it needs the scans' ticks although nobody may be watching."""
+        """Whether it needs the scans' ticks although nobody has a page open."""
         guide = self._guide
         return guide is not None and guide.phase is Phase.TRAINING
 
@@ -32,12 +37,12 @@ class SurveyApi:
             self._guide.store.close()
             self._guide = None
 
-    def on_scans(self, batch: Any) -> None:
+    def on_scans(self, batch: msg.RssiScanArray) -> None:
         if self._guide:
             before = self._instruction(self._guide)
             feed_scans(self._guide, batch)
             if self._instruction(self._guide) != before:
-                self._view.changed()
+                self._view.notify()
 
     async def handle(self, name: str, form: Form, session: LoginSession) -> dict[str, Any]:
         """Carry out `open`, `close`, `report` or one of the guide's commands."""
@@ -46,9 +51,7 @@ class SurveyApi:
             self.close()
         elif name == 'open':
             self.close()
-            store = SurveyStore(
-                self._view.vehicle, form.text('tag'), afresh=form.flag('afresh')
-            )
+            store = SurveyStore(self._view.vehicle, form.text('tag'), afresh=form.flag('afresh'))
             self._guide = SurveyGuide(store, self._guarded)
         elif not self._guide:
             raise UserError('The survey is not open.')

@@ -1,11 +1,13 @@
 """Everything that the page shows of the vehicle. It belongs to the server's thread."""
 
+from __future__ import annotations
+
 import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rssi_common.causes import Level
 from rssi_common.overview import event_in_words, overview_of
@@ -14,11 +16,14 @@ from rssi_common.vehicle import Vehicle
 from rssi_console.web.history import EventHistory
 from rssi_console.web.signals import SignalHistory
 
+if TYPE_CHECKING:
+    from rssi_msgs import msg
+
 
 class ViewModel:
-    """Keeps the newest messages, and words them only when a page asks."""
+    """The state that the page shows. Messages are put into words only when a page asks."""
 
-    def __init__(self, vehicle: Vehicle, decode_alarm: Callable[[bytes], Any]) -> None:
+    def __init__(self, vehicle: Vehicle, decode_alarm: Callable[[bytes], msg.AlarmState]) -> None:
         self.vehicle = vehicle
         self.signals = SignalHistory()
         self.events = EventHistory()
@@ -30,24 +35,24 @@ class ViewModel:
         self._waiting: set[asyncio.Future[None]] = set()
 
     def on_alarm(self, serialised: bytes, received_s: float) -> None:
-        """Take an AlarmState. The first is a latched one, whose age nobody knows."""
+        """Store an AlarmState. The first is a latched one, so its age is unknown."""
         self._alarm_s = received_s if self._alarm else None
         self._alarm, self._overview = serialised, None
-        self.changed()
+        self.notify()
 
-    def on_event(self, event: Any) -> None:
-        """Take a SecurityEvent."""
+    def on_event(self, event: msg.SecurityEvent) -> None:
+        """Store an event."""
         self.events.add(event)
-        self.changed()
+        self.notify()
 
-    def changed(self) -> None:
+    def notify(self) -> None:
         """Wake the pages that are waiting."""
         self.version += 1
         for waiter in self._waiting:
             if not waiter.done():
                 waiter.set_result(None)
 
-    async def newer_than(self, version: int, timeout_s: float) -> None:
+    async def wait_for_change(self, version: int, timeout_s: float) -> None:
         """Wait until there is something that a page with this version has not seen."""
         if version == self.version:
             waiter = asyncio.get_running_loop().create_future()
@@ -64,8 +69,10 @@ class ViewModel:
 
     def describe(self, plotted_tag: str) -> dict[str, Any]:
         """Return what a page shows, as JSON values."""
-        heard, overview = self.signals.heard(), self.overview()
-        events = self.events.listed(overview['shipment'] if overview else self.vehicle.shipment)
+        heard, overview = self.signals.heard_anchors(), self.overview()
+        events = self.events.for_shipment(
+            overview['shipment'] if overview else self.vehicle.shipment
+        )
         return {
             'version': self.version,
             'vehicle': self.vehicle.name,
@@ -81,7 +88,7 @@ class ViewModel:
         }
 
 
-def _event(event: Any) -> dict[str, Any]:
+def _event(event: msg.SecurityEvent) -> dict[str, Any]:
     raised = event.kind == event.RAISED
     return {
         'time_s': seconds_of(event.header.stamp),

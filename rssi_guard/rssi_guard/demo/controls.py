@@ -18,3 +18,7 @@ PLAYS = {
     for play in PACKAGE_PLAYS | ANCHOR_PLAYS
 }
 WATCHED = Topic('demo/watched', Bool, HEARTBEAT, 'Each second: whether a browser shows the page.')
+
+MODULES = {
+    'console': 'rssi_guard.ros.demo_console'
+}  # for the supervisor to run in place of its own

@@ -48,7 +48,7 @@ def run_demo(headless: bool, record: Path | None) -> int:
         domain = _domain(stack)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix='rssi-guard-demo-')))
         path = _write_vehicle(folder, world, headless, record)
-        system = Supervisor(path, domain=domain, log_level='error')  # the narrator tells the rest
+        system = Supervisor(path, domain=domain, modules=controls.MODULES, log_level='error')
         print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
         client = stack.enter_context(Client(domain=domain))

@@ -5,7 +5,7 @@ const SEEN_AFTER_MS = 600; // longer than a double tap
 let firstShownMs = new Map();
 
 /** Note the alarms that are being drawn, and return whether any is new. */
-export function noteAlarms(overview) {
+export function trackAlarms(overview) {
   const before = firstShownMs;
   const ids = overview ? [overview, ...overview.packages].flatMap((holder) => holder.sounding_alarms) : [];
   firstShownMs = new Map(ids.map((id) => [id, before.get(id) ?? performance.now()]));

@@ -49,7 +49,7 @@ export const custodyHandlers = {
   },
 
   missing: ({ package: name }) => confirmed('declare_missing', name, `Declare ${name} missing`, 'Declare missing',
-    caution('Its alarms stop. It stays missing until an operator recovers it.')),
+    caution('Its alarms stop. It stays missing until an operator rezones it.')),
 
   recover: ({ package: name }) => confirmed('recover', name, `${name} has been found`, 'Recover'),
 

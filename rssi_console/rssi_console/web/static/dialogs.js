@@ -1,7 +1,7 @@
 // Ask the operator, log in where that is needed, and act.
 
 import { byId, capital, html } from './dom.js';
-import { post } from './link.js';
+import { post } from './api.js';
 
 const TOAST_MS = 5000;
 const DOUBLE_TAP_MS = 600;
@@ -64,8 +64,8 @@ export async function logIn() {
       sessionStorage.token = (await post('login', entered)).token;
       sessionStorage.operator = name;
       return true;
-    } catch (refusal) {
-      problem = refusal.message;
+    } catch (error) {
+      problem = error.message;
     }
   }
 }
@@ -73,7 +73,7 @@ export async function logIn() {
 export async function logOut() {
   const request = post('logout');
   delete sessionStorage.token;
-  await request.catch((refusal) => toast(refusal.message));
+  await request.catch((error) => toast(error.message));
 }
 
 /** Resolve to the answer, or to null after telling the operator why there is none. */
@@ -82,9 +82,9 @@ export async function act(path, fields) {
     const answer = await post(path, fields);
     toast(answer.message ?? '');
     return answer;
-  } catch (refusal) {
-    if (refusal.needsLogin) return (await logIn()) ? act(path, fields) : null;
-    toast(refusal.message);
+  } catch (error) {
+    if (error.needsLogin) return (await logIn()) ? act(path, fields) : null;
+    toast(error.message);
     return null;
   }
 }

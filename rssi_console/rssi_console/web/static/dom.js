@@ -22,13 +22,13 @@ export const icon = (name) =>
   svg('svg', { class: `icon ${name}`, 'aria-hidden': 'true' }, svg('use', { href: `#${name}` }));
 
 /** The attributes that make main.js call the handler `action` with `data`. */
-export function doing(action, data = {}) {
+export function actionAttributes(action, data = {}) {
   const entries = Object.entries({ do: action, ...data });
   return Object.fromEntries(entries.map(([name, value]) => [`data-${name}`, String(value)]));
 }
 
 export const button = (label, action, data, attributes = {}) =>
-  html('button', { ...doing(action, data), ...attributes }, label);
+  html('button', { ...actionAttributes(action, data), ...attributes }, label);
 
 export const heading = (title, ...rest) => html('div', { class: 'heading' }, html('h2', {}, title), rest);
 

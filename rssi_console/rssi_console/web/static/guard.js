@@ -1,12 +1,12 @@
 // The cards of the main page.
 
-import { button, byId, capital, clock, doing, heading, html, icon, options, show } from './dom.js';
-import { act, caution } from './dialogs.js';
+import { button, byId, capital, clock, actionAttributes, heading, html, icon, show } from './dom.js';
+import { caution } from './dialogs.js';
+import { extensionControls } from './extension.js';
 import { regionPlan } from './plan.js';
 import { SCALE, signalTiles } from './signals.js';
 
 const SEARCH_FROM = 9; // packages
-const PLAYS = { steal: 'Steal', bag: 'Bag', restack: 'Restack', put_back: 'Put back' };
 
 let chosenName = null;
 
@@ -27,10 +27,6 @@ export const guardHandlers = {
   choose(fields) {
     chosenName = fields.package;
   },
-  async play({ play, subject }) {
-    if (play in PLAYS) chosenName = subject;
-    await act(`demo/${play}`, { subject: subject ?? byId('demo-anchor').value });
-  },
 };
 
 const outdated = (line) => ({ ...line, standing: 'lost', text: `last known: ${line.text}` });
@@ -38,7 +34,7 @@ const outdated = (line) => ({ ...line, standing: 'lost', text: `last known: ${li
 function packageRow(line, chosen) {
   const battery = line.battery_v === null ? 'battery unknown' : `battery ${line.battery_v.toFixed(1)} V`;
   return html('li', { class: line.standing },
-    html('button', { ...doing('choose', { package: line.name }), 'aria-pressed': String(line.name === chosen.name) },
+    html('button', { ...actionAttributes('choose', { package: line.name }), 'aria-pressed': String(line.name === chosen.name) },
       icon(line.standing),
       html('span', { class: 'words' },
         html('strong', {}, `${line.number}. ${line.name}`),
@@ -71,18 +67,6 @@ function detail(update, line, deadAnchors) {
   ];
 }
 
-function demoControls({ anchors }, line) {
-  return [
-    html('h2', {}, 'Simulated truck'),
-    line && html('div', { class: 'buttons' }, html('strong', {}, line.name),
-      Object.entries(PLAYS).map(([play, label]) => button(label, 'play', { play, subject: line.name }))),
-    html('div', { class: 'buttons' },
-      html('select', { id: 'demo-anchor', 'aria-label': 'Anchor' }, options(anchors.map(({ name }) => name))),
-      button('Kill anchor', 'play', { play: 'kill_anchor' }),
-      button('Revive', 'play', { play: 'revive_anchor' })),
-  ];
-}
-
 const eventRow = ({ time_s, level, text, detail: more }) =>
   html('li', {}, html('time', {}, clock(time_s)), icon(level), html('span', {}, text, more && html('small', {}, more)));
 
@@ -101,12 +85,11 @@ export function showGuard(update, fresh) {
   const chosen = chosenPackage(update);
   const search = byId('search');
   search.hidden = packages.length < SEARCH_FROM && !search.value;
-  const sought = search.value.trim().toLowerCase();
+  const query = search.value.trim().toLowerCase();
   const found = packages.filter(({ name, tag, sounding_alarms: alarms }) =>
-    alarms.length || `${name} ${tag}`.toLowerCase().includes(sought));
+    alarms.length || `${name} ${tag}`.toLowerCase().includes(query));
 
-  byId('demo').hidden = !update.demo;
-  show(byId('demo'), update.demo && demoControls(update, chosen));
+  show(byId('extension'), extensionControls(update, chosen));
   show(byId('packages'), found.map((line) => packageRow(line, chosen)));
   show(byId('plan'), regionPlan(update, packages.filter(({ custody }) => custody !== 'delivered'), deadAnchors, chosen?.name));
   show(byId('detail'), detail(update, chosen, deadAnchors));

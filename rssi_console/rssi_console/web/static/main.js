@@ -1,26 +1,28 @@
-// Ties the page together: one watch feeds it, and every control names its handler in `data-do`.
+// Ties the page together: one poller feeds it, and every control names its handler in `data-do`.
 
-import { noteAlarms } from './alarms.js';
+import { trackAlarms } from './alarms.js';
 import { showBanner } from './banner.js';
 import { custodyHandlers } from './custody.js';
 import { logIn, logOut } from './dialogs.js';
 import { byId, html, show } from './dom.js';
+import { extensionHandlers } from './extension.js';
 import { chosenPackage, guardHandlers, showFaults, showGuard, showMostUrgent } from './guard.js';
-import { Watch } from './link.js';
+import { Poller } from './api.js';
 import * as sound from './sound.js';
 import { showSurvey, surveyHandlers } from './survey.js';
 
 const STALE_CHECK_MS = 100;
 
-const watch = new Watch();
-const darkOutside = matchMedia('(prefers-color-scheme: dark)');
+const poller = new Poller();
+const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 const surveying = () => location.hash === '#survey';
-const night = () => (localStorage.theme ? localStorage.theme === 'night' : darkOutside.matches);
-const operator = () => !watch.refusal?.needsLogin && watch.update?.operator;
+const night = () => (localStorage.theme ? localStorage.theme === 'night' : prefersDark.matches);
+const operator = () => !poller.error?.needsLogin && poller.update?.operator;
 let fresh = false; // as last drawn
 
 const handlers = {
   ...custodyHandlers,
+  ...extensionHandlers,
   ...guardHandlers,
   ...surveyHandlers,
   page: () => (location.hash = surveying() ? '' : 'survey'),
@@ -30,13 +32,13 @@ const handlers = {
 };
 
 function render() {
-  const { update } = watch;
-  fresh = watch.freshForS > 0;
+  const { update } = poller;
+  fresh = poller.freshForS > 0;
   document.body.classList.toggle('stale', !fresh);
   document.documentElement.dataset.theme = night() ? 'night' : 'day';
   document.body.classList.toggle('surveying', surveying());
-  if (noteAlarms(update?.overview)) showMostUrgent();
-  showBanner(watch, fresh);
+  if (trackAlarms(update?.overview)) showMostUrgent();
+  showBanner(poller, fresh);
   show(byId('identity'), html('strong', {}, update?.vehicle ?? 'rssi-guard'), html('small', {}, ` ${update?.overview?.shipment ?? ''}`));
   show(byId('page-switch'), surveying() ? 'Guard' : 'Survey');
   show(byId('theme-switch'), night() ? 'Day' : 'Night');
@@ -64,6 +66,6 @@ addEventListener('click', () => {
   navigator.wakeLock?.request().catch(() => {}); // a browser may refuse, as on a low battery
 });
 
-setInterval(() => fresh && watch.freshForS <= 0 && render(), STALE_CHECK_MS);
+setInterval(() => fresh && poller.freshForS <= 0 && render(), STALE_CHECK_MS);
 render();
-watch.run(() => ({ audible: sound.audible(), survey: surveying(), tag: chosenPackage(watch.update)?.tag }), render);
+poller.run(() => ({ audible: sound.audible(), survey: surveying(), tag: chosenPackage(poller.update)?.tag }), render);

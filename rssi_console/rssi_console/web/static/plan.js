@@ -1,6 +1,6 @@
 // The truck from above, heading right, so that its left side is at the top.
 
-import { doing, svg } from './dom.js';
+import { actionAttributes, svg } from './dom.js';
 
 const WIDTH = 480;
 const CAB = 46;
@@ -20,7 +20,7 @@ function truck([x, y, length, width], doorsOpen) {
 }
 
 /** Lay packages out in the middle of an area, as large as they fit. */
-function crowd(packages, [x, y, width, height], chosen) {
+function packageGrid(packages, [x, y, width, height], chosen) {
   let cell = 44;
   while (cell > 2 && Math.floor(width / cell) * Math.floor(height / cell) < packages.length) cell -= 1;
   const columns = Math.min(packages.length, Math.floor(width / cell));
@@ -28,7 +28,7 @@ function crowd(packages, [x, y, width, height], chosen) {
   const top = y + (height - Math.ceil(packages.length / columns) * cell) / 2;
   return packages.map(({ name, number, standing }, index) => {
     const transform = `translate(${left + (index % columns) * cell} ${top + Math.floor(index / columns) * cell}) scale(${cell / 30})`;
-    return svg('g', { class: `package ${standing}`, transform, ...doing('choose', { package: name }) },
+    return svg('g', { class: `package ${standing}`, transform, ...actionAttributes('choose', { package: name }) },
       svg('title', {}, name),
       name === chosen && rect([0.6, 0.6, 28.8, 28.8], { class: 'chosen', rx: 6 }),
       svg('use', { href: `#shape-${standing}`, x: 3, y: 3, width: 24, height: 24 }),
@@ -52,9 +52,9 @@ export function regionPlan({ box, anchors }, packages, deadAnchors, chosen) {
     [...places].map(([name, [x, y, width, height]]) => svg('g', { 'data-region': name },
       rect([x, y, width, height], { class: 'area', rx: 8 }),
       label(x + width / 2, y + 11, name || 'place unknown'),
-      crowd(within(name), [x, y + 19, width, height - 20], chosen))),
+      packageGrid(within(name), [x, y + 19, width, height - 20], chosen))),
     truck(interior, false),
-    svg('g', { 'data-region': 'interior' }, crowd(within('interior'), [144, 86, 208, 98], chosen)),
+    svg('g', { 'data-region': 'interior' }, packageGrid(within('interior'), [144, 86, 208, 98], chosen)),
     anchors.filter((anchor) => anchor.position_m.length).map(({ name, position_m: [x, y] }) => {
       const at = `M${interior[0] + interior[2] * clamp(x / box.length_m)} ${interior[1] + interior[3] * clamp(0.5 - y / box.width_m)}`;
       const dead = deadAnchors.has(name);

@@ -1,6 +1,6 @@
 // The guided survey. The server holds its state and its words.
 
-import { button, byId, doing, heading, html, options, show } from './dom.js';
+import { button, byId, actionAttributes, heading, html, options, show } from './dom.js';
 import { act, ask, caution } from './dialogs.js';
 import { surveyPlan } from './plan.js';
 import { chime } from './sound.js';
@@ -56,21 +56,21 @@ function instruction({ prompt, commands }, box) {
     prompt.notes.map(caution));
 }
 
-const coverage = ({ covers, share, busy }) => card({},
+const coverage = ({ zones, share, busy }) => card({},
   heading(`Coverage ${Math.floor(100 * share)}%`, button('Close the survey', 'survey', { command: 'close' })),
-  html('ul', { class: 'rows' }, covers.map(({ zone, visited, heard, unsure }) => html('li', {},
+  html('ul', { class: 'rows' }, zones.map(({ zone, visited, heard, unsure }) => html('li', {},
     zone.name,
     html('progress', { value: visited, max: zone.quota, 'aria-label': zone.name }),
     html('small', {}, `${heard} of ${zone.quota}`, unsure > 0 && html('div', { class: 'fault' }, `${unsure} unsure`)),
     button('Add', 'more', { zone: zone.name }, { disabled: busy })))));
 
-function stretchList({ stretches, covers, busy }) {
-  const zones = covers.map(({ zone }) => zone.name);
+function stretchList({ stretches, zones, busy }) {
+  const zones = zones.map(({ zone }) => zone.name);
   const rows = stretches.map(({ zone, heard, undone }, index) => {
     const stretch = index + 1;
     return html('li', { class: undone && 'undone' },
       html('span', {}, stretch),
-      html('select', { ...doing('relabel', { stretch }), disabled: busy, 'aria-label': `Zone of stretch ${stretch}` }, options(zones, zone)),
+      html('select', { ...actionAttributes('relabel', { stretch }), disabled: busy, 'aria-label': `Zone of stretch ${stretch}` }, options(zones, zone)),
       html('small', {}, `${heard} spots`),
       button(undone ? 'Restore' : 'Undo', 'survey', { command: undone ? 'restore' : 'undo', stretch }, { disabled: busy }));
   });

@@ -1,9 +1,9 @@
-// Talk to the vehicle computer, and know how old its last word is.
+// Talk to the vehicle computer, and know the age of its last answer.
 
 const STALE_S = 3;
 const RETRY_MS = 500;
 
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(status, message) {
     super(message);
     this.needsLogin = status === 401;
@@ -21,9 +21,9 @@ export async function post(path, fields = {}, timeoutS = 15) {
     });
     text = await response.text();
   } catch {
-    throw new Refusal(0, 'The vehicle computer does not answer.');
+    throw new RequestError(0, 'The vehicle computer does not answer.');
   }
-  if (!response.ok) throw new Refusal(response.status, text);
+  if (!response.ok) throw new RequestError(response.status, text);
   return JSON.parse(text);
 }
 
@@ -33,14 +33,14 @@ function stopwatch() {
   return () => Math.max(performance.now() - steady, Date.now() - wall) / 1000;
 }
 
-export class Watch {
+export class Poller {
   /** The last update, however old. */
   update = null;
   /** Why the last request failed, if it did. */
-  refusal = null;
+  error = null;
   #sinceAsked = null;
 
-  /** Seconds since the detector spoke. Time spent on the network counts too. */
+  /** Seconds since the detector's last message. Time spent on the network counts too. */
   get ageS() {
     if (this.update?.age_s == null) return Infinity;
     return this.update.age_s + this.#sinceAsked() - this.update.held_s;
@@ -51,24 +51,24 @@ export class Watch {
     return STALE_S - this.ageS;
   }
 
-  /** Ask with the fields that `wishes` gives, and call `changed` after each answer, for ever. */
-  async run(wishes, changed) {
+  /** Ask with the fields that `parameters` gives, and call `changed` after each answer, for ever. */
+  async run(parameters, changed) {
     for (;;) {
       const sinceAsked = stopwatch();
       try {
-        const version = this.refusal ? 0 : this.update?.version ?? 0;
-        const update = await post('watch', { ...wishes(), version }, STALE_S);
+        const version = this.error ? 0 : this.update?.version ?? 0;
+        const update = await post('poll', { ...parameters(), version }, STALE_S);
         update.overview ??= this.update?.overview; // a console that has just started knows nothing
         this.update = update;
         this.#sinceAsked = sinceAsked;
-        this.refusal = null;
-      } catch (refusal) {
-        this.refusal = refusal;
+        this.error = null;
+      } catch (error) {
+        this.error = error;
         // Only logging out silences the page. A login that has ended leaves it sounding.
-        if (refusal.needsLogin && !sessionStorage.token) this.update = null;
+        if (error.needsLogin && !sessionStorage.token) this.update = null;
       }
-      queueMicrotask(changed); // a failure to draw must not end the watch
-      if (this.refusal) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+      queueMicrotask(changed); // a failure to draw must not end the polling
+      if (this.error) await new Promise((resume) => setTimeout(resume, RETRY_MS));
     }
   }
 }
