@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from cryptography import x509
 
+from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import load_vehicle
 from rssi_console.web.certificate import FILE_NAME, self_signed_certificate, stored_certificate
@@ -61,7 +62,8 @@ def test_a_damaged_one_is_replaced_but_the_installer_s_is_named(vehicle, made, k
     (vehicle.keys_path / FILE_NAME).write_bytes(made.pem[:kept_bytes])
     assert stored_certificate(vehicle, ON_WIFI) is None
     named = replace(ON_WIFI, certificate=str(vehicle.keys_path / FILE_NAME))
-    assert 'holds no certificate' in repr(_certificate(vehicle, named))
+    with pytest.raises(UserError, match='holds no certificate'):
+        stored_certificate(vehicle, named)
 
 
 def test_one_that_others_can_read_is_replaced(vehicle, made):

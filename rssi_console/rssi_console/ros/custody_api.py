@@ -62,7 +62,7 @@ class CustodyApi:
         if name not in self._clients:
             raise UserError('There is no such action.')
         client = self._clients[name]
-        credential = msg.Credential(operator_name=session.operator, secret=session.secret)
+        credential = msg.Credential(operator_name=session.operator, secret=session.secret or '')
         request = client.srv_type.Request(credential=credential, **_FIELDS[name](form))
         if not client.service_is_ready():
             raise UserError('The detector is not running, so nothing was done.')

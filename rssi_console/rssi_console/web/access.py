@@ -1,7 +1,8 @@
 """Keep other web sites and eavesdroppers from reading the console or acting through it."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
 from ipaddress import ip_address
+from typing import Any
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -38,7 +39,7 @@ def is_own_host(host_header: str, names: Collection[str]) -> bool:
     return True
 
 
-def same_origin_only(names: str) -> Callable[[web.Request, Handler], Awaitable[web.StreamResponse]]:
+def same_origin_only(names: str) -> Any:
     """Return a middleware that refuses what another site's page may have sent.
 
     Only POSTs of JSON read or change anything. A browser sends one across sites only after a

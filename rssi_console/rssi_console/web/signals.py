@@ -43,8 +43,8 @@ class SignalHistory:
     def add(self, batch: msg.RssiScanArray) -> None:
         """Add a batch of scans."""
         stream = batch.stream
-        if (stream.run, stream.anchors) != (self._run, self._anchors):
-            self._run, self._anchors = stream.run, stream.anchors
+        if (stream.run, list(stream.anchors)) != (self._run, self._anchors):
+            self._run, self._anchors = stream.run, list(stream.anchors)
             self._heard_s = np.full(len(self._anchors), -math.inf)
             self._buffers.clear()
         self._now_s = stream.steady_s
