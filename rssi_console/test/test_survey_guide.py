@@ -25,6 +25,8 @@ from rssi_sim.installer import NAME, Installer
 from rssi_sim.rig import write_vehicle
 from rssi_sim.world import World
 
+pytestmark = pytest.mark.slow
+
 SURVEY_S = 30 * 60
 HEARD = np.full(9, -60, np.float32)
 
@@ -191,7 +193,6 @@ def test_a_package_s_tag_cannot_survey(tmp_path):
         SurveyStore(load_vehicle(write_truck(tmp_path, World(tags=1))))
 
 
-@pytest.mark.slow
 def test_training_leaves_a_readings_file_and_a_model_but_not_in_service(surveyed):
     surveyed.train()
     store = surveyed.guide.store
@@ -201,7 +202,6 @@ def test_training_leaves_a_readings_file_and_a_model_but_not_in_service(surveyed
     assert not store.vehicle.model_path.exists()
 
 
-@pytest.mark.slow
 def test_a_training_that_fails_says_why_and_loses_nothing(surveyed):
     (surveyed.guide.store.folder / 'survey.csv').mkdir()
     surveyed.train()

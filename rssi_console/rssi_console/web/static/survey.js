@@ -65,12 +65,12 @@ const coverage = ({ zones, share, busy }) => card({},
     button('Add', 'more', { zone: zone.name }, { disabled: busy })))));
 
 function stretchList({ stretches, zones, busy }) {
-  const zones = zones.map(({ zone }) => zone.name);
+  const names = zones.map(({ zone }) => zone.name);
   const rows = stretches.map(({ zone, heard, undone }, index) => {
     const stretch = index + 1;
     return html('li', { class: undone && 'undone' },
       html('span', {}, stretch),
-      html('select', { ...actionAttributes('relabel', { stretch }), disabled: busy, 'aria-label': `Zone of stretch ${stretch}` }, options(zones, zone)),
+      html('select', { ...actionAttributes('relabel', { stretch }), disabled: busy, 'aria-label': `Zone of stretch ${stretch}` }, options(names, zone)),
       html('small', {}, `${heard} spots`),
       button(undone ? 'Restore' : 'Undo', 'survey', { command: undone ? 'restore' : 'undo', stretch }, { disabled: busy }));
   });
