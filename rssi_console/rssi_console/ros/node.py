@@ -21,7 +21,7 @@ from rssi_common.ros.node import VehicleNode, notice
 from rssi_common.ros.to_messages import event_message
 from rssi_common.vehicle import Vehicle
 from rssi_console.ros.custody_api import CustodyApi
-from rssi_console.web import certificate
+from rssi_console.web import certificate, tls
 from rssi_console.web.app import ActionHandler, ConsoleApp, PageExtension
 from rssi_console.web.history import journalled_alarms
 from rssi_console.web.server import WebServer
@@ -57,7 +57,7 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._app = ConsoleApp(
             self.settings, self._view, self._survey, handlers, sessions, self._on_wrong_login
         )
-        self._certificate: certificate.Certificate | None = None
+        self._certificate: tls.Certificate | None = None
         self._certificate_file = BackgroundFile(self.vehicle.keys_path / certificate.FILE_NAME)
         self._server = WebServer(
             self._app.application(self.create_extension()),
@@ -120,7 +120,7 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._view.vehicle = vehicle
 
     def _on_timer(self) -> None:
-        self._server.submit(self._app.sessions.expire, time.monotonic())
+        self._server.submit(self._app.logins.sessions.expire, time.monotonic())
         wanted = _within(KEEP_SCANS_S, self._app.polled_s) or self._survey.training
         if wanted and not self._scans:
             self._scans = self.subscribe(topics.SCANS, self._on_scans)
@@ -136,7 +136,9 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         problems = {
             Cause.OUTPUT_FAILED: self._server.problem,
             Cause.AUTHENTICATION_FAILED: (
-                'too many wrong logins' if _within(Attempts.WINDOW_S, self._app.lockout_s) else ''
+                'too many wrong logins'
+                if _within(Attempts.WINDOW_S, self._app.logins.lockout_s)
+                else ''
             ),
         }
         notices = [notice(cause, why, subject='console') for cause, why in problems.items() if why]

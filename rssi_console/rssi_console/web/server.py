@@ -39,6 +39,7 @@ class WebServer:
     ) -> None:
         self.port = 0  # until it listens
         self.problem = ''
+        self.tried = threading.Event()  # set once there is a port or a problem
         self._application = application
         self._address = host, port
         self._tls = tls
@@ -74,6 +75,7 @@ class WebServer:
                     await self._listen(runner)
                 except (OSError, UserError) as error:
                     self.port, self.problem = 0, str(error)
+                    self.tried.set()
                     await asyncio.sleep(RETRY_S)
         finally:
             for task in self._handshakes:
@@ -86,6 +88,7 @@ class WebServer:
         with socket.create_server(self._address, family=family) as listener:
             listener.setblocking(False)
             self.port, self.problem = listener.getsockname()[1], ''
+            self.tried.set()
             while True:
                 await self._readable(listener)
                 with suppress(BlockingIOError, ConnectionError):

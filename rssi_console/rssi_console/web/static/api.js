@@ -1,4 +1,4 @@
-// Talk to the vehicle computer, and know the age of its last answer.
+// Talk to the computer that serves the page, and know the age of its last answer.
 
 const STALE_S = 3;
 const RETRY_MS = 500;
@@ -21,7 +21,7 @@ export async function post(path, fields = {}, timeoutS = 15) {
     });
     text = await response.text();
   } catch {
-    throw new RequestError(0, 'The vehicle computer does not answer.');
+    throw new RequestError(0, 'The computer does not answer.');
   }
   if (!response.ok) throw new RequestError(response.status, text);
   return JSON.parse(text);
