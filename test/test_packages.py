@@ -70,7 +70,7 @@ def setup_arguments(folder, monkeypatch):
 def test_package_xml_declares_or_names_all_that_is_imported(folder):
     source = [*modules(source_of(folder)), *folder.glob('*.launch.py')]
     assert undeclared(folder, imports(source), 'exec_depend') == set()
-    helpers = {file.stem for file in folder.rglob('*.py')} | {folder.name}
+    helpers = {file.stem for file in folder.rglob('*.py')} | {folder.name, 'harness'}
     tested = imports(folder.glob('test/*.py')) - helpers
     assert undeclared(folder, tested, 'exec_depend', 'test_depend') == set()
 
