@@ -13,7 +13,7 @@ Placed = tuple[Moment, Event]
 # These tell of the live computer and its files, which a replay does not have.
 _OTHER_KINDS = (
     *(Kind.STARTED, Kind.STOPPED, Kind.MONITORING, Kind.MODEL_LOADED, Kind.REFUSED),
-    Kind.EDIT_APPLIED,
+    *(Kind.EDIT_APPLIED, Kind.SIREN_TESTED),
 )
 _OTHER_CAUSES = (
     *(Cause.JOURNAL_DAMAGED, Cause.BAD_VEHICLE_FILE, Cause.EDIT_PENDING, Cause.FILE_DAMAGED),
