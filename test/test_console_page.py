@@ -18,8 +18,8 @@ from rssi_common.operators import Operators
 from rssi_common.ros import dds, topics
 from rssi_common.ros.client import Client
 from rssi_common.vehicle import editing
-from rssi_guard.demo import controls
 from rssi_guard.demo.truck import LiveTruck, write_truck
+from rssi_guard.ros import demo_controls
 from rssi_msgs import msg
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
@@ -66,7 +66,7 @@ def cab(tmp_path_factory):
     )
     with ExitStack() as stack:
         domain = stack.enter_context(dds.spare_domain())
-        system = stack.enter_context(Supervisor(path, domain=domain, modules=controls.MODULES))
+        system = stack.enter_context(Supervisor(path, domain=domain, modules=demo_controls.MODULES))
         Operators(system.vehicle.keys_path).add('driver', SECRET)
         truck = stack.enter_context(LiveTruck(world, system.vehicle))
         client = stack.enter_context(Client(domain=domain))
@@ -185,7 +185,9 @@ def test_an_operator_releases_disarms_and_arms(cab, page):
 
 
 def test_the_demo_s_controls_name_the_chosen_package_and_anchor(cab, page):
-    bagged, killed = (cab.client.listen(controls.PLAYS[play]) for play in ('bag', 'kill_anchor'))
+    bagged, killed = (
+        cab.client.listen(demo_controls.ACTIONS[play]) for play in ('bag', 'kill_anchor')
+    )
     page.locator('#packages button').last.click()
     press(page, 'Bag')
     log_in(page)

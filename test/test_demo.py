@@ -20,6 +20,8 @@ from rssi_outputs.ros.markers_node import MARKERS
 
 pytestmark = pytest.mark.slow
 
+pytestmark = pytest.mark.slow
+
 DEMO = [sys.executable, '-m', 'rssi_guard', 'demo']
 
 
@@ -43,9 +45,9 @@ def test_headless_it_ends_on_the_stolen_package_s_alarm_and_leaves_a_record(
 ):
     alarms = client.listen(topics.ALARM)
     with start(domain, '--headless', '--record', tmp_path) as demo:
-        said = demo.stdout.read()
+        output = demo.stdout.read()
     assert demo.returncode == 0
-    assert 'ALARM for the stolen package' in said.splitlines()[-1]
+    assert 'ALARM for the stolen package' in output.splitlines()[-1]
     assert any(state.sounding for state in alarms.messages)
     events = journal.read_journal(tmp_path / journal.FILE_NAME)
     assert {e.package for e in events if e.level.name == 'ALARM'} == {'Radiography source'}

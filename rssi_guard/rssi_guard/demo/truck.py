@@ -9,7 +9,7 @@ from typing import Any
 
 from rssi_common.readings import INTERIOR
 from rssi_common.vehicle import Vehicle
-from rssi_guard.demo.controls import ANCHOR_PLAYS, PACKAGE_PLAYS
+from rssi_guard.ros.demo_controls import ANCHOR_ACTIONS, PACKAGE_ACTIONS
 from rssi_sim import DEMO_MODEL
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import write_vehicle
@@ -52,14 +52,14 @@ class LiveTruck:
         with self._lock:
             yield self._world
 
-    def play(self, play: str, subject: str) -> str:
-        """Do one of `controls.PLAYS`, and return its narration; empty for an unknown subject."""
-        numbers = self._anchors if play in ANCHOR_PLAYS else self._packages
+    def play(self, action: str, subject: str) -> str:
+        """Do one of the demo's actions, and describe it. Return '' for an unknown subject."""
+        numbers = self._anchors if action in ANCHOR_ACTIONS else self._packages
         if subject not in numbers:
             return ''
         with self.paused() as world:
-            getattr(world, play)(numbers[subject])
-        return (PACKAGE_PLAYS | ANCHOR_PLAYS)[play].format(subject)
+            getattr(world, action)(numbers[subject])
+        return (PACKAGE_ACTIONS | ANCHOR_ACTIONS)[action].format(subject)
 
     def outside(self) -> set[str]:
         """Return the packages that really are outside the box."""

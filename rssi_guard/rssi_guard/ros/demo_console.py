@@ -11,7 +11,7 @@ from rssi_console.ros.node import ConsoleNode
 from rssi_console.web.app import PageExtension
 from rssi_console.web.forms import Form
 from rssi_console.web.sessions import LoginSession
-from rssi_guard.demo import controls
+from rssi_guard.ros import demo_controls
 
 SCRIPT = Path(__file__).parents[1] / 'demo' / 'static' / 'extension.js'
 
@@ -22,8 +22,8 @@ class DemoConsoleNode(ConsoleNode):
     def create_extension(self) -> PageExtension | None:
         if not self.settings.demo:
             return None
-        publishers = {name: self.advertise(topic) for name, topic in controls.PLAYS.items()}
-        watched = self.advertise(controls.WATCHED)
+        publishers = {name: self.advertise(topic) for name, topic in demo_controls.ACTIONS.items()}
+        watched = self.advertise(demo_controls.PAGE_OPEN)
         self.every(1.0, lambda: watched.publish(Bool(data=self.page_is_open)))
 
         async def handle(name: str, form: Form, _: LoginSession) -> dict[str, Any]:

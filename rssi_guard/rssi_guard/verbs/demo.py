@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rssi_guard.demo.show import run_demo
+    from rssi_guard.demo.main import run_demo
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return run_demo(args.headless, args.record)

@@ -1,58 +1,58 @@
-"""When the demo steals and ends, and how it judges itself."""
+"""When the demo steals and ends, and when it counts as failed."""
 
 import pytest
 
-from rssi_guard.demo.script import IDLE_S, Cue, Script
+from rssi_guard.demo.scenario import IDLE_TIMEOUT_S, DemoScenario, DemoStep
 
 
-def play(script, watching=lambda time_s: False, alarm_after_s=3):
+def play(scenario, watching=lambda time_s: False, alarm_after_s=3):
     """Return when the theft came and when the demo ended, if within 1,000 s."""
     stolen_s = None
     for time_s in range(1000):
         if watching(time_s):
-            script.watched(time_s)
+            scenario.page_seen(time_s)
         if stolen_s and time_s == stolen_s + alarm_after_s:
-            script.alarms['gauge'] = time_s
-        cue = script.cue(time_s)
-        if cue is Cue.END:
+            scenario.alarms['gauge'] = time_s
+        next_step = scenario.next_step(time_s)
+        if next_step is DemoStep.END:
             return stolen_s, time_s
-        if cue is Cue.STEAL:
+        if next_step is DemoStep.STEAL:
             stolen_s = time_s
     return stolen_s, None
 
 
-def script(**changes):
+def scenario(**changes):
     usual = {'quiet_s': 10, 'limit_s': 60, 'at_terminal': True, 'armed_s': 5}
-    return Script('gauge', **usual | changes)
+    return DemoScenario('gauge', **usual | changes)
 
 
 def test_left_alone_it_ends_on_the_alarm():
-    alone = script()
+    alone = scenario()
     assert play(alone) == (15, 19)
     assert not alone.failure
 
 
 def test_a_visitor_sees_the_theft_and_keeps_it_going():
-    assert play(script(), watching=lambda time_s: time_s >= 12) == (22, None)
-    assert play(script(), watching=lambda time_s: 12 <= time_s <= 500) == (22, 510)
+    assert play(scenario(), watching=lambda time_s: time_s >= 12) == (22, None)
+    assert play(scenario(), watching=lambda time_s: 12 <= time_s <= 500) == (22, 510)
 
 
 def test_without_a_terminal_a_forgotten_page_does_not_keep_it_going():
-    assert play(script(at_terminal=False), watching=lambda time_s: True) == (15, IDLE_S)
+    assert play(scenario(at_terminal=False), watching=lambda time_s: True) == (15, IDLE_TIMEOUT_S)
 
 
 def test_a_visitor_who_acts_is_the_only_thief():
-    assert play(script(acted_s=0), watching=lambda time_s: time_s <= 100) == (None, 110)
+    assert play(scenario(acted_s=0), watching=lambda time_s: time_s <= 100) == (None, 110)
 
 
 def test_a_missed_theft_fails_at_the_limit():
-    missed = script()
+    missed = scenario()
     assert play(missed, alarm_after_s=999) == (15, 60)
     assert missed.failure == 'no alarm for gauge'
 
 
 def test_it_fails_if_nothing_is_armed():
-    unarmed = script(armed_s=float('inf'))
+    unarmed = scenario(armed_s=float('inf'))
     assert play(unarmed) == (None, 60)
     assert 'not armed' in unarmed.failure
 
@@ -62,4 +62,4 @@ def test_it_fails_if_nothing_is_armed():
     [({'gauge': 9}, 'gauge'), ({'gauge': 12, 'drum': 12}, 'drum'), ({'': 11}, 'the vehicle')],
 )
 def test_any_other_alarm_fails_it(alarms, named):
-    assert script(stolen_s=10, alarms=alarms).failure == f'false alarm for {named}'
+    assert scenario(stolen_s=10, alarms=alarms).failure == f'false alarm for {named}'

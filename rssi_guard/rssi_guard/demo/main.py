@@ -1,4 +1,4 @@
-"""Run the demo: start the nodes and the truck, follow the script and narrate."""
+"""The demo's set-up: a temporary vehicle, its nodes and the simulated truck."""
 
 import os
 import secrets
@@ -14,13 +14,12 @@ from rssi_common.errors import UserError
 from rssi_common.operators import Operators
 from rssi_common.ros import dds
 from rssi_common.ros.client import Client
-from rssi_common.ros.dds import is_running
 from rssi_common.vehicle import Vehicle
 from rssi_console.web.settings import ConsoleSettings
-from rssi_guard.demo import controls
-from rssi_guard.demo.narrator import Narrator
-from rssi_guard.demo.script import Script
+from rssi_guard.demo.runner import DemoRunner
+from rssi_guard.demo.scenario import DemoScenario
 from rssi_guard.demo.truck import LiveTruck, write_truck
+from rssi_guard.ros import demo_controls
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
 
@@ -36,32 +35,34 @@ SEED = 1
 
 
 def run_demo(headless: bool, record: Path | None) -> int:
-    """Return the exit code."""
+    """Run the demo, and return the exit code."""
     started_s = time.monotonic()
     if headless:
-        script = Script(TARGET, quiet_s=4, limit_s=36, at_terminal=False)
+        scenario = DemoScenario(TARGET, quiet_s=4, limit_s=36, at_terminal=False)
     else:
         at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-        script = Script(TARGET, 30 if at_terminal else 10, 120, at_terminal)
+        scenario = DemoScenario(TARGET, 30 if at_terminal else 10, 120, at_terminal)
     world = World('A', len(PACKAGES), seed=SEED)
     with ExitStack() as stack:
         domain = _domain(stack)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix='rssi-guard-demo-')))
         path = _write_vehicle(folder, world, headless, record)
-        system = Supervisor(path, domain=domain, modules=controls.MODULES, log_level='error')
+        supervisor = Supervisor(
+            path, domain=domain, modules=demo_controls.MODULES, log_level='error'
+        )
         print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
-        truck = stack.enter_context(LiveTruck(world, system.vehicle))
+        truck = stack.enter_context(LiveTruck(world, supervisor.vehicle))
         client = stack.enter_context(Client(domain=domain))
-        stack.enter_context(system)  # last, so that it stops before the tags fall silent
+        stack.enter_context(supervisor)  # last, so that it stops before the tags fall silent
         if not headless:
-            _invite(client, system.vehicle, script.quiet_s)
-        Narrator(script, truck, started_s).follow(client)
+            _print_login(client, supervisor.vehicle, scenario.quiet_s)
+        DemoRunner(scenario, truck, started_s).run(client)
     if record:
         print(f'The record is in {record}; `rssi-guard report` and `replay` take that folder.')
-    if script.taken_over:
+    if scenario.interactive:
         return 0
-    if script.failure:
-        print(f'rssi-guard: the demo failed: {script.failure}', file=sys.stderr)
+    if scenario.failure:
+        print(f'rssi-guard: the demo failed: {scenario.failure}', file=sys.stderr)
         return 1
     print(f'ALARM for the stolen package, {TARGET}, and for no other.')
     return 0
@@ -71,7 +72,7 @@ def _domain(stack: ExitStack) -> int:
     if not os.environ.get('ROS_DOMAIN_ID'):
         return stack.enter_context(dds.spare_domain())
     domain = dds.live_domain()
-    if is_running('detector', domain):
+    if dds.is_running('detector', domain):
         raise UserError(f'ROS domain {domain} has a vehicle already: unset ROS_DOMAIN_ID')
     return domain
 
@@ -94,11 +95,11 @@ def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | No
     )
 
 
-def _invite(client: Client, vehicle: Vehicle, quiet_s: float) -> None:
+def _print_login(client: Client, vehicle: Vehicle, quiet_s: float) -> None:
     secret, console = secrets.token_hex(5), vehicle.settings(ConsoleSettings)
     Operators(vehicle.keys_path).add(OPERATOR, secret)
     try:
-        client.listen(controls.WATCHED, keep=1).wait_for()
+        client.listen(demo_controls.PAGE_OPEN, keep=1).wait_for()
     except TimeoutError:
         raise UserError('the console did not start') from None
     print(
