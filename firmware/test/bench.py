@@ -106,9 +106,15 @@ class Bench(BoardSet):
         self.server = None
 
     def set_tag(self, name, **settings):
-        """Change a tag in the vehicle file, under the running driver."""
+        self._edit('tags', name, settings)
+
+    def set_anchor(self, name, **settings):
+        self._edit('anchors', name, settings)
+
+    def _edit(self, section, name, settings):
+        """Change the vehicle file, under the running driver."""
         with editing(self.path) as document:
-            document['tags'][name].update(settings)
+            document[section][name].update(settings)
         self.vehicle = load_vehicle(self.path)
         self.aggregator.set_registry(make_registry(self.vehicle, self.keys))
 
@@ -136,6 +142,15 @@ class Bench(BoardSet):
         while not any(is_live(scan) for scan in self.advance()):
             assert self.now - start < limit_s
         return self.now - start
+
+    def outage(self, seconds):
+        """Switch the access point off for so long."""
+        for board in self.boards:
+            board.environment.association += 1
+            board.environment.in_reach = False
+        self.run(seconds)
+        for board in self.boards:
+            board.environment.in_reach = True
 
     def causes(self):
         return {(problem.cause.value, problem.subject) for problem in self.problems}

@@ -14,7 +14,7 @@ import pytest
 from rssi_firmware import SOURCE
 
 HERE = Path(__file__).parent
-HEAP = 'heapsize=96k'
+HEAP = 'heapsize=108k'  # the fakes use about 20 kB of it
 RESET_CODE = 3
 
 
@@ -39,15 +39,22 @@ class Environment:
 
     channel: int = 6
     in_reach: bool = True
-    join_ms: int = 300
+    join_ms: int = 3000  # with DHCP, from when the access point is in reach
+    disconnect_ms: int = 100
     association: int = 0  # a change cuts the board off until it joins again
-    notices_loss: bool = True
+    notice_loss_ms: int | None = 6000  # None for never
+    radio_refuses: bool = False
+    lost_syns: int = 0  # in all: one more loses the next
+    lost_segments: int = 0
+    firewall: bool = False  # it drops every SYN
+    send_stuck: int = 0  # a change blocks ESP-NOW's sending until it is restarted
     wedged: int = 0  # a change stops ESP-NOW's reception until it is restarted
     scan_fails: bool = False
     access_points: list = field(default_factory=list)  # (hex SSID, dBm)
     seal_open: bool = False
     ctrl_c: bool = False
     battery_mv: int = 3900
+    wifi_free_bytes: int = 45_000
 
 
 class BoardProcess:

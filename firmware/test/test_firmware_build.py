@@ -42,5 +42,5 @@ def test_a_million_beacons_leave_free_memory_flat(tmp_path):
     beacons, sessions, free = ([int(cell) for cell in column] for column in zip(*rows, strict=True))
     assert beacons[-1] >= 1_000_000
     assert sessions[-1] > 10
-    assert max(free) - min(free) < 256
+    assert min(free[-4:]) > min(free[:4]) - 256  # it is lower while a session is open
     assert min(free) > 16_000

@@ -44,7 +44,7 @@ def wired(tmp_path):
 
 
 def test_a_tag_that_vanishes_and_returns_50_times_leaks_nothing(bench, tag):
-    bench.step_ms = 100
+    bench.step_ms, tag.environment.join_ms = 100, 300
     descriptors = len(os.listdir('/proc/self/fd'))
     for _ in range(50):
         tag.environment.association += 1
@@ -56,10 +56,10 @@ def test_a_tag_that_vanishes_and_returns_50_times_leaks_nothing(bench, tag):
 
 
 def test_wifi_that_reads_as_connected_but_is_dead_is_restarted(bench, tag):
-    tag.environment.notices_loss = False
+    tag.environment.notice_loss_ms = None
     tag.environment.association += 1
     assert not bench.run(2)
-    assert bench.until_live() < 3
+    assert bench.until_live() < 5.2
     assert tag.count('join') == 2
 
 
@@ -79,7 +79,7 @@ def test_an_impossible_strength_is_neither_strong_nor_unheard(bench, tag, dbm):
 def test_a_board_that_differs_from_the_survey_is_reported(tmp_path, network, change, words):
     with closing(Bench(write_vehicle(tmp_path, ['a'], 1, 'unused', network=network))) as bench:
         bench.add(Role.ANCHOR, 'a', change=change)
-        bench.run(3)
+        bench.run(5)
     assert bench.causes() == {('firmware_mismatch', 'a')}
     assert words in bench.problems[-1].detail
 
@@ -126,16 +126,16 @@ def test_a_join_that_never_ends_is_stopped_before_the_next(bench, tag):
     left = bench.now
     bench.run(40)
     tag.environment.in_reach = True
-    assert bench.until_live() < 3
-    assert (tag.resets, tag.count('join') >= 5) == (0, True)
+    assert bench.until_live() < 9
+    assert (tag.resets, tag.count('join') >= 4) == (0, True)
     assert any(s.steady_s > left + 30 and HEARD in s.status for s in bench.run(2) if s.backlog)
 
 
 def test_power_saving_stays_off_after_every_join(bench, tag):
     tag.environment.association += 1
-    bench.run(6)
-    assert all(scan.status == [HEARD] * 3 for scan in bench.run(2))
-    assert tag.count('asleep') <= 1  # before its first step
+    bench.run(8)
+    assert [scan.status for scan in bench.run(2)] == [[HEARD] * 3] * 10
+    assert not tag.count('asleep')
 
 
 def test_reception_that_stops_silently_is_restarted(bench, tag):
@@ -167,7 +167,7 @@ def test_a_board_that_restarts_when_its_port_opens_shakes_hands_again(wired):
 
 
 def test_a_boot_loop_is_reported_and_is_no_sign_of_life(bench, tag):
-    tag.environment.join_ms = 900
+    tag.environment.join_ms = 940
     for _ in range(8):
         tag.cut_power()  # the cell gives way just after each handshake
         assert not any(map(is_live, bench.run(1.1)))

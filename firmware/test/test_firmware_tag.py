@@ -30,19 +30,22 @@ def test_it_reports_five_rounds_a_second_with_its_battery(bench, tag):
     assert not bench.problems
 
 
-def test_twenty_anchors_fit_its_memory(tmp_path):
+@pytest.mark.parametrize('mode', ['beacon', 'duty'])
+def test_twenty_anchors_fit_its_memory(tmp_path, mode):
     anchors = [f'ap{number}' for number in range(20)]
-    with closing(Bench(write_vehicle(tmp_path, anchors, 1, 'unused'))) as bench:
+    with closing(
+        Bench(write_vehicle(tmp_path, anchors, {'tag1': {'mode': mode}}, 'unused'))
+    ) as bench:
         tag = bench.add(Role.TAG, 'tag1')
-        assert bench.run(10)[-1].rssi_dbm == list(range(-40, -60, -1))
+        assert bench.run(20)[-1].rssi_dbm == list(range(-40, -60, -1))
     assert (tag.resets, bench.problems) == (0, [])
 
 
 @pytest.mark.parametrize('wrap', [2**30, 2**32])
 def test_the_wrap_of_the_ticks_changes_nothing(bench, wrap):
-    tag = bench.add(Role.TAG, 'tag1', first_tick=wrap - 3000)
-    bench.add(Role.ANCHOR, 'a', first_tick=wrap - 4000)
-    bench.run(1.5)
+    tag = bench.add(Role.TAG, 'tag1', first_tick=wrap - 6000)
+    bench.add(Role.ANCHOR, 'a', first_tick=wrap - 7000)
+    bench.run(4.5)
     scans = bench.run(6)
     assert gaps(scans) == [0.2] * 29
     assert all(scan.rssi_dbm == [-40, -41, -42] for scan in scans)
@@ -93,7 +96,7 @@ def test_a_backlog_that_is_cut_off_is_sent_again(bench, tag):
     bench.start_driver()
     bench.run(1.5)
     tag.environment.association += 1
-    bench.run(10)
+    bench.run(13)
     kept = [scan for scan in bench.scans if scan.backlog]
     assert len(kept) >= 60
     assert min(gaps(kept[:60])) > 0
@@ -180,7 +183,7 @@ def test_other_vehicles_beacons_and_odd_frames_are_ignored(bench, tag):
     beacon = bench.beacon('a', bench.now)
     for frame in (b'R\x01' + bytes(20), beacon[:2] + b'else' + beacon[6:], b'x', bytes(251)):
         bench.extra_frames = [('x', frame, -20)]
-        bench.run(0.4)
+        bench.run(0.6)
     assert {tuple(s.rssi_dbm) for s in bench.scans if is_live(s)} == {(-40, -41, -42)}
     assert is_live(bench.scans[-1])
     assert (bench.problems, tag.resets) == ([], 0)

@@ -35,6 +35,10 @@ class BoardState:
     problems: Counter[Cause] = field(default_factory=Counter)
     newest_problem: tuple[float, str] = (math.nan, '')
 
+    # For the self-test
+    requests: list[wire.Request] = field(default_factory=list)  # not yet sent
+    free_bytes: tuple[int, int] | None = None  # as in wire.MEMORY_BODY
+
     # Of a tag
     received_ms: int = 0  # the uptime of its newest round
     backlog_ms: int = 0  # and of its newest round from the backlog

@@ -90,6 +90,8 @@ class Connection:
         session = self._session
         if session and self.board and now - session.challenged_s >= CHALLENGE_S:
             self._send_challenge(session, now)
+        while session and (board := self.board) and board.requests:
+            self._outgoing += session.down.sign(wire.TEST, bytes([board.requests.pop(0)]))
         outgoing, self._outgoing = self._outgoing, b''
         return outgoing
 
@@ -128,10 +130,12 @@ class Connection:
         frame, session = wire.decode(text), self._session
         if frame.kind == wire.HELLO:
             self._on_hello(frame, now)
-        elif frame.kind not in (wire.PROOF, wire.ROUND, wire.SUMMARY):
+        elif frame.kind not in (wire.PROOF, wire.ROUND, wire.SUMMARY, wire.MEMORY):
             raise ProtocolError('a frame of an unknown kind')
         elif session and session.boot is None and frame.kind == wire.PROOF:
             self._on_proof(session, session.up.verify(frame), now)
+        elif session and self.board and frame.kind == wire.MEMORY:
+            session.board.free_bytes, _ = wire.split(wire.MEMORY_BODY, session.up.verify(frame))
         elif session and self.board and frame.kind != wire.PROOF:
             self._on_report(session, frame.kind, session.up.verify(frame), now)
         elif self._wired or (session and session.boot is not None and not self.board):

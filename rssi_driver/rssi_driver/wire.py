@@ -18,9 +18,9 @@ NOT_HEARD = -128
 START = b'$'
 
 # Kinds of frame, from the board...
-HELLO, PROOF, ROUND, SUMMARY = b'H', b'P', b'R', b'S'
+HELLO, PROOF, ROUND, SUMMARY, MEMORY = b'H', b'P', b'R', b'S', b'M'
 # ...and from the driver.
-NONCE, SETUP, CHALLENGE = b'N', b'A', b'C'
+NONCE, SETUP, CHALLENGE, TEST = b'N', b'A', b'C', b'T'
 
 HELLO_HEAD = Struct(f'>BB{NONCE_BYTES}s')  # version, role, nonce; then the name
 PROOF_HEAD = Struct('>IQIBB')  # boot, uptime ms, backlog dropped, channel, power; then firmware
@@ -29,6 +29,7 @@ CHALLENGE_BODY = Struct('>4sQI')  # challenge, uptime ms of the newest round rec
 REPORT_HEAD = Struct('>4sQHB')  # challenge, uptime ms, battery mV, flags; then readings
 BEACON_READING = Struct('>Bb16s')  # slot, dBm, token
 TOKEN = Struct('>II8s')  # boot, uptime in ticks, MAC
+MEMORY_BODY = Struct('>II')  # free bytes: of MicroPython now, and the fewest ever of ESP-IDF
 TICK_S = 0.01
 _COUNTER = Struct('>I')
 
@@ -38,6 +39,13 @@ class Role(IntEnum):
 
     TAG = 1
     ANCHOR = 2
+
+
+class Request(IntEnum):
+    """What the self-test asks of a board."""
+
+    MEMORY = 0
+    REJOIN = 1
 
 
 class Flag(IntFlag):

@@ -102,7 +102,9 @@ BODIES = st.binary(max_size=60) | st.builds(
 )
 
 
-@given(st.lists(st.tuples(st.sampled_from([b'R', b'S', b'P', b'H', b'C']), BODIES), max_size=8))
+@given(
+    st.lists(st.tuples(st.sampled_from([b'R', b'S', b'P', b'H', b'C', b'M']), BODIES), max_size=8)
+)
 def test_a_board_with_a_key_can_send_anything_without_harm_or_a_sign_of_life(frames):
     rig = Rig()
     connection, end, _ = rig.handshake()
@@ -115,7 +117,7 @@ def test_a_board_with_a_key_can_send_anything_without_harm_or_a_sign_of_life(fra
         assert len(each.status) == len(each.rssi_dbm) == 2
 
 
-@given(st.sampled_from([b'H', b'P', b'R', b'S', b'N']), st.binary(max_size=60), st.booleans())
+@given(st.sampled_from([b'H', b'P', b'R', b'S', b'N', b'M']), st.binary(max_size=60), st.booleans())
 def test_an_unauthenticated_frame_is_only_counted(kind, body, wired):
     rig = Rig()
     connection = rig.connect(wired=wired)

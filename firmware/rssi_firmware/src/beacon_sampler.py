@@ -37,17 +37,25 @@ class BeaconSampler:
         self._slots.pop(bytes(4), None)  # an anchor that has no key yet
         self._anchors = len(ids) // 4
         self._period_ms = DUTY_PERIOD_MS if duty else ROUND_MS
+        # Duty mode allocates the queue each second, and a small one always finds room.
+        self._queue_bytes = 1024 if duty else 4096
         self._frame: list[Any] = [None, bytearray(espnow.MAX_DATA_LEN), 0, 0]
         self._radio = espnow.ESPNow()
         self._ends: int | None = None
-        self._start_radio(uptime.now())
+        self._receiving = False
 
     def is_due(self, now: int, link: DriverLink) -> bool:
         """Return whether to `begin` a round now."""
         if self._ends is None or now >= self._ends + self._period_ms - ROUND_MS:
             return True
+        # Espressif says that ESP-NOW keeps the receiver on; MicroPython says that `pm` decides.
+        self._stop_radio()
         self._wifi.set_awake(False)
         return False
+
+    def restart(self) -> None:
+        """Make a new round due at once."""
+        self._ends = None
 
     def begin(self, now: int) -> None:
         # Keep the period, unless we are late by a whole round.
@@ -58,15 +66,20 @@ class BeaconSampler:
         self._counts = bytearray(self._anchors)
         self._measured = True
         self._wifi.set_awake(True)
+        if not self._receiving:
+            self._radio.config(rxbuf=self._queue_bytes)
+            self._radio.active(True)
+            self._receiving, self._frame_ms = True, now
 
     def measure(self, now: int) -> bool:
         """Go on with the round, and return whether it has ended."""
         assert self._ends is not None
-        self._measured = self._measured and not self._wifi.joining
+        self._measured = self._measured and self._wifi.is_listening
         try:
             self._drain(now)
-        except ValueError:  # an oversized frame has emptied the queue
+        except ValueError:  # an oversized frame has damaged the queue
             self._measured = False
+            self._stop_radio()
         if now < self._ends:
             return False
         self._check_radio(now)
@@ -74,12 +87,12 @@ class BeaconSampler:
         return True
 
     def close(self) -> None:
-        self._radio.active(False)
+        self._stop_radio()
         self._wifi.set_awake(True)
 
     def _drain(self, now: int) -> None:
         frame = self._frame
-        for _ in range(_FRAMES_PER_STEP):
+        for _ in range(_FRAMES_PER_STEP if self._receiving else 0):
             size = self._radio.recvinto(frame, 0)
             if not size:
                 break
@@ -98,10 +111,9 @@ class BeaconSampler:
         if len(self._radio.peers_table) > MAX_SENDERS:  # nothing else frees that table
             machine.reset()
         if now - self._frame_ms > RECEIVE_TIMEOUT_MS:  # reception can stop without an error
-            self._radio.active(False)
-            self._start_radio(now)
+            self._stop_radio()
 
-    def _start_radio(self, now: int) -> None:
-        self._radio.config(rxbuf=4096)
-        self._radio.active(True)
-        self._frame_ms = now
+    def _stop_radio(self) -> None:
+        if self._receiving:
+            self._radio.active(False)
+            self._receiving = False

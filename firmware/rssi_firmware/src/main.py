@@ -2,6 +2,7 @@
 
 import gc
 import json
+import select
 import sys
 import time
 
@@ -13,7 +14,10 @@ if False:  # for mypy
     from tag import TagFirmware
 
 SETTINGS_VERSION = 1
-STEP_MS = 10
+# `sleep_ms` is a busy loop for its last 10 ms. A poll really sleeps, until the scheduler's next
+# tick after this time. Ticks are 10 ms apart.
+IDLE_MS = 5
+ANNOUNCE_MS = 2000
 WATCHDOG_MS = 8000  # outlasts a Wi-Fi scan
 CONSOLE_MS = 120_000
 
@@ -38,10 +42,15 @@ def run() -> None:
     try:
         watchdog = machine.WDT(timeout=WATCHDOG_MS)
         board = start()
+        idle, announced = select.poll(), False
         while True:
             board.step()
             watchdog.feed()
-            time.sleep_ms(STEP_MS)  # type: ignore[attr-defined]
+            if not announced and board.uptime.now() >= ANNOUNCE_MS:
+                announced = True
+                if not board.reports_on_console:
+                    print('rssi-guard: running')  # `rssi-guard provision` waits for this
+            idle.poll(IDLE_MS)
     except Exception as error:  # left alone, the board would wait at its prompt
         sys.print_exception(error)  # type: ignore[attr-defined]
         time.sleep_ms(1000)  # type: ignore[attr-defined]

@@ -10,6 +10,7 @@ if False:  # for mypy
     from wifi import Wifi
 
 PERIOD_MS = 2500
+_JOIN_SOON_MS = 500
 
 
 class ScanSampler:
@@ -25,15 +26,20 @@ class ScanSampler:
         self._due = 0
 
     def is_due(self, now: int, link: DriverLink) -> bool:
-        return now >= self._due and not link.in_handshake
+        """Return whether to `begin` a round now. A scan must not delay a new session."""
+        connecting = link.in_handshake or self._wifi.joins_within(_JOIN_SOON_MS, now)
+        return now >= self._due and not connecting
+
+    def restart(self) -> None:
+        self._due = 0
 
     def begin(self, now: int) -> None:
         self._due = now + PERIOD_MS
 
     def measure(self, now: int) -> bool:
         try:
-            found = [] if self._wifi.joining else self._wifi.station.scan()
-        except OSError:
+            found = self._wifi.station.scan()
+        except (OSError, RuntimeError):
             found = []
         # A scan that fails to start also finds nothing.
         self.readings = self._readings(found) if found else None

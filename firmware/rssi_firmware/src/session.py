@@ -1,7 +1,9 @@
 """A board's end of one session: lines in, lines out. It does no I/O."""
 
+import gc
 import struct
 
+import esp32
 import wire
 
 if False:  # for mypy
@@ -15,6 +17,7 @@ class BoardSession:
         self.challenge = b''
         self.confirmed_ms = 0  # the driver has every round up to this uptime
         self.seal_number = 0
+        self.must_rejoin = False
         self.mode = wire.BEACON_MODE
         self.ids = b''  # four bytes for each anchor
         self._anchors: int | None = None
@@ -37,6 +40,10 @@ class BoardSession:
             if self._identity.role == wire.TAG and len(self.ids) // 4 != self._anchors:
                 raise ValueError  # a line of the set-up was lost, so let the session time out
             self.challenge, self.confirmed_ms, self.seal_number = struct.unpack('>4sQI', body)
+        elif kind == b'T' and self._up:
+            self.must_rejoin = body[0] == wire.TEST_REJOIN
+            if body[0] == wire.TEST_MEMORY:
+                return self._up.sign(b'M', _free_memory())
         return b''
 
     def report(self, kind: bytes, challenge: bytes, record: bytes) -> bytes:
@@ -51,6 +58,13 @@ class BoardSession:
         self._down = down
         self._up = wire.MacChannel(wire.HmacKey(key.mac(b'up', nonce, self._hello_body)))
         return self._up.sign(b'P', self._identity.proof(now))
+
+
+def _free_memory() -> bytes:
+    """Return the free bytes of MicroPython's heap now, and the fewest ever of ESP-IDF's."""
+    gc.collect()
+    least = sum(region[3] for region in esp32.idf_heap_info(esp32.HEAP_DATA))
+    return struct.pack('>II', gc.mem_free(), least)  # type: ignore[attr-defined]
 
 
 def record(now: int, battery_mv: int, flags: int, readings: bytes) -> bytes:

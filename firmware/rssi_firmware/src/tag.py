@@ -20,19 +20,23 @@ if False:  # for mypy
 BACKLOG_EVERY_MS = 1000
 RESEND_EVERY_MS = 40
 
+# The first search lasts until after the silence alarm, so that no join that could prevent the alarm
+# is cut off. After that, the tag listens for 2 s between searches, for the backlog.
+_JOIN_SCHEDULE = (200, 14_000), (2000, 8000)
+
 
 class TagFirmware:
     """The program of a tag."""
 
     def __init__(self, settings: Settings) -> None:
-        self._uptime = Uptime()
+        self.uptime = Uptime()
         self._backlog = Backlog()
         self._identity = BoardIdentity(wire.TAG, settings)
         self._battery = BatteryGauge(settings['battery'])
         self._seal = SealLoop()
-        # Out of reach, it listens for 2 s between attempts to join, for the backlog.
-        self._wifi = Wifi(settings, retries=-1, backoff_ms=(0, 2000))
-        transport = SerialTransport() if settings['wired'] else TcpTransport(self._wifi, settings)
+        self._wifi = Wifi(settings, retries=-1, schedule=_JOIN_SCHEDULE)
+        self._wired = settings['wired']
+        transport = SerialTransport() if self._wired else TcpTransport(self._wifi, settings)
         self._link = DriverLink(self._identity, transport)
         self._session: BoardSession | None = None
         self._setup: tuple[int, bytes] | None = None
@@ -42,9 +46,14 @@ class TagFirmware:
         self._backlog_second: int | None = None
         self._resend_due: int | None = None  # not before the session's first live round
 
+    @property
+    def reports_on_console(self) -> bool:
+        return self._wired and self._link.session is not None
+
     def step(self) -> None:
         """Do what is due. Only a Wi-Fi scan makes it wait."""
-        now = self._uptime.now()
+        now = self.uptime.now()
+        self._wifi.poll(now)
         self._link.poll(now)
         self._update_session()
         self._seal.poll()
@@ -65,9 +74,11 @@ class TagFirmware:
             self._backlog.confirm(session.confirmed_ms)
 
     def _set_up(self, mode: int, ids: bytes) -> None:
-        if (mode, ids) == self._setup:
+        self._measuring = False  # a round without a challenge cannot be sent, so begin a new one
+        if self._sampler and (mode, ids) == self._setup:
+            self._sampler.restart()
             return
-        self._setup, self._measuring = (mode, ids), False
+        self._setup = mode, ids
         self._backlog.clear(len(ids) // 4)
         self._means = MeanRssi(len(ids) // 4)
         if self._sampler:
@@ -76,7 +87,7 @@ class TagFirmware:
             self._sampler = ScanSampler(self._wifi, self._means, ids)
         else:
             duty = mode == wire.DUTY_MODE
-            self._sampler = BeaconSampler(self._wifi, self._means, ids, self._uptime, duty)
+            self._sampler = BeaconSampler(self._wifi, self._means, ids, self.uptime, duty)
 
     def _measure(self, sampler: BeaconSampler | ScanSampler, now: int) -> None:
         if not self._measuring:
@@ -91,7 +102,7 @@ class TagFirmware:
 
     def _report(self, kind: bytes, readings: bytes | None) -> None:
         self._seal.poll()
-        now, battery_mv = self._uptime.now(), self._battery.millivolts()
+        now, battery_mv = self.uptime.now(), self._battery.millivolts()
         flags = (readings is not None) * wire.MEASURED | self._seal.broken * wire.SEAL_BROKEN
         if self._challenge:
             live = record(now, battery_mv, flags, readings or b'')
@@ -104,7 +115,7 @@ class TagFirmware:
                 self._identity.dropped = self._backlog.dropped
 
     def _resend(self, now: int) -> None:
-        stored = self._backlog.next_to_send(self._uptime.now())
+        stored = self._backlog.next_to_send(self.uptime.now())
         if stored and self._link.session:
             self._resend_due = now + RESEND_EVERY_MS
             self._link.send(b'S', self._link.session.challenge, stored, now)

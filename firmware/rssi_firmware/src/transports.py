@@ -11,7 +11,10 @@ if False:  # for mypy
     from settings import Settings
     from wifi import Wifi
 
-CONNECT_MS = 700
+# A computer without a driver refuses at once. So silence means that Wi-Fi is dead, which the radio
+# takes 6 s to notice, and sometimes never does. But one packet can be lost, and straight after a
+# join the cause is more likely a firewall, or a computer that is still starting.
+_SILENT_CONNECTS, _SILENT_CONNECTS_AFTER_JOIN = 2, 20
 _IPPROTO_TCP, _TCP_NODELAY = 6, 1
 _READ_BYTES = 256
 
@@ -23,14 +26,16 @@ class TcpTransport:
         self._wifi = wifi
         self._address = socket.getaddrinfo(settings['address'], settings['port'])[0][-1]
         self._socket: Any = None  # unlike CPython's, it has `read` and `write`
-        self._opened = 0
         self._connected = False
+        self._join = self._connects_left = 0
 
-    def is_usable(self, now: int) -> bool:
-        return self._wifi.is_joined(now)
+    def is_usable(self) -> bool:
+        return self._wifi.joined
 
     def open(self, now: int) -> None:
-        self._opened, self._connected = now, False
+        if self._join != self._wifi.joins:
+            self._join, self._connects_left = self._wifi.joins, _SILENT_CONNECTS_AFTER_JOIN
+        self._connected = False
         self._socket = socket.socket()
         self._socket.setblocking(False)
         self._socket.setsockopt(_IPPROTO_TCP, _TCP_NODELAY, 1)
@@ -42,16 +47,25 @@ class TcpTransport:
             if error.errno != errno.EINPROGRESS:
                 raise
 
-    def write(self, data: bytes, now: int) -> int:
+    def on_timeout(self, now: int) -> None:
+        """Leave the Wi-Fi if too many connections in a row have had no answer."""
+        if not self._connected:
+            self._connects_left -= 1
+            if self._connects_left <= 0:
+                self._wifi.leave(now)
+
+    def rejoin(self, now: int) -> None:
+        self._wifi.leave(now)
+
+    def write(self, data: bytes) -> int:
         """Return how many of the bytes were taken."""
-        taken = self._socket.write(data) or 0
+        try:
+            taken = self._socket.write(data) or 0
+        except OSError:  # a refusal is an answer too
+            self._connects_left = _SILENT_CONNECTS
+            raise
         if taken:
-            self._connected = True
-        elif not self._connected and now - self._opened > CONNECT_MS:
-            # A computer without a driver refuses at once. Silence means that Wi-Fi is dead, which
-            # the radio takes 6 s to notice, and sometimes never does.
-            self._wifi.leave(now)
-            raise OSError(errno.ETIMEDOUT)
+            self._connected, self._connects_left = True, _SILENT_CONNECTS
         return taken
 
     def read(self) -> bytes:
@@ -73,13 +87,19 @@ class SerialTransport:
         self._poll = select.poll()
         self._poll.register(sys.stdin, select.POLLIN)
 
-    def is_usable(self, now: int) -> bool:
+    def is_usable(self) -> bool:
         return True
 
     def open(self, now: int) -> None:
         pass
 
-    def write(self, data: bytes, now: int) -> int:
+    def on_timeout(self, now: int) -> None:
+        pass
+
+    def rejoin(self, now: int) -> None:
+        pass
+
+    def write(self, data: bytes) -> int:
         return sys.stdout.buffer.write(data)
 
     def read(self) -> bytes:

@@ -2,5 +2,5 @@
 
 import sys
 
-RELEASE = 1  # raise it with any change to how a board transmits or measures
+RELEASE = 1  # raise it only with a change that can shift a reading: users must then survey again
 FIRMWARE = '{}-micropython-{}.{}.{}'.format(RELEASE, *sys.implementation.version[:3])

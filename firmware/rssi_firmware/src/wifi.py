@@ -5,70 +5,99 @@ import network
 if False:  # for mypy
     from settings import Settings
 
-JOIN_MS = 8000
+MAX_REFUSAL_MS = 30_000
+
+# The radio refuses calls while it is busy, also just after `disconnect`. MicroPython raises
+# OSError for the codes that it knows, and RuntimeError for the others.
+_RADIO_ERRORS = OSError, RuntimeError
 
 
 class Wifi:
-    """The station. `backoff_ms` are the pauses before a join: first, then after each failure."""
+    """The station. `poll` repeats each call that the radio refuses.
 
-    def __init__(self, settings: Settings, retries: int, backoff_ms: tuple[int, ...]) -> None:
-        self.joining = False
+    `schedule` has two pairs of (pause, time allowed) in ms: for the first attempt to join after a
+    loss, and for each later attempt. `retries` is -1 to search for all of that time, or 0 for once.
+    """
+
+    def __init__(
+        self, settings: Settings, retries: int, schedule: tuple[tuple[int, int], ...]
+    ) -> None:
+        self.joining = self.joined = False
+        self.joins = 0
         self.station = network.WLAN(network.WLAN.IF_STA)
         self._settings = settings
         self._retries = retries
-        self._backoff_ms = backoff_ms
-        self._failures = 0
-        self._joined = False
-        self._due = 0
+        self._schedule = schedule
+        self._failed = False
+        self._due = 0  # when to start the next attempt, or to end this one
         self._awake = True
+        self._on_channel = self._power_set = False
         self.station.active(True)
-        self._stop_joining()
+        self._configure()
 
-    def is_joined(self, now: int) -> bool:
-        """Return whether we are on the vehicle's network, and work towards it if not."""
+    @property
+    def is_listening(self) -> bool:
+        """Whether the radio is on the anchors' channel, with the power mode that was asked for."""
+        return self._on_channel and self._power_set
+
+    def joins_within(self, ms: int, now: int) -> bool:
+        """Return whether an attempt to join is running, or starts in this time."""
+        return (
+            'ssid' in self._settings and not self.joined and (self.joining or now + ms >= self._due)
+        )
+
+    def poll(self, now: int) -> None:
+        """Work towards the vehicle's network, if this board uses it."""
         if self.joining:
             if self.station.isconnected():
-                self.joining, self._joined, self._failures = False, True, 0
-                self._configure()
+                self.joining = self._failed = False
+                self.joined = self._on_channel = True
+                self.joins += 1
             elif now >= self._due:
-                self._failures = min(self._failures + 1, len(self._backoff_ms) - 1)
+                self._failed = True
                 self.leave(now)
-        elif self._joined:
+        elif self.joined:
             if not self.station.isconnected():
                 self.leave(now)
-        elif now >= self._due:
+        elif self.joins_within(0, now):
             self._join(now)
-        return self._joined
+        self._configure()
 
     def leave(self, now: int) -> None:
         """Give up the network, even if it reads as connected, and join it again later."""
-        self.joining = self._joined = False
-        self._due = now + self._backoff_ms[self._failures]
-        self._stop_joining()
+        self.joining = self.joined = self._on_channel = False
+        self._due = now + self._schedule[self._failed][0]
+        self._configure()
 
     def set_awake(self, awake: bool) -> None:
         """Turn power saving off or on. A radio that saves power hears no beacons."""
         if awake != self._awake:
-            self._awake = awake
-            if not self.joining:
-                self._configure()
+            self._awake, self._power_set = awake, False
+            self._configure()
 
     def _join(self, now: int) -> None:
-        self.joining, self._due = True, now + JOIN_MS
+        self._power_set = False  # so that `_configure` also sets `reconnects` back
         try:
             self.station.config(reconnects=self._retries)
             self.station.connect(self._settings['ssid'], self._settings['password'])
-        except OSError:  # the attempt before has not yet ended
-            self.leave(now)
-
-    def _stop_joining(self) -> None:
-        try:
-            self.station.disconnect()
-            self.station.config(channel=self._settings['channel'])
-        except OSError:  # still busy; the next attempt ends here again
+        except _RADIO_ERRORS:
+            if now - self._due > MAX_REFUSAL_MS:
+                raise  # only a restart is left to try
             return
-        self._configure()
+        self.joining, self._on_channel = True, False
+        self._due = now + self._schedule[self._failed][1]
 
     def _configure(self) -> None:
-        saving = network.WLAN.PM_NONE if self._awake else network.WLAN.PM_PERFORMANCE
-        self.station.config(reconnects=0, pm=saving)
+        if self.joining:
+            return
+        try:
+            if not self._on_channel:
+                self.station.disconnect()
+                self.station.config(channel=self._settings['channel'])
+                self._on_channel = True
+            if not self._power_set:
+                saving = network.WLAN.PM_NONE if self._awake else network.WLAN.PM_PERFORMANCE
+                self.station.config(reconnects=0, pm=saving)
+                self._power_set = True
+        except _RADIO_ERRORS:
+            pass

@@ -16,13 +16,17 @@ def ticks_diff(end, start):
 
 
 def sleep_ms(ms):
-    end = world.now() + ms
-    while world.now() < end:
-        world.exchange(end - world.now())
-        if world.state['ctrl_c']:
-            raise KeyboardInterrupt
+    world.events.append(['spin', min(ms, 10)])  # the scheduler's last tick is a busy loop
+    world.wait(ms)
 
 
+def idf_heap_info(capabilities):
+    """Return (size, free, largest block, least free ever) for each region."""
+    least = world.state['wifi_free_bytes']
+    return [(15_072, 4, 0, 4), (113_840, least + 9000, least // 2, least - 4)]
+
+
+HEAP_DATA = 4
 reset = world.reset
 
 

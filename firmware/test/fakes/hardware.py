@@ -4,6 +4,7 @@ import sys
 
 import fake_chip
 import fake_radio
+import fake_select
 import fake_socket
 
 for name in ('time', 'machine', 'esp32'):
@@ -11,3 +12,4 @@ for name in ('time', 'machine', 'esp32'):
 for name in ('network', 'espnow'):
     sys.modules[name] = fake_radio
 sys.modules['socket'] = fake_socket
+sys.modules['select'] = fake_select

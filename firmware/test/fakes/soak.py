@@ -90,7 +90,8 @@ def soak():
     radio = sys.modules['espnow'] = EspNow()
     driver = sys.modules['socket'] = Driver()
     world.state.update(ticks=(1 << 30) - 5_000_000, join_ms=0, in_reach=True, association=0)
-    world.state.update(channel=6, seal_open=False, battery_mv=3900)
+    world.state.update(channel=6, seal_open=False, battery_mv=3900, disconnect_ms=100)
+    world.state.update(radio_refuses=False, notice_loss_ms=6000)
     gc.threshold(8192)  # as main.py does
     from tag import TagFirmware
 

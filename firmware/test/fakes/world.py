@@ -33,6 +33,14 @@ def exchange(sleep_ms):
         callback()
 
 
+def wait(ms):
+    end = now() + ms
+    while now() < end:
+        exchange(end - now())
+        if state['ctrl_c']:
+            raise KeyboardInterrupt
+
+
 def now():
     return state['ticks']
 
