@@ -1,0 +1,1 @@
+"""The self-test of real boards: a procedure that measures, and checks of its measurements."""
