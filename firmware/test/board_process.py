@@ -60,13 +60,14 @@ class Environment:
 class BoardProcess:
     """It runs only within `step`, and starts again after a reset. `console` is its serial port."""
 
-    def __init__(self, folder, settings, first_tick=0, console=None):
+    def __init__(self, folder, settings, first_tick=0, console=None, source=SOURCE):
         self.environment = Environment()
         self.events = []
         self.resets = 0
         self._folder = folder
         self._first_tick = first_tick
         self._console = console
+        self._source = source
         self._process = None
         folder.mkdir(exist_ok=True)
         (folder / 'settings.json').write_text(json.dumps(settings))
@@ -99,7 +100,7 @@ class BoardProcess:
         self._process = subprocess.Popen(
             [program('micropython'), '-X', HEAP, '-c', script],
             cwd=self._folder,
-            env=variables() | {'FROM_TEST': str(from_test), 'TO_TEST': str(to_test)},
+            env=variables(self._source) | {'FROM_TEST': str(from_test), 'TO_TEST': str(to_test)},
             pass_fds=(from_test, to_test),
             stdin=self._console or subprocess.DEVNULL,
             stdout=self._console,

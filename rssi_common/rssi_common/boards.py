@@ -8,6 +8,7 @@ from rssi_common.settings import setting
 # Seconds between a tag's rounds. A mode's place in this order is its number on the wire.
 ROUND_S = {'beacon': 0.2, 'duty': 1.0, 'scan': 2.5}
 MAX_SSID_BYTES = 32
+MAX_CHANNEL = 11  # of MicroPython's country setting. A file with 12 or 13 still opens
 
 
 def _check_ssid(ssid: str) -> None:
@@ -79,8 +80,17 @@ class Network:
 
     address: str = setting('127.0.0.1', "The vehicle computer's IPv4 address on the boards' Wi-Fi.")
     ssid: str = setting('rssi-guard', "The vehicle's access point.")
-    channel: int = setting(6, 'Its fixed channel, which the anchors share.', limits=(1, 13))
-    power_dbm: int = setting(8, "The anchors' transmit power.", limits=(2, 20))
+    channel: int = setting(
+        6,
+        f'Its fixed channel, which the anchors share. `provision` accepts 1 to {MAX_CHANNEL}.',
+        limits=(1, 13),
+    )
+    power_dbm: int = setting(
+        8,
+        "The anchors' transmit power. The chip rounds it down to 2, 5, 7, 8.5, 11, 13, 14, 15, "
+        '16.5, 18 or 20.',
+        limits=(2, 20),
+    )
     firmware: str = setting(
         '',
         'What the boards ran when the vehicle was surveyed. Other firmware may read differently, '

@@ -13,7 +13,7 @@ from rssi_common.vehicle import editing, load_vehicle
 from rssi_console.web.certificate import self_signed_certificate
 from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.cli import main
-from rssi_guard.doctor import computer, connections
+from rssi_guard.doctor import access_point, computer, connections
 from rssi_guard.doctor.finding import CheckStatus
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
@@ -128,3 +128,22 @@ def test_a_bad_domain(monkeypatch, capsys):
     monkeypatch.setenv('ROS_DOMAIN_ID', 'truck')
     assert main(['doctor']) == 1
     assert 'ROS_DOMAIN_ID is "truck"' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ('driver', 'network', 'tags', 'words'),
+    [
+        ('brcmfmac', {}, 1, "11 clients: 10 boards and a phone. A Raspberry Pi's"),
+        ('iwlwifi', {'address': '10.42.0.1'}, 41, 'shared mode stops at 50'),
+        ('iwlwifi', {'channel': 13}, 1, 'cannot use channel 13'),
+        ('iwlwifi', {}, 41, ''),
+    ],
+)
+def test_the_access_point_must_hold_the_boards(tmp_path, monkeypatch, driver, network, tags, words):
+    (tmp_path / 'lo' / 'device').mkdir(parents=True)
+    (tmp_path / driver).mkdir()
+    (tmp_path / 'lo' / 'device' / 'driver').symlink_to(tmp_path / driver)
+    monkeypatch.setattr(access_point, 'INTERFACES', tmp_path)
+    vehicle = load_vehicle(write_vehicle(tmp_path, anchor_names(9), tags, 'x', network=network))
+    said = [finding.text for finding in access_point.check_access_point(vehicle) if finding.advice]
+    assert [words in text for text in said] == [True] * bool(words)

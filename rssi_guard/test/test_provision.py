@@ -1,28 +1,27 @@
-"""`init` and `provision`, with the real mpremote and MicroPython's prompt on a pseudo-terminal."""
+"""`init` and `provision`, with the real esptool, mpremote and MicroPython on a pseudo-terminal."""
 
 import json
-import os
 import shlex
-import subprocess
 from contextlib import ExitStack, closing
 
 import pytest
+from serial.tools.list_ports_common import ListPortInfo
 
-from firmware.test.bench import Bench, plug_in
-from firmware.test.board_process import SOURCE, BoardProcess, program, variables
+from firmware.test.bench import Bench
+from firmware.test.board_process import SOURCE, BoardProcess
+from firmware.test.usb_board import UsbBoard, micropython_image
 from rssi_bringup.processes import wanted_nodes
 from rssi_common.errors import UserError
 from rssi_common.keys import load_keys, load_wifi_password
 from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.cli import main
+from rssi_guard.provisioning import board as board_module
+from rssi_guard.provisioning import ports
 from rssi_sim import DEMO_MODEL
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import free_port
 
 pytestmark = pytest.mark.slow
-
-# A new board: the fakes are there to be imported, and a reset ends it.
-NEW_BOARD = 'import hardware, fake_chip, world; fake_chip.sleep_ms = int; world.reset = int'
 
 
 @pytest.fixture
@@ -37,37 +36,38 @@ def vehicle(tmp_path, capsys):
 
 @pytest.fixture
 def plug(tmp_path):
-    """Return a function that plugs in a board whose flash is a folder, and returns its port."""
+    """Return a function that plugs in a board whose files are in a folder of that name."""
     with ExitStack() as cleanup:
+        yield lambda name, **options: cleanup.enter_context(
+            closing(UsbBoard(tmp_path / name, **options))
+        )
 
-        def plug(name):
-            (tmp_path / name).mkdir(exist_ok=True)
-            port = tmp_path / f'{name}.port'
-            ends = plug_in(port)
-            for end in ends:
-                cleanup.callback(os.close, end)
-            command = [program('micropython'), '-i', '-c', NEW_BOARD]
-            board = subprocess.Popen(
-                command, cwd=tmp_path / name, env=variables(''), stdin=ends[0], stdout=ends[0]
-            )
-            cleanup.enter_context(board)
-            cleanup.callback(board.kill)
-            shown = b''
-            while b'>>>' not in shown:
-                shown += os.read(ends[1], 1000)
-            return str(port)
 
-        yield plug
+@pytest.fixture
+def image(tmp_path):
+    path = tmp_path / 'ESP32 GENERIC.bin'
+    path.write_bytes(micropython_image())
+    return path
 
 
 def provision(vehicle, *arguments):
-    return main(['provision', str(vehicle), *arguments])
+    return main(['provision', str(vehicle), *map(str, arguments)])
 
 
-def test_a_board_goes_from_its_box_to_reporting_and_is_replaced_and_revoked(vehicle, plug, capsys):
+def test_a_board_goes_from_its_box_to_reporting_and_is_replaced_and_revoked(
+    vehicle, plug, image, capsys, monkeypatch
+):
+    monkeypatch.setattr(board_module, 'PROMPT_TIMEOUT_S', 2)
     folder, keys_path = vehicle.parents[1], vehicle.parent / 'keys'
-    assert provision(vehicle, '--anchor', 'ap1', '--port', plug('anchor')) == 0
-    assert provision(vehicle, '--tag', '007', '--mode', 'duty', '--port', plug('first')) == 0
+    anchor, first = plug('anchor', blank=True), plug('first')
+    assert provision(vehicle, '--anchor', 'ap1', '--port', anchor.port, '--image', image) == 0
+    assert anchor.flash[0x1000:].rstrip(b'\xff') == image.read_bytes()
+    assert shlex.split(capsys.readouterr().out.splitlines()[-1])[-3:] == [
+        'ap2',
+        '--image',
+        str(image),
+    ]
+    assert provision(vehicle, '--tag', '007', '--mode', 'duty', '--port', first.port) == 0
     listed, old_key = load_vehicle(vehicle), load_keys(keys_path).tags['007']
     assert listed.tags['007'].mode == 'duty'
     assert listed.network.firmware.startswith('1-micropython-1.')
@@ -76,8 +76,9 @@ def test_a_board_goes_from_its_box_to_reporting_and_is_replaced_and_revoked(vehi
         assert (folder / 'first' / module.name).read_bytes() == module.read_bytes()
 
     assert provision(vehicle, '--tag', '007', '--port', 'unused') == 2
-    assert provision(vehicle, '--tag', 'other', '--port', plug('first')) == 2
-    assert provision(vehicle, '--tag', '007', '--replace', '--port', plug('second')) == 0
+    assert provision(vehicle, '--tag', 'other', '--port', first.port, '--image', image) == 2
+    assert (folder / 'first' / 'settings.json').exists()  # it was not erased
+    assert provision(vehicle, '--tag', '007', '--replace', '--port', plug('second').port) == 0
     assert provision(vehicle, '--tag', '007', '--seal', '41') == 0
     assert load_vehicle(vehicle).tags['007'].seal == 41
     keys = load_keys(keys_path)
@@ -114,6 +115,7 @@ def test_a_board_goes_from_its_box_to_reporting_and_is_replaced_and_revoked(vehi
         (['--tag', '../x'], 'at most 32 letters'),
         (['--anchor', 'ap11'], 'Did you mean "ap1"?'),
         (['--anchor', 'ap1', '--mode', 'scan'], 'are for tags'),
+        (['--tag', 'tag1', '--image', 'none.bin'], 'none.bin: No such file'),
         (['--tag', 'tag1', '--revoke'], 'no tag "tag1" has a key'),
         (['--tag', 'tag1', '--seal', '3'], 'is not under tags'),
     ],
@@ -124,6 +126,85 @@ def test_a_failure_is_one_line_and_changes_nothing(vehicle, capsys, arguments, w
     assert words in capsys.readouterr().err.splitlines()[-1]
     assert vehicle.read_bytes() == before
     assert not (vehicle.parent / 'keys' / 'boards.json').exists()
+
+
+@pytest.mark.parametrize(
+    ('options', 'words'),
+    [
+        ({'blank': True}, 'no MicroPython answers. --image'),
+        ({'fault': 'raise RuntimeError("Wifi Unknown Error")'}, 'RuntimeError: Wifi Unknown Error'),
+        ({'fault': 'import machine; machine.reset()\n'}, 'restarts again and again'),
+    ],
+    ids=['blank', 'crash', 'boot loop'],
+)
+def test_a_board_that_does_not_run_gets_no_key(vehicle, plug, capsys, monkeypatch, options, words):
+    if 'blank' in options:
+        monkeypatch.setattr(board_module, 'PROMPT_TIMEOUT_S', 0.5)
+    before = vehicle.read_bytes()
+    assert provision(vehicle, '--tag', 'tag1', '--port', plug('bad', **options).port) == 2
+    assert words in capsys.readouterr().err.splitlines()[-1]
+    assert vehicle.read_bytes() == before
+    assert not (vehicle.parent / 'keys' / 'boards.json').exists()
+
+
+@pytest.mark.parametrize(
+    ('content', 'words'),
+    [
+        (b'', 'not a MicroPython image'),
+        (b'\x7fELF MicroPython v1.29.0', 'not a MicroPython image'),
+        (micropython_image(chip_id=9), 'another chip'),
+        (micropython_image().replace(b'\xaa\x50', b'..'), 'no boot loader'),
+        (micropython_image() + bytes(2**22), 'larger than'),
+        (micropython_image('1.28.0'), '1.28.0 is too old'),
+    ],
+    ids=['empty', 'elf', 'ESP32-S3', 'app-bin', 'large', 'old'],
+)
+def test_a_wrong_image_is_refused_before_a_port_is_opened(vehicle, image, capsys, content, words):
+    image.write_bytes(content)
+    assert provision(vehicle, '--tag', 'tag1', '--port', 'unused', '--image', image) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_an_old_micropython_is_allowed_where_the_survey_used_it(vehicle, image, capsys):
+    image.write_bytes(micropython_image('1.25.0'))
+    with editing(vehicle) as document:
+        document['network']['firmware'] = '1-micropython-1.25.0'
+    provision(vehicle, '--tag', 'tag1', '--port', 'unused', '--image', image)
+    assert 'could not open port' in capsys.readouterr().err
+
+
+def test_channel_13_still_opens_but_takes_no_board(vehicle, capsys):
+    with editing(vehicle) as document:
+        document['network']['channel'] = 13
+    assert 'driver' in wanted_nodes(load_vehicle(vehicle))
+    assert provision(vehicle, '--anchor', 'ap1', '--port', 'unused') == 2
+    assert 'cannot use channel 13' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ('devices', 'words'),
+    [
+        ([], 'no USB serial port'),
+        (['/dev/none0', '/dev/none1'], 'several USB serial ports: /dev/none0'),
+        (['/dev/none-relay'], 'already uses it'),
+        (['/dev/none0'], 'could not open port /dev/none0'),
+    ],
+)
+def test_a_port_is_never_guessed(vehicle, capsys, monkeypatch, devices, words):
+    found = [ListPortInfo(device) for device in ['/dev/not-usb', *devices]]
+    for port in found[1:]:
+        port.vid = 0x10C4
+    monkeypatch.setattr(ports, 'comports', lambda: found)
+    with editing(vehicle) as document:
+        document['siren'] = {'serial': '/dev/none-relay'}
+    assert provision(vehicle, '--anchor', 'ap1') == 2
+    assert words in capsys.readouterr().err
+
+
+def test_only_the_outside_anchors_of_a_new_vehicle_join_its_access_point(tmp_path):
+    assert main(['init', str(tmp_path)]) == 0
+    anchors = load_vehicle(tmp_path / 'vehicle.yaml').anchors
+    assert [name for name in anchors if anchors[name].heartbeat] == ['ap7', 'ap8', 'ap9']
 
 
 def test_init_never_overwrites(vehicle, capsys):

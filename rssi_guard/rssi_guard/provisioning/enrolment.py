@@ -7,7 +7,7 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
 
-from rssi_common.boards import Tag
+from rssi_common.boards import MAX_CHANNEL, Tag
 from rssi_common.errors import UserError
 from rssi_common.keys import FILE_NAME, Keys, load_keys, new_key, save_keys
 from rssi_common.last_good import copy_of, load_in_force
@@ -17,6 +17,10 @@ from rssi_common.yaml_file import suggest
 from rssi_driver.registry import BoardName
 from rssi_driver.wire import Role
 from rssi_guard.provisioning.board import MicroPythonBoard, board_settings, fingerprint
+from rssi_guard.provisioning.image import MicroPythonImage, Version
+
+# Before 1.29, a neighbour's long ESP-NOW frame can damage the queue, and cost a round.
+OLDEST_MICROPYTHON = 1, 29
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class ProvisionRequest:
     entry: dict[str, object]
     replace: bool = False
     battery: bool = False
+    image: MicroPythonImage | None = None  # to flash first
 
 
 def provision(path: Path, request: ProvisionRequest, board: MicroPythonBoard) -> str:
@@ -44,15 +49,30 @@ def provision(path: Path, request: ProvisionRequest, board: MicroPythonBoard) ->
             raise UserError(
                 f"{path}: set network.address to this computer's address on the boards' Wi-Fi"
             )
-        _check_not_in_use(board, keys, _keys_of(keys, role).get(name))
+        if vehicle.network.channel > MAX_CHANNEL:
+            raise UserError(
+                f'{path}: an ESP32 cannot use channel {vehicle.network.channel}. Set '
+                f'network.channel, and the access point, to a channel from 1 to {MAX_CHANNEL}'
+            )
+        if request.image:
+            _check_version(request.image.version, vehicle, str(request.image.path))
+        if board.has_micropython():
+            _check_not_in_use(board, keys, _keys_of(keys, role).get(name))
+        elif not request.image:
+            raise UserError(
+                f'port {board.port}: no MicroPython answers. --image puts it on a board'
+            )
+        if request.image:
+            board.flash(request.image)
+        _check_version(board.micropython_version(), vehicle, f'port {board.port}')
         firmware = board.install(settings)
+        board.start()
         with editing(path) as document:
             _section(_section(document, _group(role)), name).update(request.entry)
             if not vehicle.network.firmware:
                 _section(document, 'network')['firmware'] = firmware
         _keys_of(keys, role)[name] = key
         save_keys(vehicle.keys_path, keys)
-    board.restart()
     return firmware
 
 
@@ -107,6 +127,14 @@ def _with_board(vehicle: Vehicle, request: ProvisionRequest) -> Vehicle:
             raise UserError(f'{vehicle.path}: there is a tag "{other}" already')
     entry: dict[str, Any] = {**request.entry}
     return replace(vehicle, tags={name: replace(vehicle.tags.get(name, Tag(name)), **entry)})
+
+
+def _check_version(version: Version, vehicle: Vehicle, where: str) -> None:
+    """An older MicroPython is allowed if the vehicle was surveyed with it."""
+    text = '.'.join(map(str, version))
+    if version < OLDEST_MICROPYTHON and not vehicle.network.firmware.endswith(f'-{text}'):
+        oldest = '.'.join(map(str, OLDEST_MICROPYTHON))
+        raise UserError(f'{where}: MicroPython {text} is too old. Give --image {oldest} or later')
 
 
 def _check_not_in_use(board: MicroPythonBoard, keys: Keys, replaced: bytes | None) -> None:

@@ -51,6 +51,7 @@ def vehicle_text(
 ) -> str:
     """Return a vehicle file. Only anchors with our usual names get our suggested places."""
     places = {f'ap{number}': place for number, place in enumerate(suggested_places(box), 1)}
+    entries = {anchor: _anchor_entry(place, box, simulated) for anchor, place in places.items()}
     numbers = range(1, tags + 1)
     return _TEXT.format(
         version=VERSION,
@@ -59,12 +60,16 @@ def vehicle_text(
         box=box,
         ssid=f'guard-{secrets.token_hex(3)}',  # so that no board joins another vehicle's
         address='127.0.0.1' if simulated else '10.42.0.1',
-        anchors=_entries(
-            {a: f'{{position_m: {places[a]}}}' if a in places else '' for a in anchors}
-        ),
+        anchors=_entries({anchor: entries.get(anchor, '') for anchor in anchors}),
         tags=_entries({f'tag{number}': '' for number in numbers}),
         packages=_entries({f'package{number}': f'{{tag: tag{number}}}' for number in numbers}),
     )
+
+
+def _anchor_entry(place: list[float], box: Box, simulated: bool) -> str:
+    """Tags hear an inside anchor all the time, so it needs no place on the access point."""
+    inside = abs(place[1]) < box.width_m / 2 and place[2] >= box.floor_m
+    return f'{{position_m: {place}{", heartbeat: false" if inside and not simulated else ""}}}'
 
 
 def _entries(values: Mapping[str, str]) -> str:

@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _checks(args: argparse.Namespace) -> dict[str, Check]:
     from rssi_common.vehicle import load_vehicle
-    from rssi_guard.doctor import computer, connections, files
+    from rssi_guard.doctor import access_point, computer, connections, files
 
     checks: dict[str, Check] = {
         'ROS': computer.check_ros,
@@ -60,6 +60,7 @@ def _checks(args: argparse.Namespace) -> dict[str, Check]:
         'keys': files.check_keys,
         'operators': files.check_operators,
         'ports': partial(connections.check_ports, namespace=args.namespace),
+        'Wi-Fi': access_point.check_access_point,
         'outputs': connections.check_outputs,
         'disk': computer.check_disk,
     }

@@ -92,5 +92,7 @@ def run(args: argparse.Namespace) -> None:
         print(f'Wrote {path}. Start its nodes:\n  rssi-guard run {file}')
         print(f'Then, in another terminal:\n  rssi-guard play --vehicle {file} --shipment walk_out')
     else:
-        print(f'Wrote {path}. Plug in an ESP32 that runs MicroPython (docs/hardware.md), then:')
+        print(
+            f'Wrote {path}. Plug in an ESP32. If it is new, add --image FILE (docs/hardware.md) to:'
+        )
         print(f'  rssi-guard provision {file} --anchor {shlex.quote(anchors[0])}')

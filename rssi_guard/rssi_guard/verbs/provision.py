@@ -1,11 +1,14 @@
 """Put the firmware and a new key on a board and enter it in the vehicle file, or revoke it.
 
+With --image, it first erases the board and writes that MicroPython. It saves the key only after it
+has seen the firmware run.
+
 A running driver follows within two seconds. While packages are in custody, a new key or seal for
 their tags, and a new key for an anchor, wait for `rssi-guard approve-edits`. A key that is revoked
 or replaced stops working at once. With only --seal, no board needs to be plugged in.
 
 Example:
-    rssi-guard provision vehicle.yaml --anchor ap1
+    rssi-guard provision vehicle.yaml --anchor ap1 --image ESP32_GENERIC-v1.29.0.bin
     rssi-guard provision vehicle.yaml --tag tag1 --port /dev/ttyUSB0
     rssi-guard provision vehicle.yaml --tag tag1 --replace
     rssi-guard provision vehicle.yaml --tag tag1 --seal 40211
@@ -39,16 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='NUMBER',
         help='record that a tag has a new, closed seal loop; 0 for none',
     )
-    add('--port', default='auto', help="the board's serial port (default: the first USB one)")
+    add('--image', type=Path, metavar='FILE', help='the .bin file of MicroPython to write first')
+    add('--port', default='auto', help="the board's serial port (default: the only USB one)")
     add('--mode', choices=ROUND_S, help='how a tag measures (default: beacon)')
     add('--wired', action='store_true', help='the tag stays on --port and reports through it')
     add('--no-battery', action='store_true', help='the tag has no divider to measure a battery')
 
 
 def run(args: argparse.Namespace) -> None:
+    from rssi_common.vehicle import load_vehicle
     from rssi_driver.wire import Role
     from rssi_guard.provisioning import enrolment
     from rssi_guard.provisioning.board import MicroPythonBoard
+    from rssi_guard.provisioning.image import load_image
+    from rssi_guard.provisioning.ports import only_usb_port
 
     _check(args)
     board = (Role.ANCHOR, args.anchor) if args.tag is None else (Role.TAG, args.tag)
@@ -66,12 +73,15 @@ def run(args: argparse.Namespace) -> None:
             {key: value for key, value in entry.items() if value},
             replace=args.replace,
             battery=not (args.no_battery or args.wired),
+            image=args.image and load_image(args.image),
         )
-        print(f'Provisioning {board[1]} on port {args.port}...', file=sys.stderr)
-        firmware = enrolment.provision(args.vehicle, request, MicroPythonBoard(args.port))
+        port = only_usb_port(load_vehicle(args.vehicle)) if args.port == 'auto' else args.port
+        slow = ' Writing MicroPython takes about a minute.' if args.image else ''
+        print(f'Provisioning {board[1]} on port {port}...{slow}', file=sys.stderr)
+        firmware = enrolment.provision(args.vehicle, request, MicroPythonBoard(port))
         print(f'{board[1]} runs firmware {firmware}. Write its name on it.')
         _print_approval_hint(args.vehicle)
-        _print_next_step(args.vehicle, firmware)
+        _print_next_step(args.vehicle, firmware, args.image)
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -80,6 +90,8 @@ def _check(args: argparse.Namespace) -> None:
         raise UserError('--mode, --wired, --no-battery and --seal are for tags')
     if for_a_new_tag and (args.revoke or args.seal is not None):
         raise UserError('--mode, --wired and --no-battery go with neither --revoke nor --seal')
+    if args.image and (args.revoke or args.seal is not None):
+        raise UserError('--image goes with neither --revoke nor --seal')
     if args.wired and not Path(args.port).is_absolute():
         raise UserError(
             '--wired needs --port, with a name from /dev/serial/by-id, which does not change'
@@ -97,7 +109,7 @@ def _print_approval_hint(path: Path) -> None:
         )
 
 
-def _print_next_step(path: Path, firmware: str) -> None:
+def _print_next_step(path: Path, firmware: str, image: Path | None) -> None:
     from rssi_common.keys import load_keys
     from rssi_common.vehicle import load_vehicle
 
@@ -114,5 +126,7 @@ def _print_next_step(path: Path, firmware: str) -> None:
         for name, tag in vehicle.tags.items() or [('tag1', None)]
         if name not in keys.tags and not (tag and tag.plain)
     ]
-    step = ['provision', str(path), *missing[0]] if missing else ['doctor', str(path)]
+    step = ['provision', str(path), *missing[0]] if missing else ['self-test', str(path)]
+    if missing and image:
+        step += ['--image', str(image)]
     print(f'Next: rssi-guard {shlex.join(step)}')
