@@ -140,6 +140,15 @@ def test_an_anchor_that_another_tag_hears_is_not_lost():
     assert bench.run(20).events == []
 
 
+def test_an_anchor_has_30_s_to_rejoin_after_an_outage():
+    bench = Bench().armed().run(15)
+    flags, bench.flags, bench.dead = bench.flags, {}, {'left', 'right', 'sill'}
+    bench.run(8)
+    bench.flags, bench.dead = flags, {'sill'}
+    assert bench.run(28).raised(FAULT) == []
+    assert bench.run(3).raised(FAULT) == [('', 'anchor_lost:sill')]
+
+
 def test_a_lost_access_point_is_not_blamed_on_the_anchors():
     bench = Bench().armed().run(15)
     bench.guard.on_door(True)

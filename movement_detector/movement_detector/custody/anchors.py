@@ -9,8 +9,8 @@ from rssi_common.causes import Cause, Level
 
 UNHEARD_S = 4.0
 HEARTBEAT_S = 6.0
-# Boards take this long to rejoin an access point that was lost, so none is missed until then.
-REJOIN_S = 10.0
+# Anchors take this long to rejoin an access point that was lost, so none is missed until then.
+REJOIN_S = 30.0
 
 
 def missed_anchors(packages: Iterable[PackageGuard], names: Sequence[str], now: float) -> list[str]:
@@ -57,9 +57,10 @@ class AnchorMonitor:
         )
         self._network_since = min(self._network_since, now) if network_works else math.inf
         for name, has_heartbeat in anchors.items():
-            never = math.isnan(heartbeat_age_s.get(name, math.nan))
-            timeout_s = self._first_heartbeat_s if never else REJOIN_S
-            stopped = has_heartbeat and now - self._network_since > timeout_s
+            age_s, up_s = heartbeat_age_s.get(name, math.nan), now - self._network_since
+            timeout_s = self._first_heartbeat_s if math.isnan(age_s) else REJOIN_S
+            has_rejoined = age_s <= up_s
+            stopped = has_heartbeat and (has_rejoined or up_s > timeout_s)
             if now - self._heard_at.get(name, -math.inf) < UNHEARD_S:
                 self.lost_at.pop(name, None)
             elif name in missed or (stopped and name not in beating):
