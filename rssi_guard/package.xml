@@ -6,10 +6,11 @@
   <maintainer email="maintainers@rssi-guard.invalid">The rssi-guard maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- From pip, as docs/install.md says: polars, and mpremote to copy the firmware to a board. -->
+  <!-- From pip, as docs/install.md says: polars, and esptool and mpremote to set up a board. -->
   <exec_depend>movement_detector</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>rclpy</exec_depend>

@@ -10,7 +10,7 @@ import numpy as np
 from rssi_common.causes import Cause
 from rssi_driver.board_state import BoardState
 from rssi_guard.self_test.link_statistics import link_statistics
-from rssi_guard.self_test.procedure import REJOIN_S, Dbm, Measurements, Recording
+from rssi_guard.self_test.procedure import REJOIN_S, Dbm, Measurements, TagRounds
 
 MIN_ROUND_SHARE = 0.95
 MAX_LOSS = 0.1
@@ -173,7 +173,7 @@ def _rejoin(found: Measurements) -> CheckResult:
     return _result('rejoin time', seconds <= limit_s, seconds, 's', text, advice)
 
 
-def _median_dbm(recording: Recording) -> Dbm:
+def _median_dbm(recording: TagRounds) -> Dbm:
     """Return each anchor's median, with an unheard one at the receiver's sensitivity."""
     if np.isnan(recording.dbm).all():
         return np.full(recording.dbm.shape[1], np.nan)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rssi_guard.self_test.procedure import Dbm, Recording
+from rssi_guard.self_test.procedure import Dbm, TagRounds
 
 BLOCK_S = 10.0
 MIN_BLOCKS = 3
@@ -26,7 +26,7 @@ def training_ranges() -> dict[str, tuple[float, float]]:
     return {'noise_db': (1.6, 2.3), 'wander_db': (0.0, 4.2)}
 
 
-def link_statistics(recording: Recording) -> list[LinkStatistics]:
+def link_statistics(recording: TagRounds) -> list[LinkStatistics]:
     """Return the statistics of each anchor."""
     block = ((recording.time_s - recording.time_s[:1]) // BLOCK_S).astype(int)
     return [_of_link(block, dbm) for dbm in recording.dbm.T]

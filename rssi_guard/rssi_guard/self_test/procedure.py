@@ -23,7 +23,7 @@ Dbm = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Recording:
+class TagRounds:
     """The measured live rounds of one tag."""
 
     duration_s: float
@@ -38,9 +38,9 @@ class Measurements:
     tags: list[BoardState]  # the first is the one that is carried
     anchors: list[BoardState]
     linked: list[BoardState]  # the boards that should have a session
-    at_rest: dict[str, Recording] = field(default_factory=dict)
+    at_rest: dict[str, TagRounds] = field(default_factory=dict)
     rejoin_s: dict[str, float] = field(default_factory=dict)  # NaN if it ignored the request
-    carried: dict[str, Recording] = field(default_factory=dict)  # by the keys of `PLACES`
+    carried: dict[str, TagRounds] = field(default_factory=dict)  # by the keys of `PLACES`
 
 
 PLACES = {
@@ -99,16 +99,16 @@ class Procedure:
         while not done() and (now := self.poll()) < end_s:
             yield from self.aggregator.pop_batch(now).scans
 
-    def _record(self, tags: list[BoardState], duration_s: float) -> dict[str, Recording]:
+    def _record(self, tags: list[BoardState], duration_s: float) -> dict[str, TagRounds]:
         rows = {tag.name: array('d') for tag in tags}
         for scan in self._scans(duration_s):
             if scan.tag in rows and not scan.backlog and NOT_MEASURED not in scan.status:
                 rows[scan.tag].extend([scan.steady_s, *scan.rssi_dbm])
         width = 1 + len(self.aggregator.anchors)
         tables = {name: np.frombuffer(values).reshape(-1, width) for name, values in rows.items()}
-        return {name: Recording(duration_s, t[:, 0], t[:, 1:]) for name, t in tables.items()}
+        return {name: TagRounds(duration_s, t[:, 0], t[:, 1:]) for name, t in tables.items()}
 
-    def _hold(self, tag: BoardState, instruction: str) -> Recording:
+    def _hold(self, tag: BoardState, instruction: str) -> TagRounds:
         text = instruction.format(tag=tag.name, anchor=self.aggregator.anchors[0].name)
         self.say(f'{text} Then press Enter.')
         while not self.confirmed():

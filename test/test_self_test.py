@@ -16,7 +16,7 @@ from rssi_guard.cli import main
 from rssi_guard.self_test import procedure
 from rssi_guard.self_test.checks import Verdict, run_checks
 from rssi_guard.self_test.link_statistics import link_statistics
-from rssi_guard.self_test.procedure import Procedure, Recording
+from rssi_guard.self_test.procedure import Procedure, TagRounds
 from rssi_guard.self_test.results import result_file, result_lines
 from rssi_sim.rig import write_vehicle
 
@@ -166,7 +166,7 @@ def test_noise_and_wander_are_told_apart():
     noise = rng.normal(0, 2, (len(time_s), 3))
     dbm = -60 + noise + np.outer(rng.normal(0, 3, 300).repeat(50), [0, 1, np.nan])
     dbm[::4, 0] = np.nan
-    steady, wandering, dead = link_statistics(Recording(3000, time_s, dbm))
+    steady, wandering, dead = link_statistics(TagRounds(3000, time_s, dbm))
     assert (steady.noise_db, steady.loss) == pytest.approx((2, 0.25), rel=0.03)
     assert steady.wander_db < 0.2
     assert (wandering.noise_db, wandering.wander_db) == pytest.approx((2, 3), rel=0.1)
