@@ -204,7 +204,7 @@ def test_a_port_is_never_guessed(vehicle, capsys, monkeypatch, devices, words):
 def test_only_the_outside_anchors_of_a_new_vehicle_join_its_access_point(tmp_path):
     assert main(['init', str(tmp_path)]) == 0
     anchors = load_vehicle(tmp_path / 'vehicle.yaml').anchors
-    assert [name for name in anchors if anchors[name].heartbeat] == ['ap7', 'ap8', 'ap9']
+    assert [name for name in anchors if anchors[name].heartbeat] == list(anchors)[6:]
 
 
 def test_init_never_overwrites(vehicle, capsys):

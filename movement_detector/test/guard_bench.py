@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from movement_detector.custody.actions import Action, perform
+from movement_detector.custody.anchors import HEARTBEAT_S
 from movement_detector.custody.batch import EstimateBatch, EstimatedRound
 from movement_detector.custody.saved import SavedState
 from movement_detector.custody.vehicle import VehicleGuard
@@ -40,6 +41,7 @@ class Bench:
         }  # a tag that is left out is silent
         self.extras = {'a': {}, 'b': {}}
         self.dead = set()
+        self._ages = dict.fromkeys(ANCHORS, 99.0)
         self.driver_run, self.steady_s, self.stamp = 'first', 5000.0, stamp
         self.events = []
         self.drain()
@@ -59,7 +61,10 @@ class Bench:
                 EstimatedRound(tag, self.steady_s, int(flags), **self.extras.get(tag, {}))
                 for tag, flags in self.flags.items()
             ]
-            ages = {anchor: 0.5 if anchor in alive else 99.0 for anchor in ANCHORS}
+            ages = self._ages = {
+                anchor: 0.5 if anchor in alive else max(age + 0.2, HEARTBEAT_S)
+                for anchor, age in self._ages.items()
+            }
             heard = alive if live else []
             self.guard.on_batch(
                 EstimateBatch(
