@@ -2,26 +2,31 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks.measure import print_table
 from movement_detector.model import Model, load_model
 from movement_detector.offline import detect
 from rssi_common.scoring import ReportedOnset, Score, score
-from rssi_common.vehicle import load_vehicle
-from rssi_console.survey.guide import Phase, SurveyGuide
+from rssi_common.vehicle import editing, load_vehicle
+from rssi_console.survey.guide import SurveyGuide
 from rssi_console.survey.prompts import prompt_of
 from rssi_console.survey.store import SurveyStore
 from rssi_guard.demo.truck import write_truck
 from rssi_sim import generate, kinds
-from rssi_sim.installer import NAME, Installer
-from rssi_sim.truck import Truck
+from rssi_sim.installer import Installer
+from rssi_sim.truck import INSIDE_ANCHORS, Truck
 from rssi_sim.world import World
 
-SURVEY_S = 30 * 60
+SURVEY_S = 35 * 60
+OFFLINE_S = 20.0
 # What a short survey must achieve: twice the limits for a full one.
 FALSE_ALARMS_PER_1000_H, MEDIAN_S, P95_S = 8, 5.0, 8.0
 _THEFTS = (kinds.walk_out, kinds.set_down, kinds.blinded)
@@ -32,6 +37,8 @@ class Commissioned:
     model: Model
     minutes: float
     spots: int
+    pauses: list[str]
+    verdict: str  # of the training
     finding: str  # of the walk-out test
 
 
@@ -52,22 +59,50 @@ class Figure(NamedTuple):
         return '' if bound is None else f'{bound:.3g}: {"held" if self.holds(bound) else "BROKEN"}'
 
 
-def commission(vehicle: str, seed: int) -> Commissioned:
-    """Go through the whole guide, on a vehicle that has no model."""
+def plan_accidents(installer: Installer, seed: int) -> None:
+    """Lose the tag, an anchor and the phone's network once each, at random times of the survey."""
+    rng, world = np.random.default_rng(seed), installer.world
+    accidents: list[Callable[[], object]] = [
+        installer.lose_tag,
+        partial(world.kill_anchor, int(rng.integers(len(world.anchors)))),
+        partial(installer.lose_network, OFFLINE_S),
+    ]
+    times = (rng.uniform(0.1, 0.9, 3) + np.arange(3)) * 4 * 60
+    installer.accidents = [
+        (t, accidents[n]) for t, n in zip(times, rng.permutation(3), strict=True)
+    ]
+
+
+def survey(vehicle: str, seed: int, folder: Path, accidents: bool) -> Installer:
+    """Return an installer who has surveyed a vehicle that has no model. Close the guide's store.
+
+    As with `rssi-guard init`, only the anchors outside the box send a heartbeat.
+    """
     world = World(vehicle, tags=1, seed=seed)
+    path = write_truck(folder, world, model=folder / 'model.npz', packages={})
+    with editing(path) as document:
+        for name in world.anchors[INSIDE_ANCHORS]:
+            document['anchors'][name]['heartbeat'] = False
+    store = SurveyStore(load_vehicle(path))
+    beating = [name for name, anchor in store.vehicle.anchors.items() if anchor.heartbeat]
+    installer = Installer(world, SurveyGuide(store, lambda: False), prompt_of, seed, beating)
+    if accidents:
+        plan_accidents(installer, seed)
+    installer.survey(SURVEY_S)
+    return installer
+
+
+def commission(vehicle: str, seed: int, accidents: bool) -> Commissioned:
+    """Go through the survey, the training and the walk-out test."""
     with tempfile.TemporaryDirectory() as folder:
-        path = write_truck(Path(folder), world, model=Path(folder, 'model.npz'), packages={})
-        with closing(SurveyStore(load_vehicle(path))) as store:
-            guide = SurveyGuide(store, guarded=lambda: False)
-            installer = Installer(world, guide, prompt_of, seed)
-            installer.survey(SURVEY_S)
-            minutes = world.time_s / 60
+        installer = survey(vehicle, seed, Path(folder), accidents)
+        with closing(installer.guide.store) as store:
+            minutes = installer.world.time_s / 60
             installer.train()
             installer.walk_out()
-            if guide.phase is Phase.PASSED:
-                guide.do('finish', NAME)
-            model, data = load_model(store.folder / 'model.npz'), store.data
-    return Commissioned(model, minutes, len(data.measured_spots()), data.trials[0].finding)
+            model, spots = load_model(store.folder / 'model.npz'), len(store.data.measured_spots())
+            verdict = store.training.forecast.splitlines()[0]
+    return Commissioned(model, minutes, spots, installer.pauses, verdict, store.tests[0].finding)
 
 
 def guard(model: Model, vehicle: str, hours: float, thefts: int, seed: int) -> Score:
@@ -108,11 +143,15 @@ def main() -> None:
     parser.add_argument('--seed', type=int, default=101)
     parser.add_argument('--hours', type=float, default=500, help='of benign shipments')
     parser.add_argument('--thefts', type=int, default=200, help='of each kind')
+    parser.add_argument(
+        '--accidents', action='store_true', help="lose the tag, an anchor and the phone's network"
+    )
     args = parser.parse_args()
-    done = commission(args.vehicle, args.seed)
+    done = commission(args.vehicle, args.seed, args.accidents)
     result = guard(done.model, args.vehicle, args.hours, args.thefts, args.seed + 1000)
     print(
         f'Simulated vehicle {args.vehicle}: {done.spots} spots in {done.minutes:.1f} minutes. '
+        f'Pauses: {", ".join(done.pauses) or "none"}. {done.verdict} '
         f'The walk-out test {done.finding}. Then {result.hours:,.0f} benign hours, and '
         f'{args.thefts} thefts of each kind.\n'
     )

@@ -17,11 +17,13 @@ class DamagedFileError(UserError):
 
 
 @contextmanager
-def versioned_json(path: Path, content: bytes, version: int, damaged: str) -> Iterator[Any]:
+def versioned_json(
+    path: Path, content: bytes, version: int, damaged: str, oldest: int = 0
+) -> Iterator[Any]:
     """Yield what a file holds. Refuse the file of a newer release with a UserError.
 
     If the file, or what the block reads from it, is malformed, raise DamagedFileError with the
-    text `damaged`.
+    text `damaged`. With `oldest`, versions from that one on are read too.
     """
     try:
         stored = json.loads(content)
@@ -29,7 +31,7 @@ def versioned_json(path: Path, content: bytes, version: int, damaged: str) -> It
             raise UserError(
                 f'{path}: from a newer release of rssi-guard. This one reads only version {version}'
             )
-        if stored['version'] != version:
+        if stored['version'] not in range(oldest or version, version + 1):
             raise ValueError
         yield stored
     except MALFORMED:  # its message could quote a secret

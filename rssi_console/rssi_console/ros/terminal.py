@@ -47,5 +47,5 @@ def guide_in_terminal(store: SurveyStore, client: Client, by: str) -> None:
                 'this again: the survey so far is saved'
             ) from None
         finally:
-            guide.cancel()
+            guide.stop()
     terminal.show()

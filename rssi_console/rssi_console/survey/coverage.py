@@ -2,18 +2,19 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rssi_common.readings import INTERIOR
-from rssi_console.survey.data import SurveyData
-from rssi_console.survey.recorder import SurveyRound
-from rssi_console.survey.zones import Zone
+from rssi_console.survey.data import SurveyData, SurveyRound
+from rssi_console.survey.zones import Spot, Zone
 
-STRETCH_SPOTS = 12  # about a minute, which is little to lose to a mistake
-EXTRA_SPOTS = 24  # beyond the quotas; with these, a survey still takes under half an hour
+STRETCH_SPOTS = 16  # about a minute, which is little to lose to a mistake
+EXTRA_SPOTS = 12  # beyond the quotas, where inside and outside are confused
+FEWEST_OUTSIDE = 60  # spots; what skipped zones lack of this is made up at the doorway
+DOORWAY = 'sill-out-open'
 NEIGHBOURS = 5
 UNSURE_SHARE = 0.1  # of a zone's spots
 SUSPECT_SHARE = 0.6  # of a stretch's spots
@@ -22,16 +23,20 @@ _UNHEARD_DBM = -100.0
 
 @dataclass(frozen=True)
 class ZoneCoverage:
-    """Counts of one zone's spots."""
+    """Counts of one zone's spots. Only a spot with readings is measured."""
 
     zone: Zone
-    visited: int
-    heard: int
+    measured: int
     unsure: int
+    out_of_reach: int
+    skipped: bool  # the installer has left out the rest
+    missing: int
 
-    @property
-    def missing(self) -> int:
-        return max(0, self.zone.quota - self.visited)
+    def next_spots(self) -> list[Spot]:
+        """Return the spots of the next stretch. What is missing is shared into equal stretches."""
+        stretches = math.ceil(self.missing / STRETCH_SPOTS)
+        count = math.ceil(self.missing / stretches) if stretches else EXTRA_SPOTS
+        return self.zone.spots(self.measured, count)
 
 
 class Coverage:
@@ -39,57 +44,65 @@ class Coverage:
 
     def __init__(self, data: SurveyData, zones: dict[str, Zone]) -> None:
         spots = data.measured_spots()
-        medians = np.array([_median_dbm(rounds) for *_, rounds in spots])
+        medians = np.array([median_dbm(rounds) for *_, rounds in spots])
         inside = np.array([zones[stretch.zone].region == INTERIOR for _, stretch, _ in spots])
         doubts = _disagreement(medians, inside, np.array([number for number, *_ in spots]))
-        visited = Counter(s.zone for s in data.stretches if not s.undone for _ in s.spots)
-        heard = Counter(stretch.zone for _, stretch, _ in spots)
         unsure: Counter[str] = Counter()
         by_stretch: dict[int, list[float]] = {}
         for (number, stretch, _), doubt in zip(spots, doubts.tolist(), strict=True):
             unsure[stretch.zone] += doubt > 1 / NEIGHBOURS
             by_stretch.setdefault(number, []).append(doubt)
 
-        self.zones = [ZoneCoverage(z, visited[n], heard[n], unsure[n]) for n, z in zones.items()]
-        missing = sum(cover.missing for cover in self.zones)
+        counts = {name: _count(data, zone, unsure[name]) for name, zone in zones.items()}
+        outside = sum(c.measured + c.missing for c in counts.values() if c.zone.region != INTERIOR)
+        shortfall = max(0, FEWEST_OUTSIDE - outside)
+        counts[DOORWAY] = replace(counts[DOORWAY], missing=counts[DOORWAY].missing + shortfall)
+        self.zones = list(counts.values())
+        missing = sum(each.missing for each in self.zones)
         self.complete = not missing
-        self.share = 1 - missing / sum(zone.quota for zone in zones.values())
+        self.share = len(spots) / (len(spots) + missing)
         # Until every zone is known, the first stretch of a new kind would look wrong.
         self.suspects = [
             number
             for number, doubted in by_stretch.items()
             if self.complete and np.mean(np.array(doubted) > 0.5) > SUSPECT_SHARE
         ]
+        # Until then, too, an anchor may only be on the far side of the box.
         self.unheard_anchors = [
             anchor
             for index, anchor in enumerate(data.anchors)
-            if spots and (medians[:, index] == _UNHEARD_DBM).all()
+            if self.complete and (medians[:, index] == _UNHEARD_DBM).all()
         ]
 
     def next_zone(self) -> ZoneCoverage | None:
         """Return the zone that needs a stretch, or None if the survey has enough."""
         if not self.complete:
-            return next(cover for cover in self.zones if cover.missing)
-        if sum(cover.visited - cover.zone.quota for cover in self.zones) >= EXTRA_SPOTS:
+            return next(each for each in self.zones if each.missing)
+        if sum(max(0, each.measured - each.zone.quota) for each in self.zones) >= EXTRA_SPOTS:
             return None
-        unsure = [cover for cover in self.zones if cover.unsure > UNSURE_SHARE * cover.heard]
-        # The doors are open by now. Doubt counts for less in a zone that has had extra spots.
-        return max(
-            unsure,
-            key=lambda c: (c.zone.doors_open, c.unsure / c.heard * c.zone.quota / c.visited),
-            default=None,
-        )
+        # The doors are open by now.
+        unsure = [
+            each
+            for each in self.zones
+            if each.zone.doors_open
+            and not each.skipped
+            and each.unsure > UNSURE_SHARE * each.measured
+        ]
+        return max(unsure, key=lambda each: each.unsure, default=None)
 
 
-def stretch_size(cover: ZoneCoverage) -> int:
-    """Return the spots of a zone's next stretch, sharing what it lacks into equal stretches."""
-    if not cover.missing:
-        return STRETCH_SPOTS
-    return math.ceil(cover.missing / math.ceil(cover.missing / STRETCH_SPOTS))
-
-
-def _median_dbm(rounds: list[SurveyRound]) -> NDArray[np.float32]:
+def median_dbm(rounds: list[SurveyRound]) -> NDArray[np.float32]:
+    """Return each anchor's median at a spot. An unheard round counts as a very weak one."""
     return np.median(np.nan_to_num([each.rssi for each in rounds], nan=_UNHEARD_DBM), axis=0)
+
+
+def _count(data: SurveyData, zone: Zone, unsure: int) -> ZoneCoverage:
+    stretches = [each for each in data.stretches if each.zone == zone.name and not each.undone]
+    measured = sum(each.measured for each in stretches)
+    out_of_reach = sum(len(each.spots) for each in stretches) - measured
+    skipped = zone.may_be_silent and any(each.skipped for each in stretches)
+    missing = 0 if skipped else max(0, zone.quota - measured)
+    return ZoneCoverage(zone, measured, unsure, out_of_reach, skipped, missing)
 
 
 def _disagreement(

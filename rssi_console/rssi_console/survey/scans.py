@@ -21,4 +21,5 @@ def feed_scans(guide: SurveyGuide, batch: msg.RssiScanArray) -> None:
             rssi = np.array([dbm.get(anchor, np.nan) for anchor in data.anchors], np.float32)
             if np.isfinite(rssi).any():
                 rounds.append((scan.steady_s, rssi))
-    guide.feed(batch.stream.steady_s, rounds)
+    ages = dict(zip(batch.stream.anchors, batch.stream.heartbeat_age_s, strict=False))
+    guide.feed(batch.stream.steady_s, rounds, ages)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rssi_common.errors import UserError, explain
 from rssi_console.survey.guide import Phase, SurveyGuide
-from rssi_console.survey.prompts import LABELS, Prompt, prompt_of
+from rssi_console.survey.prompts import Prompt, prompt_of
 
 HELP = """\
   zones            show the coverage
@@ -16,6 +16,7 @@ HELP = """\
   more ZONE        add a stretch; stand in the zone first
   quit             stop; the same command resumes"""
 _BAR = 20
+_TYPED_ONLY = ('cancel', 'afresh')
 
 
 class SurveyTerminal:
@@ -29,13 +30,13 @@ class SurveyTerminal:
         """Print whatever has changed."""
         prompt, shown = prompt_of(self._guide), self._shown
         self._shown = prompt
-        if not shown or (prompt.title, prompt.text) != (shown.title, shown.text):
+        if not shown or _words(prompt) != _words(shown):
             print(*self._lines(prompt, shown), sep='\n')
         elif prompt.phase is not Phase.STRETCH and _fifths(prompt) > _fifths(shown):
             print(f'  {prompt.progress:.0%}')
         for note in prompt.notes:
             if not shown or note not in shown.notes:
-                print(f'  ! {note}')
+                print(f'  {"ok:" if note.tone == "good" else "!"} {note.text}')
         sys.stdout.flush()
 
     def on_line(self, line: str) -> None:
@@ -48,7 +49,7 @@ class SurveyTerminal:
 
     def _default_command(self) -> str | None:
         """Return what Enter does. A stray one must not throw work away."""
-        return next((each for each in self._guide.commands() if each != 'cancel'), None)
+        return next((each for each in self._guide.commands() if each not in _TYPED_ONLY), None)
 
     def _execute(self, command: str, words: list[str]) -> None:
         stretches = self._guide.store.data.stretches
@@ -58,7 +59,8 @@ class SurveyTerminal:
             print(*self._coverage(), sep='\n')
         elif command == 'list':
             for number, each in enumerate(stretches, 1):
-                state = 'undone' if each.undone else f'{sum(map(bool, each.spots))} spots'
+                state = 'undone' if each.undone else f'{each.measured} spots'
+                state += ', skipped' * each.skipped
                 print(f'  {number:3}  {each.zone:14} {state}')
         else:
             numbers = [int(word[:9]) for word in words if word.isdecimal()]
@@ -75,19 +77,24 @@ class SurveyTerminal:
             return
         if prompt.phase is Phase.ENOUGH:
             yield from self._coverage()
-        if prompt.phase is Phase.TRAINED and not (shown and self._guide.store.data.trials):
-            yield f'\n{self._guide.store.data.forecast}'
+        store = self._guide.store
+        if prompt.phase is Phase.TRAINED and store.training and not (shown and store.tests):
+            yield f'\n{store.training.forecast}'
         done = f'[{self._guide.store.coverage.share:.0%}] ' if prompt.phase is Phase.READY else ''
         yield f'{bell}\n{done}{prompt.title}. {prompt.text}'
-        for command in self._guide.commands():
+        for command, label in prompt.commands.items():
             key = 'Enter' if command == self._default_command() else command
-            yield f'  {key}: {LABELS[command]}'
+            yield f'  {key}: {label}'
 
     def _coverage(self) -> Iterator[str]:
-        for cover in self._guide.store.coverage.zones:
-            bar = '#' * (_BAR * (cover.zone.quota - cover.missing) // cover.zone.quota)
-            unsure = f', {cover.unsure} unsure' if cover.unsure else ''
-            yield f'  {cover.zone.name:14} [{bar:{_BAR}}] {cover.heard} measured{unsure}'
+        for each in self._guide.store.coverage.zones:
+            bar = '#' * min(_BAR, _BAR * each.measured // each.zone.quota)
+            rest = f', {each.unsure} unsure' * bool(each.unsure) + ', skipped' * each.skipped
+            yield f'  {each.zone.name:14} [{bar:{_BAR}}] {each.measured} measured{rest}'
+
+
+def _words(prompt: Prompt) -> tuple[object, ...]:
+    return prompt.title, prompt.text, prompt.commands
 
 
 def _fifths(prompt: Prompt) -> int:

@@ -10,11 +10,9 @@ from pathlib import Path
 from rssi_common.errors import UserError, explain, needs_extra
 from rssi_common.readings import write_readings
 from rssi_common.storage import replacing
-from rssi_common.vehicle import Box
-from rssi_console.survey.data import load_survey
-from rssi_console.survey.zones import zones_of
+from rssi_console.survey.data import DATA, MODEL, load_survey
 
-DATA, READINGS, MODEL, LOG = 'survey.json', 'survey.csv', 'model.npz', 'training.log'
+READINGS, LOG = 'survey.csv', 'training.log'
 
 
 class TrainingProcess:
@@ -36,7 +34,7 @@ class TrainingProcess:
     @property
     def progress(self) -> float:
         """From 0 to 1, as its progress bar last showed."""
-        shown = re.findall(r'(\d+)%\|', self._logged())
+        shown = re.findall(r'(\d+)% ?\|', self._logged())
         return int(shown[-1]) / 100 if shown else 0.0
 
     def outcome(self) -> str | None:
@@ -60,8 +58,7 @@ class TrainingProcess:
 def _train(folder: Path, method: str) -> str:
     from movement_detector.model import save_model
 
-    zones = zones_of(Box())  # for their regions, which are the same for any box
-    readings = load_survey(folder / DATA, zones).readings(zones)
+    readings = load_survey(folder / DATA).readings()
     with replacing(folder / READINGS, private=True) as file:
         write_readings(file, readings)
     with needs_extra('train'):

@@ -16,16 +16,17 @@ WALL_M = 0.2  # kept from walls and from the sill, so that a slip cannot change 
 REACH_M = 1.2  # above the floor
 
 # The spots that each place needs with the doors shut, and then open, in the order of the visit.
-_SHUT = {'left': 8, 'right': 8, 'behind': 8, 'sill-in': 12, 'box-rear': 16, 'box-front': 16}
+# It ends in the box, where an anchor that has died since is noticed and the walk-out test begins.
+_SHUT = {'left': 5, 'right': 5, 'behind': 6, 'sill-in': 8, 'box-rear': 8, 'box-front': 10}
 _OPEN = {
-    'box-front': 20,
-    'box-rear': 24,
-    'sill-in': 32,
-    'sill-out': 36,
-    'behind': 24,
-    'far': 24,  # open doors pour the signal straight back, so this reads much like the inside
-    'left': 8,
-    'right': 8,
+    'box-front': 12,
+    'sill-in': 24,
+    'sill-out': 32,
+    'behind': 12,
+    'far': 14,  # open doors pour the signal straight back, so this reads much like the inside
+    'left': 5,
+    'right': 5,
+    'box-rear': 14,
 }
 
 
@@ -42,6 +43,16 @@ class Zone:
     z: Span
     quota: int  # of spots
     may_be_silent: bool  # the tag's link need not reach this far
+
+    @property
+    def area(self) -> str:
+        """The name of the zones in which each anchor is about as strong as in this one."""
+        return 'far' if self.name.startswith('far') else self.region
+
+    def nearest_to_box(self, spot: Spot) -> Spot:
+        """Return a spot of an outside zone, moved to the zone's edge beside the box."""
+        x, y, z = spot
+        return (self.x[1], y, z) if self.region == 'rear' else (x, min(self.y, key=abs), z)
 
     def spots(self, first: int, count: int) -> list[Spot]:
         """Return spots that fill the gaps which the `first` ones left, as a short walk."""
@@ -94,3 +105,6 @@ def zones_of(box: Box) -> dict[str, Zone]:
             in_reach = region == INTERIOR or (doors_open and key == 'sill-out')
             zones[name] = Zone(name, place, region, doors_open, x, y, z, quota, not in_reach)
     return zones
+
+
+ZONE_REGIONS = {name: zone.region for name, zone in zones_of(Box()).items()}  # for any box

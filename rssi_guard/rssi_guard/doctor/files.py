@@ -10,6 +10,7 @@ from rssi_common.last_good import load_in_force
 from rssi_common.operators import Operators
 from rssi_common.vehicle import Vehicle
 from rssi_common.words import counted
+from rssi_console.survey.store import changes_since_commissioning
 from rssi_guard.doctor.finding import Finding, ok, problem, warning
 
 _SURVEY = 'Run `rssi-guard survey`.'
@@ -72,6 +73,11 @@ def check_model(vehicle: Vehicle) -> Iterator[Finding]:
         )
     else:
         yield ok(f'{counted(len(model.anchors), "anchor")}; regions {", ".join(model.regions)}')
+    if changes := changes_since_commissioning(vehicle):
+        yield problem(
+            f'the vehicle has changed since the survey: {"; ".join(changes)}',
+            'Survey again, with `rssi-guard survey --afresh`.',
+        )
     if unused := [name for name in vehicle.anchors if name not in model.anchors]:
         yield warning(f'it does not use {", ".join(unused)}', _SURVEY)
     if other_rate := [
