@@ -95,7 +95,7 @@ def test_the_survey_resumes_with_every_spot(vehicle):
     stored = json.loads((vehicle.data_path / 'survey' / 'survey.json').read_text())['stretches']
     with closing(SurveyStore(vehicle)) as store:
         assert [stretch.undone for stretch in store.data.stretches] == [True, False, False]
-        readings = store.data.readings(store.zones)
+        readings = store.data.readings()
     assert len(readings.rssi) == sum(len(spot) for each in stored[1:] for spot in each['spots']) > 0
 
 

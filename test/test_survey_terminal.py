@@ -11,7 +11,7 @@ import pytest
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.ros import topics
 from rssi_common.vehicle import load_vehicle
-from rssi_console.survey.data import WalkOutResult
+from rssi_console.survey.data import WalkOutOutcome, WalkOutResult
 from rssi_console.survey.store import SurveyStore
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_sim import DEMO_MODEL
@@ -44,14 +44,18 @@ def test_a_survey_is_guided_resumed_and_put_into_service(tmp_path, domain, clien
         with survey() as guide:
             answer(guide, 'to the left of the box', 'skip')
             answer(guide, 'to the right of the box', '')
-            answer(guide, 'Move to spot 2 of 8', 'quit')
+            answer(guide, 'Move to spot 2 of 5', 'quit')
         assert guide.returncode == 0
 
-        with closing(SurveyStore(vehicle)) as store:  # stands in for the next half hour
-            assert [stretch.by for stretch in store.data.stretches] == ['dispatch']
+        with closing(SurveyStore(vehicle)) as store:  # stands in for the rest of the survey
+            assert [stretch.by for stretch in store.data.stretches] == ['dispatch'] * 2
             shutil.copy(DEMO_MODEL, store.folder / 'model.npz')
             store.save_forecast('a forecast')
-            store.add_walk_out(WalkOutResult('dispatch', 1.2, 'passed'))
+            store.add_walk_out(
+                WalkOutResult(
+                    'dispatch', store.training.model, WalkOutOutcome.PASSED, 'passed', '', 1.2
+                )
+            )
         with survey() as guide:
             answer(guide, 'Put the model into service', '')
             assert 'commissioning.html' in guide.stdout.read()

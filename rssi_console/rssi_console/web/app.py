@@ -77,7 +77,7 @@ class ConsoleApp:
         if form.flag('audible'):
             self.audible_s = asked_s
         await self._view.wait_for_change(form.integer('version'), LONG_POLL_S)
-        survey = self._survey.describe() if form.flag('survey') else None
+        survey = self._survey.describe(session) if form.flag('survey') else None
         update = self._view.describe(form.text('tag')) | {
             'survey': survey,
             'operator': session.operator if session else None,
