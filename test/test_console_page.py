@@ -254,21 +254,17 @@ def test_another_site_can_neither_read_nor_frame_the_console(cab, browser):
     page.close()
 
 
-def test_the_survey_page_records_relabels_undoes_and_resumes(cab, page):
+def test_the_survey_page_records_cancels_relabels_and_resumes(cab, page):
     press(page, 'Survey')
     press(page, 'Begin or resume')
     log_in(page)
     expect(page.locator('.prompt')).to_contain_text('Carry the tag to the left of the box')
-    expect(page.locator('.prompt .caution')).to_have_count(0)
+    expect(page.locator('.prompt .result', has_text='Nothing is coming')).to_have_count(0)
     press(page, 'I am there: start')
-    expect(page.locator('.prompt h2')).to_have_text('Hold at spot 1 of 8')
-    expect(page.locator('.prompt h2')).to_have_text('Move to spot 2 of 8')
+    expect(page.locator('.prompt h2')).to_have_text('Hold at spot 1 of 5')
+    expect(page.locator('.prompt h2')).to_have_text('Move to spot 2 of 5')
     press(page, 'Cancel')
-    press(page, 'I cannot get there')
-    expect(page.locator('.prompt')).to_contain_text('to the right of the box')
     page.get_by_label('Zone of stretch 1').select_option('right-shut')
-    expect(page.locator('.prompt')).to_contain_text('to the left of the box')
-    press(page, 'Undo')
     press(page, 'Close the survey')
     press(page, 'Begin or resume')
     expect(page.locator('.stretches .undone select')).to_have_value('right-shut')
