@@ -19,6 +19,7 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>rssi_sim</test_depend>
+  <!-- The tests of the page also need playwright from pip, and Chromium. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from movement_detector.model import load_model, save_model
 from rssi_common.causes import Cause
@@ -21,6 +20,9 @@ from rssi_console.web.survey_api import SurveyApi
 from rssi_console.web.view_model import ViewModel
 from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
+
+sync_api = pytest.importorskip('playwright.sync_api')
+expect, sync_playwright = sync_api.expect, sync_api.sync_playwright
 
 CHROMIUM = shutil.which('chromium')
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason='needs Chromium')]
