@@ -7,8 +7,9 @@ from sensor_msgs.msg import NavSatFix, NavSatStatus
 from movement_detector.ros.messages import position_from_fix
 from rssi_common.causes import Cause, Custody, Level, in_words
 from rssi_common.events import Event, Kind, Position, Sighting
-from rssi_common.from_messages import event_from_message
-from rssi_common.ros.to_messages import event_message
+from rssi_common.from_messages import event_from_message, shipment_from_message
+from rssi_common.ros.to_messages import event_message, shipment_message
+from rssi_common.shipment import Package, Shipment, Stop
 from rssi_msgs import msg
 
 
@@ -36,5 +37,15 @@ def test_an_event_survives_the_wire():
     place = Position(48.125, -11.5)
     event = Event('raised', 2.5, 1e9, 'truck', 's', 'drum', 'a', Level.ALARM, 'outside', id='1')
     event.position, event.last_inside = place, Sighting(9e8, place)
+    event.receiver, event.data = 'Dr Ito', {'name': 'drum'}
     wire = serialize_message(event_message(event))
     assert event_from_message(deserialize_message(wire, msg.SecurityEvent)) == event
+
+
+def test_a_shipment_survives_the_wire_and_json():
+    drum = Package('drum', 'a', nuclide='Ir-192', activity_bq=3.7e12, other={'Mass': '22 kg'})
+    stops = Stop('Clinic', '09:30', Position(48.125, -11.5)), Stop('Depot')
+    shipment = Shipment('14', stops, (drum, Package('box', untagged=True)), '_p~iF', 'id', 1e9)
+    wire = serialize_message(shipment_message(shipment))
+    assert shipment_from_message(deserialize_message(wire, msg.Shipment)) == shipment
+    assert Shipment.from_dict(shipment.as_dict()) == shipment

@@ -23,6 +23,7 @@ class Custody(IntEnum):
     DELIVERED = 4
     SIGNED_OFF = 5
     MISSING = 6
+    UNTAGGED = 7
 
 
 class Cause(str, Enum):
@@ -38,6 +39,7 @@ class Cause(str, Enum):
     OVERDUE = 'overdue'
     MISSING = 'missing'
     MANIFEST_MISMATCH = 'manifest_mismatch'
+    LEFT_ABOARD = 'left_aboard'
     SILENT = 'silent'
     NOT_RETURNED = 'not_returned'
     SEAL_BROKEN = 'seal_broken'
@@ -76,6 +78,7 @@ _MEANINGS = {
     Cause.OVERDUE: 'not inside when its release or sign-off ended',
     Cause.MISSING: 'declared missing',
     Cause.MANIFEST_MISMATCH: 'the manifest differs from what is guarded',
+    Cause.LEFT_ABOARD: 'still aboard, but it should have left at its stop',
     Cause.SILENT: 'nothing usable from its tag',
     Cause.NOT_RETURNED: 'its tag did not come back after a restart',
     Cause.SEAL_BROKEN: 'seal broken',

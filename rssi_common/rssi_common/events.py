@@ -1,7 +1,7 @@
 """Events: the content of SecurityEvent.msg as plain values, which need no ROS."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -35,6 +35,20 @@ class Kind(str, Enum):
     MONITORING = 'monitoring'
     STOPPED = 'stopped'
     GAP = 'gap'
+    SHIPMENT_STARTED = 'shipment_started'
+    SHIPMENT_UPDATED = 'shipment_updated'
+    SHIPMENT_CLOSED = 'shipment_closed'
+    PACKAGE_UPDATED = 'package_updated'
+    PICKED_UP = 'picked_up'
+    UNTAGGED = 'untagged'
+    STOP_BEGUN = 'stop_begun'
+    STOP_ENDED = 'stop_ended'
+    STOP_CANCELLED = 'stop_cancelled'
+    KEPT_ABOARD = 'kept_aboard'
+    RECEIVER_CORRECTED = 'receiver_corrected'
+    SHIFT_CHANGED = 'shift_changed'
+    FALSE_ALARM = 'false_alarm'
+    FALSE_ALARM_WITHDRAWN = 'false_alarm_withdrawn'
 
 
 @dataclass(frozen=True)
@@ -78,22 +92,35 @@ class Event:
     id: str = ''
     sequence: int = 0
     hash: str = ''
+    shipment_id: str = ''
+    stop: str = ''
+    receiver: str = ''
+    alarm_id: str = ''
+    data: dict[str, Any] = field(default_factory=dict)  # a Shipment or a Package, from `as_dict`
 
     def as_dict(self) -> dict[str, Any]:
-        """Return plain values for JSON."""
-        return asdict(self) | {'level': self.level.name.lower()}
+        """Return plain values for JSON. Optional fields are left out if they are empty."""
+        values = {k: value for k, value in vars(self).items() if value or k not in _OPTIONAL}
+        return values | {
+            'level': self.level.name.lower(),
+            'position': self.position and asdict(self.position),
+            'last_inside': self.last_inside and asdict(self.last_inside),
+        }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> 'Event':
         """Undo `as_dict`. Anything else raises one of `MALFORMED`."""
+        stored = {**_OPTIONAL, **stored}
         return cls(
             **{name: _typed(stored[name], kind) for name, kind in _PLAIN_FIELDS.items()},
             level=Level[stored['level'].upper()],
-            position=_position(stored['position']),
+            position=position_from_dict(stored['position']),
             last_inside=sighting_from_dict(stored['last_inside']),
+            data={**stored['data']},
         )
 
 
+_OPTIONAL = {'shipment_id': '', 'stop': '', 'receiver': '', 'alarm_id': '', 'data': {}}
 _PLAIN_FIELDS = {
     name: kind for name, kind in Event.__annotations__.items() if kind in (str, float, int)
 }
@@ -103,10 +130,11 @@ def sighting_from_dict(stored: Mapping[str, Any] | None) -> Sighting | None:
     """Undo `asdict`."""
     if stored is None:
         return None
-    return Sighting(_typed(stored['stamp'], float), _position(stored['position']))
+    return Sighting(_typed(stored['stamp'], float), position_from_dict(stored['position']))
 
 
-def _position(stored: Mapping[str, Any] | None) -> Position | None:
+def position_from_dict(stored: Mapping[str, Any] | None) -> Position | None:
+    """Undo `asdict`."""
     if stored is None:
         return None
     return Position(_typed(stored['latitude_deg'], float), _typed(stored['longitude_deg'], float))

@@ -1,11 +1,13 @@
-"""Conversions from messages to events. It imports no ROS, so it serves decoded bags too."""
+"""Conversions from messages to plain values. It imports no ROS, so it serves decoded bags too."""
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from rssi_common.causes import Level
 from rssi_common.events import Event, Position, Sighting
+from rssi_common.shipment import Package, Shipment, Stop, plain_fields
 from rssi_common.stamps import seconds_of
 
 if TYPE_CHECKING:
@@ -14,8 +16,9 @@ if TYPE_CHECKING:
 # The fields that an Event and a SecurityEvent have alike
 PLAIN_EVENT_FIELDS = (
     *('kind', 'steady_s', 'vehicle', 'shipment', 'package', 'tag', 'operator_name', 'detail'),
-    *('duration_s', 'id', 'sequence', 'hash'),
+    *('duration_s', 'id', 'sequence', 'hash', 'shipment_id', 'stop', 'receiver', 'alarm_id'),
 )
+PLAIN_PACKAGE_FIELDS = tuple(plain_fields(Package))
 
 
 def event_from_message(message: msg.SecurityEvent) -> Event:
@@ -28,6 +31,22 @@ def event_from_message(message: msg.SecurityEvent) -> Event:
         subject=message.cause.subject,
         position=_position(message.position),
         last_inside=sighting_from_message(message),
+        data=json.loads(message.data or '{}'),
+    )
+
+
+def shipment_from_message(message: msg.Shipment) -> Shipment:
+    """Return the shipment that a message carries."""
+    return Shipment(
+        message.name,
+        tuple(Stop(stop.name, stop.due, _position(stop.position)) for stop in message.stops),
+        tuple(map(_package, message.packages)),
+        message.route,
+        message.id,
+        seconds_of(message.started),
+        seconds_of(message.closed),
+        message.time_zone,
+        tuple(message.file_marks),
     )
 
 
@@ -35,6 +54,13 @@ def sighting_from_message(message: msg.SecurityEvent | msg.PackageState) -> Sigh
     """Return when and where the package was last confirmed inside, or None."""
     stamp = seconds_of(message.last_inside)
     return Sighting(stamp, _position(message.last_inside_position)) if stamp else None
+
+
+def _package(message: msg.Package) -> Package:
+    return Package(
+        **{name: getattr(message, name) for name in PLAIN_PACKAGE_FIELDS},
+        other=dict(zip(message.other_headers, message.other_texts, strict=False)),
+    )
 
 
 def _position(message: msg.Position) -> Position | None:

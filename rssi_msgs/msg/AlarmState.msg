@@ -24,3 +24,11 @@ string journal_hash
 # - "empty": no package is aboard;
 # - "stopped": the detector is shutting down.
 string[] why_not_secure
+
+# How far the shipment has come. The topic `shipment` has its stops and describes its packages.
+string shipment_id
+bool shipment_open      # True from a shipment's start until it is closed.
+string stop             # The one that has begun and not ended, if any.
+string next_stop        # The one that `begin_stop` would begin, if any.
+string[] visited_stops  # Those that have ended.
+string on_duty          # The operator who loaded the shipment, or last took over the shift.

@@ -11,6 +11,7 @@ string RELEASE_ENDING="release_ending"
 string OVERDUE="overdue"
 string MISSING="missing"
 string MANIFEST_MISMATCH="manifest_mismatch"
+string LEFT_ABOARD="left_aboard"
 
 # Its tag
 string SILENT="silent"

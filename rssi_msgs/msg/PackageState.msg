@@ -18,3 +18,5 @@ builtin_interfaces/Time last_inside
 Position last_inside_position
 
 bool tag_removed             # It was delivered without its tag, which is a spare again.
+string receiver              # Who it was handed over to.
+bool due                     # Its stop has begun, so it should leave.

@@ -3,7 +3,7 @@
 string RAISED="raised"              # A warning, alarm or fault began.
 string CLEARED="cleared"
 string ACKNOWLEDGED="acknowledged"
-string LISTED="listed"              # A package joined the manifest; `detail` describes it.
+string LISTED="listed"              # A package joined the manifest; `data` is the package.
 string UNLISTED="unlisted"
 string ARMED="armed"
 string RELEASED="released"
@@ -25,6 +25,21 @@ string MONITORING="monitoring"      # The first scans since STARTED have arrived
 string STOPPED="stopped"
 string GAP="gap"                    # Nothing was monitored for the `duration_s` before this.
 
+string SHIPMENT_STARTED="shipment_started"      # `data` is the shipment, without its packages.
+string SHIPMENT_UPDATED="shipment_updated"      # The same, after a change.
+string SHIPMENT_CLOSED="shipment_closed"        # The same, at its end.
+string PACKAGE_UPDATED="package_updated"        # `data` is the package, after a change.
+string PICKED_UP="picked_up"                    # It follows LISTED.
+string UNTAGGED="untagged"                      # It travels without a tag, so it is not guarded.
+string STOP_BEGUN="stop_begun"
+string STOP_ENDED="stop_ended"
+string STOP_CANCELLED="stop_cancelled"          # It was begun by mistake.
+string KEPT_ABOARD="kept_aboard"                # An operator said why it did not leave at its stop.
+string RECEIVER_CORRECTED="receiver_corrected"  # Of a package that is delivered.
+string SHIFT_CHANGED="shift_changed"            # `operator_name` has taken over.
+string FALSE_ALARM="false_alarm"                # An operator declared the alarm `alarm_id` false.
+string FALSE_ALARM_WITHDRAWN="false_alarm_withdrawn"
+
 std_msgs/Header header
 string id            # Unique: use it to drop repeats.
 uint64 sequence      # Its number in the journal, from 1.
@@ -36,7 +51,7 @@ string vehicle
 string shipment
 string package       # Empty for the vehicle as a whole.
 string tag           # The one on that package.
-Level level          # UNKNOWN unless RAISED, CLEARED or ACKNOWLEDGED.
+Level level          # UNKNOWN unless it is about a warning, an alarm or a fault.
 Cause cause
 string operator_name # Empty if nobody asked for it.
 string detail        # For people.
@@ -46,3 +61,9 @@ Position position
 # When and where the package was last confirmed inside. A zero time means never.
 builtin_interfaces/Time last_inside
 Position last_inside_position
+
+string shipment_id   # Never reused, unlike the name in `shipment`.
+string stop          # The stop that it happened at, if any.
+string receiver      # Of SIGNED_OFF, DELIVERED and RECEIVER_CORRECTED.
+string alarm_id      # The `id` of the RAISED event that FALSE_ALARM or its withdrawal is about.
+string data          # As JSON, with the fields of Shipment.msg or Package.msg. Most kinds have none.

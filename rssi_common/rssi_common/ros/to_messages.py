@@ -1,5 +1,6 @@
-"""Conversions from times and events to messages. `rssi_common.from_messages` is the reverse."""
+"""Conversions from plain values to messages. `rssi_common.from_messages` is the reverse."""
 
+import json
 from functools import lru_cache
 from typing import Any
 
@@ -7,7 +8,8 @@ from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
 
 from rssi_common.events import Event, Position, Sighting
-from rssi_common.from_messages import PLAIN_EVENT_FIELDS
+from rssi_common.from_messages import PLAIN_EVENT_FIELDS, PLAIN_PACKAGE_FIELDS
+from rssi_common.shipment import Package, Shipment
 from rssi_msgs import msg
 
 _LAST_SECOND = 2**31 - 1  # that a ROS time can hold
@@ -28,6 +30,25 @@ def event_message(event: Event) -> msg.SecurityEvent:
         cause=msg.Cause(name=event.cause, subject=event.subject),
         position=_position_message(event.position),
         **sighting_fields(event.last_inside),
+        data=json.dumps(event.data) if event.data else '',
+    )
+
+
+def shipment_message(shipment: Shipment) -> msg.Shipment:
+    """Return the message that carries a shipment."""
+    return msg.Shipment(
+        name=shipment.name,
+        stops=[
+            msg.Stop(name=stop.name, due=stop.due, position=_position_message(stop.position))
+            for stop in shipment.stops
+        ],
+        packages=[_package_message(package) for package in shipment.packages],
+        route=shipment.route,
+        id=shipment.id,
+        started=as_time(shipment.started),
+        closed=as_time(shipment.closed),
+        time_zone=shipment.time_zone,
+        file_marks=list(shipment.file_marks),
     )
 
 
@@ -38,6 +59,14 @@ def sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
         return {}
     position = _position_message(sighting.position)
     return {'last_inside': as_time(sighting.stamp), 'last_inside_position': position}
+
+
+def _package_message(package: Package) -> msg.Package:
+    return msg.Package(
+        **{name: getattr(package, name) for name in PLAIN_PACKAGE_FIELDS},
+        other_headers=list(package.other),
+        other_texts=list(package.other.values()),
+    )
 
 
 def _position_message(position: Position | None) -> msg.Position:

@@ -90,6 +90,9 @@ SECURE = Topic(
     'alarm. Act when it is false or absent.',
 )
 EVENTS = Topic('events', msg.SecurityEvent, HISTORY, 'Each change, once, with an id.')
+SHIPMENT = Topic(
+    'shipment', msg.Shipment, LATCHED, "The shipment's stops and packages, when they change."
+)
 OPERATOR_ACTIONS = Topic(
     'operator_actions',
     msg.OperatorAction,
@@ -129,6 +132,16 @@ DECLARE_MISSING = Service('declare_missing', srv.DeclareMissing, 'Declare packag
 RECOVER = Service('recover', srv.Recover, 'Declare missing packages found.')
 REPLACE_TAG = Service('replace_tag', srv.ReplaceTag, 'Guard a package by another tag.')
 APPROVE_EDITS = Service('approve_edits', srv.ApproveEdits, 'Put the edits that wait into use.')
+LOAD_SHIPMENT = Service('load_shipment', srv.LoadShipment, 'Begin a shipment, or correct it.')
+PICK_UP = Service('pick_up', srv.LoadShipment, 'Add packages to the shipment.')
+UNLIST = Service('unlist', srv.UnlistPackages, 'Take off packages that were entered by mistake.')
+PAIR_TAG = Service('pair_tag', srv.PairTag, 'Say which tag is on a package.')
+BEGIN_STOP = Service('begin_stop', srv.BeginStop, 'Release the packages of one stop.')
+END_STOP = Service('end_stop', srv.EndStop, 'Guard again what was not handed over.')
+HAND_OVER = Service('hand_over', srv.HandOver, 'Sign packages off to a receiver.')
+CHANGE_SHIFT = Service('change_shift', srv.Confirm, 'Check the load, and take over the shift.')
+CLOSE_SHIPMENT = Service('close_shipment', srv.Confirm, 'End the shipment.')
+DECLARE_FALSE_ALARM = Service('declare_false_alarm', srv.DeclareFalseAlarm, 'Declare alarms false.')
 
 SERVICES: tuple[Service[Any, Any], ...] = (
     ARM,

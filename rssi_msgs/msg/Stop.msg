@@ -1,0 +1,5 @@
+# A place at which packages are delivered.
+
+string name
+string due
+Position position
