@@ -34,8 +34,10 @@ benchmarks: setup
 	$(BIN)/python -m benchmarks
 
 demo-model: setup
-	$(BIN)/rssi-guard simulate survey --vehicle A --anchors 9 --seed 1 --out build/demo --force
+	$(BIN)/rssi-guard simulate survey --vehicle A --anchors 9 --seed 9100 --out build/demo --force
 	$(BIN)/rssi-guard train build/demo/survey.csv --out rssi_sim/rssi_sim/data/demo_model.npz
+	$(BIN)/rssi-guard simulate survey --vehicle A --anchors 10 --seed 9100 --out build/demo --force
+	$(BIN)/rssi-guard train build/demo/survey.csv --out rssi_sim/rssi_sim/data/demo_model_10.npz
 
 reference: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md

@@ -59,7 +59,7 @@ def rewrite(readings: Path, hours: float, form: Callable[[float, Heard], str]) -
 def simulate(folder: Path, what: str, *options: object) -> Path:
     """Return a simulated file of vehicle A with nine anchors."""
     out = folder / '_'.join(map(str, (what, *options)))
-    measure(*RSSI_GUARD, 'simulate', what, '--seed', 77, '--out', out, *options)
+    measure(*RSSI_GUARD, 'simulate', what, '--anchors', 9, '--seed', 77, '--out', out, *options)
     return out / f'{what}.csv'
 
 

@@ -9,18 +9,24 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.detection import delays
 from benchmarks.measure import print_table
 from movement_detector import model
 from movement_detector.training.train import train
 from rssi_common.readings import read_readings
 from rssi_filter.gaussian import WINDOW
-from rssi_guard.evaluation.alarm_report import alarm_report
 from rssi_guard.evaluation.recordings import score_labelled
 from rssi_guard.evaluation.survey_report import errors
 from rssi_guard.evaluation.surveys import DEFAULT, PAPER, EvaluationSettings, SplitResult, compare
 
 DATA = Path(__file__).parents[2] / 'shared' / 'real'
 SURVEYS = [('tetam-ble', WINDOW), ('uci-wifi', WINDOW), ('uci-wifi', 1)]  # with rounds in a window
+RECORDINGS = [  # the set, the survey to train on, and the recordings to guard
+    ('sal-chamber', 'survey-a', ['walks-b']),
+    ('sal-chamber', 'survey-b', ['walks-a']),
+    ('crownstone-house', 'survey', ['still', 'stays', 'carried']),
+    ('tetam-ble', 'survey', ['tracks']),
+]
 
 
 def shortfalls(results: dict[str, list[SplitResult]]) -> list[str]:
@@ -51,24 +57,32 @@ def points(data: Path, splits: int) -> bool:
     return passed
 
 
-def walks(folder: Path) -> None:
-    """Print how each method, trained on the whole survey, guards the walks."""
-    survey = read_readings(folder / 'survey.csv', labelled=True)
-    for method in model.METHODS:
-        trained = train(survey, method, progress=True)
-        print(f'# The walks of {folder.name}, --method {method}\n\n{trained.report}\n')
-        print('#' + alarm_report(score_labelled(trained.model, folder / 'tracks.csv')), flush=True)
+def alarms(data: Path, method: str) -> None:
+    """Print how a method guards each recording, trained on the survey of other days or runs."""
+    rows = []
+    for name, survey, recordings in RECORDINGS:
+        readings = read_readings(data / name / f'{survey}.csv', labelled=True)
+        trained = train(readings, method, progress=True).model
+        for recording in recordings:
+            found = score_labelled(trained, data / name / f'{recording}.csv')
+            exits = found.score.theft.get('exit')
+            caught = f'{len(exits.delays)}: {delays(exits)}' if exits else ''
+            minutes = round(60 * found.hours_at_risk, 1)
+            rows.append([name, recording, minutes, found.score.false_alarms, caught])
+    print(f'# Alarms with --method {method}\n')
+    print_table(['Set', 'Recording', 'Minutes guarded', 'False alarms', 'Exits: delays'], rows)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--data', type=Path, default=DATA, help='holds tetam-ble and uci-wifi')
+    parser.add_argument('--data', type=Path, default=DATA, help='holds a folder for each set')
     parser.add_argument('--splits', type=int, default=10, choices=range(2, 101), metavar='N')
     args = parser.parse_args()
     if not args.data.is_dir():
         parser.error(f'{args.data} is absent; docs/measured.md says where its data come from')
     passed = points(args.data, args.splits)
-    walks(args.data / 'tetam-ble')
+    for method in model.METHODS:
+        alarms(args.data, method)
     return int(not passed)
 
 

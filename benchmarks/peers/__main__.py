@@ -1,24 +1,21 @@
-"""Race our detector against its peers. It fails unless ours is twice as fast as the best.
+"""Race our detector against its peers. It fails unless ours is twice as fast as the best
+of those that learn from the survey alone.
 
-python -m benchmarks.peers --layouts A9 B9 A6 --hours 150 --thefts 200
+python -m benchmarks.peers --layouts A9 A6 --suites usual events wander --hours 150 --thefts 200
 """
 
 import argparse
 import math
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.layouts import add_arguments
 from benchmarks.measure import print_table
-from benchmarks.peers.methods import PAPER
+from benchmarks.peers.methods import PAPER, SYNTHETIC
 from benchmarks.peers.plot import plot
-from benchmarks.peers.race import KIND, QUANTILES, Result, race_on
+from benchmarks.peers.race import KIND, QUANTILES, Result, races
 from rssi_guard.evaluation.alarm_report import delays, seconds
-from rssi_sim import generate
-
-LAYOUTS = [f'{vehicle}{anchors}' for anchors in (9, 6) for vehicle in 'ABCD']
+from rssi_sim.suites import SUITES
 
 
 def report(result: Result) -> None:
@@ -38,25 +35,23 @@ def report(result: Result) -> None:
         factor = theirs / ours if ours else math.inf
         verdict = 'passes' if result.passes(place) else 'FAILS'
         print(f'- At the {quantile}, {factor:.1f} times as fast as {method}: {verdict}.')
+        factor = result.delay_s(SYNTHETIC, place) / ours if ours else math.inf
+        print(f'- At the {quantile}, {factor:.1f} times as fast as {SYNTHETIC}.')
     print(flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--layouts', nargs='+', choices=LAYOUTS, default=['A9'])
+    add_arguments(parser)
+    parser.add_argument('--suites', nargs='+', choices=SUITES, default=['usual'])
     parser.add_argument('--hours', type=float, default=60, help='without a theft')
     parser.add_argument('--thefts', type=int, default=100)
-    parser.add_argument('--points', type=int, default=generate.PAPER_POINTS, help='in the survey')
-    parser.add_argument('--seed', type=int, default=4100)
     parser.add_argument('--plot', type=Path, default=Path('build/peers.png'))
-    args = parser.parse_args()
-    with ProcessPoolExecutor(len(args.layouts), get_context('spawn')) as pool:
-        run = partial(
-            race_on, points=args.points, hours=args.hours, thefts=args.thefts, seed=args.seed
-        )
-        results = list(pool.map(run, args.layouts))
-    for result in results:
-        report(result)
+    args, results = parser.parse_args(), []
+    for layout in args.layouts:
+        for result in races(layout, args):
+            report(result)
+            results.append(result)
     plot(results, args.plot)
     print(f'Wrote {args.plot}', file=sys.stderr)
     return int(not all(r.passes(place) for r in results for place in range(len(QUANTILES))))

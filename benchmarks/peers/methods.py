@@ -12,10 +12,17 @@ from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from whereami.pipeline import get_pipeline
 
+from movement_detector.inference.features import FeatureSpec
 from movement_detector.inference.points import usable_rows
+from movement_detector.inference.temporal import INSIDE
+from movement_detector.training.batches import BatchRunner
+from movement_detector.training.examples import sample, synthetic_labels
+from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.paper import train_paper
+from movement_detector.training.radio_map import RadioMap
+from movement_detector.training.survey import Survey
 from rssi_common.readings import INTERIOR, Readings
-from rssi_filter.gaussian import WINDOW, SlidingFilter
+from rssi_filter.gaussian import SIGMAS, WINDOW, SlidingFilter
 from rssi_sim.radio import SENSITIVITY_DBM
 from rssi_sim.truck import Truck
 
@@ -23,6 +30,8 @@ Floats = NDArray[np.floating]
 Suspicions = Iterator[tuple[str, str, Floats]]  # method, setting, and a value for each round
 
 PAPER = "the paper's method"
+SYNTHETIC = 'gradient boosting on our shipments'
+SYNTHETIC_BATCHES = 300
 RUNS = (2, 3, 5, 8, 12, 20, 35, 60)  # rounds over which a method may gather its answers
 SHORT_WINDOW = 5
 CORNERS = (0, 1, 5, 4)  # the anchors in the box's top corners, going round
@@ -133,6 +142,36 @@ class Boosting:
         for window, trees in self._trees.items():
             odds = trees.decision_function(rounds.filtered[window])
             yield from gathered('gradient boosting', odds, f'window {window}, ')
+
+
+class SyntheticBoosting:
+    """Gradient-boosted trees in place of our network: on our synthetic shipments and features."""
+
+    def __init__(self, survey: Readings, seed: int) -> None:
+        radio_map, rng = RadioMap.of(Survey.of(survey), seed), np.random.default_rng(seed)
+        self._runner = BatchRunner(radio_map, WINDOW, SIGMAS, FeatureSpec(), rng, lambda _: None)
+        parts = self._runner.run(
+            SequenceGenerator(radio_map, rng),
+            SYNTHETIC_BATCHES,
+            lambda batch, rng: sample(batch.inputs, synthetic_labels(batch), None, rng),
+        )
+        inputs, side, _, weight, _ = map(np.concatenate, zip(*parts, strict=True))
+        self._trees = HistGradientBoostingClassifier(
+            learning_rate=0.15,
+            max_iter=150,
+            l2_regularization=10,
+            early_stopping=False,
+            random_state=seed,
+        ).fit(inputs, side != INSIDE, weight / weight.mean())
+
+    def suspicions(self, rounds: Rounds) -> Suspicions:
+        inputs, stream = [], np.zeros(1, np.intp)
+        for rows in rounds.shipments:
+            _, extractor = self._runner.pipeline()
+            rssi, filtered = rounds.rssi[None, rows], rounds.filtered[WINDOW][None, rows]
+            block = extractor.step(stream, rounds.time_s[None, rows], rssi, filtered)
+            inputs.append(block.inputs[:, 0].T)
+        yield from gathered(SYNTHETIC, self._trees.decision_function(np.concatenate(inputs)))
 
 
 class Angles:

@@ -11,12 +11,12 @@ from benchmarks.peers.race import QUANTILES, Result
 
 
 def plot(results: Sequence[Result], path: Path) -> None:
-    """Draw a row for each vehicle, and a column for each quantile."""
+    """Draw a row for each race, and a column for each quantile."""
     figure = Figure(figsize=(10, 1 + 3.2 * len(results)), constrained_layout=True)
     grid = figure.subplots(len(results), len(QUANTILES), squeeze=False, sharey=True)
     for result, row in zip(results, grid, strict=True):
         for place, (quantile, axes) in enumerate(zip(QUANTILES, row, strict=True)):
-            for (method, curve), marker in zip(result.peers.items(), cycle('osv^Dx')):
+            for (method, curve), marker in zip(result.peers.items(), cycle('osvP^Dx')):
                 delays = [best[place].delay_s for best in curve.values()]
                 axes.plot(list(curve), delays, marker=marker, markersize=4, label=method)
             ours = result.false_alarms, result.delays_s[place]
@@ -33,6 +33,6 @@ def plot(results: Sequence[Result], path: Path) -> None:
                 axis.set(major_formatter=ScalarFormatter(), minor_locator=NullLocator())
             axes.grid(alpha=0.3)
         row[0].set_ylabel('Seconds from the sill to the alarm')
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc='outside lower center', ncols=4)
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc='outside lower center', ncols=3)
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=100)

@@ -1,20 +1,32 @@
 """Train every method on one survey, and run them all over the same shipments."""
 
-from collections.abc import Sequence
+import argparse
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 from tqdm import tqdm
 
-from benchmarks.peers.methods import PAPER, Angles, Boosting, Paper, Rounds, WhereAmI
+from benchmarks.layouts import Layout
+from benchmarks.peers.methods import (
+    PAPER,
+    SYNTHETIC,
+    Angles,
+    Boosting,
+    Paper,
+    Rounds,
+    SyntheticBoosting,
+    WhereAmI,
+)
 from benchmarks.peers.sweep import Best, Contest
-from movement_detector.training.train import train
+from movement_detector.model import Model
 from rssi_common.readings import Readings, join_readings
 from rssi_common.scoring import Score, score
 from rssi_guard.evaluation.recordings import onsets_of
 from rssi_sim import generate
 from rssi_sim.kinds import walk_out
+from rssi_sim.suites import SUITES
 from rssi_sim.truck import Truck
 
 KIND = walk_out.__name__
@@ -26,7 +38,7 @@ BATCH = 50  # shipments
 
 @dataclass(frozen=True)
 class Result:
-    """One vehicle's figures. Delays follow `QUANTILES`."""
+    """The figures of one layout in one suite. Delays follow `QUANTILES`."""
 
     name: str
     hours: float
@@ -35,9 +47,16 @@ class Result:
     peers: dict[str, dict[int, list[Best]]]  # by method, and by the false alarms allowed
     paper_untuned: Score
 
+    def delay_s(self, peer: str, place: int) -> float:
+        """Return a peer's delay at as many false alarms as ours."""
+        return self.peers[peer][self.false_alarms][place].delay_s
+
     def best_peer(self, place: int) -> tuple[float, str]:
-        """Return the shortest delay at as many false alarms as ours, and whose it is."""
-        return min((by[self.false_alarms][place].delay_s, name) for name, by in self.peers.items())
+        """Return the shortest delay at as many false alarms as ours, and whose it is.
+
+        Only the methods that learn from the survey alone count.
+        """
+        return min((self.delay_s(name, place), name) for name in self.peers if name != SYNTHETIC)
 
     def passes(self, place: int) -> bool:
         """Whether ours is twice as fast as that, or within a second."""
@@ -46,16 +65,25 @@ class Result:
         return bool(twice or ours <= QUICK_ENOUGH_S)
 
 
-def race_on(layout: str, points: int, hours: float, thefts: int, seed: int) -> Result:
-    """Return the figures for a vehicle and a number of anchors, such as `A9`."""
-    truck, anchors = Truck(layout[0]), int(layout[1:])
-    survey = generate.survey(truck, anchors, points, seed)
-    model = train(survey).model
-    learners = [peer(survey, seed) for peer in (Paper, WhereAmI, Boosting)]
-    contest, onsets = Contest([*learners, Angles(survey, truck)]), []
-    kinds = [*generate.mix(hours, 0), *[walk_out] * thefts]
-    shipments = generate.shipments(truck, anchors, kinds, seed + 1)
-    shipments = iter(tqdm(shipments, 'shipments', len(kinds), delay=2, leave=False))
+def races(layout: Layout, args: argparse.Namespace) -> Iterator[Result]:
+    """Train every method on one layout, and yield its figures in each suite."""
+    truck, survey = Truck(layout.vehicle), layout.survey(args.seed)
+    model = layout.model(args)
+    learners = [peer(survey, args.seed) for peer in (Paper, WhereAmI, Boosting, SyntheticBoosting)]
+    for index, name in enumerate(args.suites):
+        suite, seed = SUITES[name], args.seed + 100 + index
+        kinds = [*generate.mix(args.hours, 0, suite), *[walk_out] * args.thefts]
+        shipments = generate.shipments(truck, layout.simulated, kinds, seed, suite.overlay)
+        heard = (replace(one, readings=layout.hears(one.readings)) for one in shipments)
+        contest = Contest([*learners, Angles(survey, truck)])
+        with tqdm(heard, name, len(kinds), delay=2, leave=False) as progress:
+            yield _race(f'{layout.name}, {name}', model, contest, iter(progress))
+
+
+def _race(
+    name: str, model: Model, contest: Contest, shipments: Iterator[generate.SimulatedShipment]
+) -> Result:
+    onsets = []
     while batch := list(islice(shipments, BATCH)):
         readings = together(batch)
         onsets += onsets_of(model, [readings])
@@ -64,7 +92,7 @@ def race_on(layout: str, points: int, hours: float, thefts: int, seed: int) -> R
     allowed = {*FALSE_ALARMS, ours.false_alarms}
     (paper,) = contest.records[PAPER].values()
     return Result(
-        name=f'Vehicle {truck.name}, {anchors} anchors',
+        name=name,
         hours=ours.hours,
         false_alarms=ours.false_alarms,
         delays_s=[ours.theft[KIND].delay(share) for share in shares],

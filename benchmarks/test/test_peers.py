@@ -15,6 +15,8 @@ from rssi_sim import generate
 from rssi_sim.kinds import walk_out
 from rssi_sim.truck import Truck
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope='module')
 def survey():

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from movement_detector.inference import upgrade
 from movement_detector.inference.archive import read_archive, write_archive
 from movement_detector.inference.classifier import NoveltyDetector, RegionClassifier, Scaling
-from movement_detector.inference.features import AnchorStatistics, feature_count
+from movement_detector.inference.features import AnchorStatistics, FeatureSpec
 from movement_detector.inference.forecast import Forecast
 from movement_detector.inference.mlp import Floats, Mlp
 from movement_detector.inference.parameters import Model as Model
-from movement_detector.inference.temporal import MAX_LOG_ODDS, OUTPUTS, TemporalModel, Thresholds
+from movement_detector.inference.temporal import MAX_LOG_ODDS, Smoothing, TemporalModel, Thresholds
 from rssi_common.errors import UserError
 from rssi_common.readings import INTERIOR, MAX_ANCHORS
 from rssi_filter.gaussian import SIGMAS_LIMITS, WINDOW_LIMITS
@@ -25,6 +25,8 @@ REGIONS_ONLY = 'regions'  # a quick fit for comparisons, which is never saved
 METHODS = (WATCH, PAPER)
 DEFAULT_METHOD = WATCH
 MAX_REGIONS = 100
+
+Numbers = TypeVar('Numbers', Thresholds, Smoothing, Forecast)
 
 
 def save_model(path: str | Path, model: Model) -> None:
@@ -39,8 +41,10 @@ def save_model(path: str | Path, model: Model) -> None:
         arrays |= {
             'hearing.centre': temporal.statistics.centre,
             'hearing.weight': temporal.statistics.weight,
+            'hearing.rise': temporal.statistics.rise,
         }
         arrays['hearing.floor'] = np.array([temporal.statistics.floor], np.float32)
+        header |= {'features': asdict(temporal.features), 'smoothing': asdict(temporal.smoothing)}
         header |= {'thresholds': asdict(temporal.thresholds), 'forecast': asdict(model.forecast)}
     write_archive(path, header, arrays)
 
@@ -104,13 +108,57 @@ def _array(arrays: dict[str, Floats], name: str, *shape: int, least: float = -np
     return array
 
 
-def _numbers(
-    header: dict[str, Any], name: str, kind: type[Thresholds | Forecast]
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e6
+
+
+def _section(
+    header: dict[str, Any], name: str, kind: type[Numbers | FeatureSpec]
 ) -> dict[str, Any]:
     values = header[name]
     _require(isinstance(values, dict) and set(values) == {f.name for f in fields(kind)}, name)
-    _require(all(type(v) in (int, float) and abs(v) < 1e6 for v in values.values()), name)
-    return values
+    return dict(values)
+
+
+def _numbers(header: dict[str, Any], name: str, kind: type[Numbers]) -> Numbers:
+    values = _section(header, name, kind)
+    _require(all(map(_is_number, values.values())), name)
+    return kind(**values)
+
+
+def _feature_spec(header: dict[str, Any]) -> FeatureSpec:
+    values = _section(header, 'features', FeatureSpec)
+    for name, usual in asdict(FeatureSpec()).items():
+        numbers = [values[name]]
+        if isinstance(usual, tuple):
+            _require(isinstance(values[name], list) and len(values[name]) == len(usual), 'features')
+            numbers = values[name]
+            values[name] = tuple(numbers)
+        _require(all(_is_number(number) and number >= 0 for number in numbers), 'features')
+    spec = FeatureSpec(**values)
+    _require(min(spec.time_constants) >= 0.1, 'features')
+    return spec
+
+
+def _temporal(header: dict[str, Any], arrays: dict[str, Floats], count: int) -> TemporalModel:
+    version, thresholds = header['version'], _numbers(header, 'thresholds', Thresholds)
+    _require(0 <= thresholds.doubt < thresholds.alarm < MAX_LOG_ODDS, 'thresholds')
+    _require(0 <= thresholds.trust <= 1, 'thresholds')
+    if version < 3:
+        spec = FeatureSpec(**upgrade.FEATURES_BEFORE_3)
+        smoothing, rise = upgrade.smoothing_before_3(thresholds.alarm), np.zeros(count, np.float32)
+    else:
+        spec, smoothing = _feature_spec(header), _numbers(header, 'smoothing', Smoothing)
+        rise = _array(arrays, 'hearing.rise', count)
+    statistics = AnchorStatistics(
+        _array(arrays, 'hearing.centre', count),
+        _array(arrays, 'hearing.weight', count, least=1e-3),
+        rise,
+        _array(arrays, 'hearing.floor', 1).item(),
+    )
+    network = _network(arrays, 'watcher', *upgrade.network_sizes(version, count))
+    network = upgrade.widened(network, version, count)
+    return TemporalModel(statistics, spec, network, smoothing, thresholds)
 
 
 def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
@@ -135,21 +183,9 @@ def _assemble(header: dict[str, Any], arrays: dict[str, Floats]) -> Model:
     novelty = NoveltyDetector(
         *(_array(arrays, f'atlas.{n}', clusters, count) for n in ('centres', 'spreads'))
     )
-    statistics = AnchorStatistics(
-        _array(arrays, 'hearing.centre', count),
-        _array(arrays, 'hearing.weight', count, least=1e-3),
-        _array(arrays, 'hearing.floor', 1).item(),
-    )
-    thresholds = Thresholds(**_numbers(header, 'thresholds', Thresholds))
-    _require(0 <= thresholds.doubt < thresholds.alarm < MAX_LOG_ODDS, 'thresholds')
-    _require(0 <= thresholds.trust <= 1, 'thresholds')
-    if header['version'] == 1:
-        watching = upgrade.from_version_1(_network(arrays, 'watcher', *upgrade.sizes_in_1(count)))
-    else:
-        watching = _network(arrays, 'watcher', feature_count(count), OUTPUTS)
     return replace(
         model,
         classifier=RegionClassifier(scaling, network, novelty),
-        temporal=TemporalModel(statistics, watching, thresholds),
-        forecast=Forecast(**_numbers(header, 'forecast', Forecast)),
+        temporal=_temporal(header, arrays, count),
+        forecast=_numbers(header, 'forecast', Forecast),
     )

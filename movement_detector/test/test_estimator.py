@@ -1,4 +1,4 @@
-"""The shipped model, on simulated packages that it has never features."""
+"""The shipped model, on simulated packages that it has never seen."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -25,17 +25,17 @@ GROUND, TAIL_LIFT = (-1.2, 0.2, 0.2), (-0.5, 0.2, 0.9)
 
 
 class Follower:
-    """The filter and the evidence, as the nodes chain them."""
+    """The filter and the estimator, as the nodes chain them."""
 
     def __init__(self):
         self.filter = SlidingFilter(len(MODEL.anchors), MODEL.window, MODEL.sigmas)
-        self.evidence = Estimator(MODEL)
+        self.estimator = Estimator(MODEL)
 
     def step(self, time_s, rssi, streams=None):
         streams = np.arange(len(rssi)) if streams is None else np.array(streams)
         rssi = np.asarray(rssi, np.float32)
         time_s = np.broadcast_to(time_s, rssi.shape[:2])
-        return self.evidence.step(streams, time_s, rssi, self.filter.step(streams, rssi))
+        return self.estimator.step(streams, time_s, rssi, self.filter.step(streams, rssi))
 
 
 class Yard(World):
@@ -144,13 +144,13 @@ def test_long_odds_from_before_loading_do_not_count_as_lingering_doubt():
     """The network is scripted: two minutes outside, ten seconds inside, and then some doubt."""
 
     def doubt_for(seconds):
-        gone = np.repeat(np.array([10, -6, 1.5], np.float32), [600, 50, 5 * seconds])
+        gone = np.repeat(np.array([10, -6, 2], np.float32), [600, 50, 5 * seconds])
         logits = np.full((OUTPUTS, 1, len(gone)), -20, np.float32)
         logits[INSIDE], logits[OUTSIDE] = 0, gone
         thresholds = replace(MODEL.temporal.thresholds, alarm=5)
         temporal = replace(MODEL.temporal, network=lambda _: logits, thresholds=thresholds)
         follower, rssi = Follower(), np.tile(MODEL.temporal.statistics.centre, (1, len(gone), 1))
-        follower.evidence = Estimator(replace(MODEL, temporal=temporal))
+        follower.estimator = Estimator(replace(MODEL, temporal=temporal))
         return showing(follower.step(0.2 * np.arange(len(gone)), rssi), AWAY)[0, -1]
 
     assert not doubt_for(10)
@@ -211,6 +211,17 @@ def test_a_dead_anchor_is_named_within_ten_seconds_and_guarding_goes_on(stride):
     assert not (yard.watch(10).lost_anchors[:, -1] & 1 << 2).any()
 
 
+def test_a_weak_anchor_is_lost_in_calm_but_not_while_a_crew_shadows_the_others_too():
+    rng, seconds = np.random.default_rng(0), 0.2 * np.arange(400)
+    calm = MODEL.temporal.statistics.centre + rng.normal(0, 2, (TAGS, 400, 9)).round()
+    calm[..., SILL_ANCHOR] += -84 - MODEL.temporal.statistics.centre[SILL_ANCHOR]
+    calm[:, seconds > 60, SILL_ANCHOR] = np.nan
+    busy = calm - 10 * np.outer((seconds > 59) & (seconds < 64), np.arange(9) < 2)
+    lost = Follower().step(seconds, calm).lost_anchors >> SILL_ANCHOR
+    assert lost[:, seconds > 70].all()
+    assert not (Follower().step(seconds, busy).lost_anchors >> SILL_ANCHOR).any()
+
+
 def test_an_anchor_that_was_dead_from_the_start_is_named():
     yard = Yard()
     yard.kill_anchor(0)
@@ -251,12 +262,12 @@ def eventful():
 
 @settings(max_examples=15)
 @given(cuts=st.sets(st.integers(1, 199), max_size=30))
-def test_blocks_lanes_and_their_past_use_make_no_difference(eventful, cuts):
+def test_blocks_streams_and_their_past_use_make_no_difference(eventful, cuts):
     time_s, rssi, whole = eventful
     follower, streams = Follower(), np.array([9, 0, 4, 2])
     follower.step(time_s, rssi[::-1], streams)
     follower.filter.reset(streams)
-    follower.evidence.reset(streams)
+    follower.estimator.reset(streams)
     blocks = pairwise([0, *sorted(cuts), len(time_s)])
     parts = [follower.step(time_s[a:b], rssi[:, a:b], streams) for a, b in blocks]
     joined = Estimates(*(np.concatenate(part, axis=1) for part in zip(*parts, strict=True)))

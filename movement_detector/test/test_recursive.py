@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movement_detector.inference.recursive import MAX_ROUNDS, ema, forward_fill, latch
+from movement_detector.inference.recursive import MAX_ROUNDS, Latch, ema, forward_fill
 
 TIME_CONSTANTS = (1.0, 24.0, 500.0)
 
@@ -23,7 +23,7 @@ def test_running_means_match_a_loop(seed, length):
     np.testing.assert_allclose(found, np.stack(expected, axis=-1), atol=1e-4)
 
 
-def test_latest_carries_values_forward_within_each_lane():
+def test_values_are_carried_forward_within_each_stream():
     values = np.array([[1, 2, 3, 4], [5, 6, 7, 8]])
     where = np.array([[0, 1, 0, 1], [0, 0, 1, 0]], bool)
     assert forward_fill(values, where, np.array([-1, -2])).tolist() == [
@@ -39,4 +39,6 @@ def test_latch_matches_a_loop(rounds, before):
         state = on or (state and not off)
         expected.append(state)
     on, off = np.array(rounds).T
-    assert latch(on[None], off[None], np.array([before]))[0].tolist() == expected
+    latch, stream = Latch(), np.arange(1)
+    latch(stream, np.array([[before]]), np.array([[False]]))
+    assert latch(stream, on[None], off[None])[0].tolist() == expected

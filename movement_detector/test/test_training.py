@@ -9,6 +9,7 @@ import torch
 from movement_detector.inference.points import classify
 from movement_detector.model import load_model, save_model
 from movement_detector.offline import detect
+from movement_detector.training import priors
 from movement_detector.training.paper import OPTIMISERS, train_paper
 from movement_detector.training.perceptron import export, perceptron, repeatable
 from movement_detector.training.regions import train_regions
@@ -19,6 +20,7 @@ from rssi_common.scoring import score
 from rssi_sim import generate, kinds
 from rssi_sim.truck import Truck
 
+pytestmark = pytest.mark.slow
 TRUCK = Truck('B')
 SHUFFLED = [4, 8, 0, 6, 2, 7, 1, 5, 3]
 
@@ -40,6 +42,16 @@ def table(regions, rssi):
     anchors = tuple(f'a{index}' for index in range(rssi.shape[1]))
     points, point = tuple(map(str, range(count))), np.arange(count, dtype=np.int32)
     return Readings(anchors, points, tuple(names.tolist()), point, point * np.nan, region, rssi)
+
+
+def test_every_prior_has_a_unit_and_a_source():
+    named = [value for name, value in vars(priors).items() if name.isupper()]
+    groups = [
+        [*v.values()] if isinstance(v, dict) else v if isinstance(v, tuple) else [v] for v in named
+    ]
+    found = [prior for group in groups for prior in group if not isinstance(prior, str)]
+    assert found
+    assert all(prior.unit and prior.source for prior in found)
 
 
 def test_numpy_inference_matches_pytorch():
@@ -84,6 +96,8 @@ def test_a_short_survey_with_other_names_and_order_gives_a_working_alarm(survey,
     assert result.false_alarms == 0
     assert result.theft['walk_out'].delay(0.5) <= model.forecast.walk_out_median_s <= 4
     assert result.theft['set_down'].missed == 0
+    assert "Only 'b' marks the sill" in trained.report
+    assert 'Mount' not in trained.report
     assert f'within {model.forecast.walk_out_median_s:g} s' in trained.report
 
 

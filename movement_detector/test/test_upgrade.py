@@ -3,15 +3,19 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from movement_detector.inference.estimator import Estimator
 from movement_detector.model import load_model, save_model
 from rssi_filter.gaussian import SlidingFilter
 
-VERSION_1 = Path(__file__).with_name('data') / 'model_version_1.npz'
+DATA = Path(__file__).with_name('data')
 INSIDE, ON_THE_SILL = [-57] * 6 + [-85, -86, -82], [-60] * 6 + [-85, -86, -71]
-# What release 0.1.0 gave with that file, in every twentieth round.
-RELEASED_ODDS = [6.32, 10.0, 10.0, 10.0, 10.0, 3.55, 1.36, 2.65, 3.35, 3.87]
+# What the release that wrote each version gave with its file, in every twentieth round.
+RELEASED_ODDS = {
+    1: [6.32, 10.0, 10.0, 10.0, 10.0, 3.55, 1.36, 2.65, 3.35, 3.87],
+    2: [6.29, 9.46, 9.78, 9.34, 9.32, 3.58, 1.53, 0.87, 0.9, 1.16],
+}
 
 
 def odds_of_being_inside(model):
@@ -25,13 +29,13 @@ def odds_of_being_inside(model):
     return np.log(inside / (1 - inside))
 
 
-def test_a_model_of_version_1_judges_as_it_did_and_can_be_saved_again(tmp_path):
-    model = load_model(VERSION_1)
-    np.testing.assert_allclose(odds_of_being_inside(model), RELEASED_ODDS, atol=0.02)
+@pytest.mark.parametrize('version', RELEASED_ODDS)
+def test_an_older_model_gives_the_odds_that_it_did_and_can_be_saved_again(version, tmp_path):
+    model = load_model(DATA / f'model_version_{version}.npz')
+    np.testing.assert_allclose(odds_of_being_inside(model), RELEASED_ODDS[version], atol=0.02)
     save_model(tmp_path / 'model.npz', model)
     again = load_model(tmp_path / 'model.npz')
     np.testing.assert_array_equal(odds_of_being_inside(again), odds_of_being_inside(model))
-    assert (again.temporal.thresholds, again.forecast) == (
-        model.temporal.thresholds,
-        model.forecast,
-    )
+    assert again.forecast == model.forecast
+    for part in ('features', 'smoothing', 'thresholds'):
+        assert getattr(again.temporal, part) == getattr(model.temporal, part)

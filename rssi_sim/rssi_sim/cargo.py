@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rssi_sim.radio import RATE
-from rssi_sim.truck import ANCHORS, INSIDE_ANCHORS, Floats
+from rssi_sim.truck import INSIDE_ANCHORS, Floats
 
 DOOR_SWING_S = 2.0
 WRAPPING_S = 2.0
@@ -14,11 +14,11 @@ PEOPLE_MEMORY = 0.9
 PEOPLE_STIR_M = 0.1 / RATE  # in each round while the doors are open
 
 
-def tag_and_load(rng: Generator) -> tuple[Floats, Floats]:
+def tag_and_load(rng: Generator, links: int) -> tuple[Floats, Floats]:
     """Return a package's own loss for each anchor, and how far that drifts in the long run."""
-    loss = rng.normal(0, 2) + rng.normal(0, 1, ANCHORS)
+    loss = rng.normal(0, 2) + rng.normal(0, 1, links)
     loss[INSIDE_ANCHORS] += rng.uniform(0, 3)
-    return loss, rng.normal(0, 2) + rng.normal(0, 2, ANCHORS)
+    return loss, rng.normal(0, 2) + rng.normal(0, 2, links)
 
 
 def settled(time_s: Floats | float) -> Floats:
@@ -36,9 +36,9 @@ def people_loss(noise: Floats) -> Floats:
     return 1 + 1.5 * noise
 
 
-def hand_loss(rng: Generator) -> Floats:
+def hand_loss(rng: Generator, links: int) -> Floats:
     """Return the dB that someone who holds a package absorbs, for each anchor."""
-    return rng.uniform(0, 5, ANCHORS)
+    return rng.uniform(0, 5, links)
 
 
 def bag_loss(rng: Generator) -> float:

@@ -14,14 +14,32 @@ class Episode:
 
     def __init__(self, rng: Generator, truck: Truck, anchors: int, seconds: int) -> None:
         self.rng, self.truck, self.anchors = rng, truck, anchors
-        self.scene = Scene.still(truck.inside_spot(rng), seconds * RATE)
+        self.links = truck.links(anchors)
+        self.scene = Scene.still(truck.inside_spot(rng), seconds * RATE, self.links)
         self.time = self.scene.time
         self.door_open_s: float | None = None
         self.door_shut_s: float | None = None
         self.anchor_dead_s: float | None = None
         self.wrapped_s: float | None = None
-        loss, drift = cargo.tag_and_load(rng)
+        loss, drift = cargo.tag_and_load(rng, self.links)
         self.scene.loss += loss + cargo.settled(self.time)[:, None] * drift
+
+    @property
+    def door_times(self) -> tuple[float, float]:
+        """When the doors open and shut, once `open_up` has decided that."""
+        assert self.door_open_s is not None
+        assert self.door_shut_s is not None
+        return self.door_open_s, self.door_shut_s
+
+    def only(self, anchors: slice, loss_db: Floats | float) -> Floats:
+        """Return a loss for each anchor, which is zero except for these."""
+        each = np.zeros(self.links)
+        each[anchors] = loss_db
+        return each
+
+    def weaken(self, start: float, seconds: float, loss_db: Floats) -> None:
+        """Add a loss for each anchor, which grows over this time and then stays."""
+        self.scene.loss += self.ramp(start, seconds)[:, None] * loss_db
 
     def ramp(self, start: float, seconds: float) -> Floats:
         """Return a value for each round that rises from 0 to 1 over this time."""
@@ -67,7 +85,7 @@ class Episode:
         if by_hand:
             grip = cargo.GRIP_S
             held = self.ramp(start - grip, grip) - self.ramp(times[-1], grip)
-            self.scene.loss += held[:, None] * cargo.hand_loss(self.rng)
+            self.scene.loss += held[:, None] * cargo.hand_loss(self.rng, self.links)
         return float(times[-1])
 
     def inside_spot(self) -> Floats:

@@ -13,9 +13,10 @@ from rssi_common.errors import UserError
 from rssi_common.readings import Readings
 from rssi_common.scoring import Truth
 from rssi_sim.episode import Episode
-from rssi_sim.kinds import BENIGN, BENIGN_S, THEFTS, Kind, duration
+from rssi_sim.kinds import BENIGN_S, LATE_S, THEFT_S, Kind, late_walk_out
 from rssi_sim.radio import RATE, Scene, measure
-from rssi_sim.truck import ANCHORS, MARGIN_M, REGIONS, Truck, anchor_names
+from rssi_sim.suites import THEFTS, USUAL, Suite
+from rssi_sim.truck import MARGIN_M, REGIONS, Truck, anchor_names
 
 PAPER_POINTS = 7079  # the 70% that the paper trains on
 ROUNDS_PER_POINT = 20
@@ -34,11 +35,12 @@ class SimulatedShipment:
 
 def _survey_point(rng: Generator, truck: Truck, anchors: int, region: str) -> NDArray[np.float32]:
     """Try places in this region until one is within the link's reach."""
+    links = truck.links(anchors)
     for _ in range(TRIES):
-        scene = Scene.still(truck.survey_spot(rng, region), ROUNDS_PER_POINT)
+        scene = Scene.still(truck.survey_spot(rng, region), ROUNDS_PER_POINT, links)
         scene.doors += rng.integers(2)
         scene.stir += 0.05 * scene.time
-        scene.loss += rng.uniform(0, 3, ANCHORS)
+        scene.loss += rng.uniform(0, 3, links)
         rssi = measure(rng, truck, scene)[:, :anchors]
         if np.isfinite(rssi).any(axis=1).mean() >= 0.5:
             return rssi
@@ -64,12 +66,19 @@ def survey(truck: Truck, anchors: int, points: int = PAPER_POINTS, seed: int = 0
 
 
 def play(
-    kind: Kind, rng: Generator, truck: Truck, anchors: int, point: str = '0'
+    kind: Kind,
+    rng: Generator,
+    truck: Truck,
+    anchors: int,
+    point: str = '0',
+    overlay: Kind | None = None,
 ) -> SimulatedShipment:
-    """Return one shipment of this kind."""
-    seconds: float = duration(kind)
-    episode = Episode(rng, truck, anchors, duration(kind))
+    """Return one shipment of this kind, with the overlay's disturbance added."""
+    length_s = THEFT_S + LATE_S * (kind is late_walk_out) if kind in THEFTS else BENIGN_S
+    episode, seconds = Episode(rng, truck, anchors, length_s), float(length_s)
     kind(episode)
+    if overlay:
+        overlay(episode)
     theft_s = earliest_s = None
     if kind in THEFTS:
         x = episode.scene.position[:, 0]
@@ -92,16 +101,16 @@ def play(
     return SimulatedShipment(readings, Truth(point, kind.__name__, len(time_s) / RATE, *tenths))
 
 
-def mix(benign_hours: float, thefts: int) -> list[Kind]:
+def mix(benign_hours: float, thefts: int, suite: Suite = USUAL) -> list[Kind]:
     """Return at least these hours, spread evenly over the benign kinds, and `thefts` of each."""
-    each = math.ceil(round(benign_hours * 3600 / BENIGN_S / len(BENIGN), 6))
-    return [*BENIGN * each, *THEFTS * thefts]
+    each = math.ceil(round(benign_hours * 3600 / BENIGN_S / len(suite.benign), 6))
+    return [*suite.benign * each, *suite.thefts * thefts]
 
 
 def shipments(
-    truck: Truck, anchors: int, kinds: Sequence[Kind], seed: int
+    truck: Truck, anchors: int, kinds: Sequence[Kind], seed: int, overlay: Kind | None = None
 ) -> Iterator[SimulatedShipment]:
     """Yield a shipment for each of `kinds`, in random order."""
     rng = np.random.default_rng(seed)
     for point, pick in enumerate(rng.permutation(len(kinds))):
-        yield play(kinds[pick], rng, truck, anchors, str(point))
+        yield play(kinds[pick], rng, truck, anchors, str(point), overlay)

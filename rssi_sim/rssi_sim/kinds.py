@@ -9,7 +9,7 @@ import numpy as np
 
 from rssi_sim import cargo
 from rssi_sim.episode import Episode
-from rssi_sim.truck import ANCHORS, MARGIN_M, SILL_ANCHOR, doorway, far_away
+from rssi_sim.truck import MARGIN_M, SILL_ANCHOR, doorway, far_away
 
 Kind = Callable[[Episode], None]
 
@@ -53,8 +53,8 @@ def to_the_sill(episode: Episode) -> None:
 
 def covered(episode: Episode) -> None:
     """Stack other cargo on it."""
-    stacked = episode.ramp(episode.open_up(), 3)[:, None]
-    episode.scene.loss += stacked * (episode.rng.uniform(2, 8) + episode.rng.uniform(0, 4, ANCHORS))
+    rng = episode.rng
+    episode.weaken(episode.open_up(), 3, rng.uniform(2, 8) + rng.uniform(0, 4, episode.links))
 
 
 def slide(episode: Episode) -> None:
@@ -152,13 +152,13 @@ def anchor_dead_theft(episode: Episode) -> None:
     """Carry it off after an anchor has failed."""
     walk_out(episode)
     anchor = int(episode.rng.integers(episode.anchors))
-    episode.kill_anchor(anchor, episode.rng.uniform(0, episode.door_open_s or 0))
+    episode.kill_anchor(anchor, episode.rng.uniform(0, episode.door_times[0]))
 
 
 def blinded(episode: Episode) -> None:
-    """Put out the anchor nearest to the sill, then set the package down outside."""
+    """Disable the anchor nearest to the sill, then set the package down outside."""
     set_down(episode)
-    episode.kill_anchor(SILL_ANCHOR if episode.anchors == ANCHORS else 0, episode.door_open_s or 0)
+    episode.kill_anchor(SILL_ANCHOR if episode.anchors > SILL_ANCHOR else 0, episode.door_times[0])
 
 
 BENIGN: tuple[Kind, ...] = (
@@ -169,11 +169,3 @@ THEFTS: tuple[Kind, ...] = (
     *(walk_out, late_walk_out, creep, set_down, tail_lift, dropped, bagged),
     *(anchor_dead_theft, blinded),
 )
-KINDS = {kind.__name__: kind for kind in (*BENIGN, *THEFTS)}
-
-
-def duration(kind: Kind) -> int:
-    """Return the seconds that an episode of this kind needs."""
-    if kind in BENIGN:
-        return BENIGN_S
-    return THEFT_S + LATE_S if kind is late_walk_out else THEFT_S

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
-from rssi_sim.truck import ANCHORS, INSIDE_ANCHORS, Floats, Truck
+from rssi_sim.truck import INSIDE_ANCHORS, Floats, Truck
 
 RATE = 5  # rounds a second
 POWER_DBM = -24.0  # after antenna losses; fitted so that A's link ends where the paper's did
@@ -36,14 +36,14 @@ class Scene:
     round_loss: Floats  # the chance that the whole round does not arrive
 
     @classmethod
-    def still(cls, position: Floats, rows: int) -> 'Scene':
+    def still(cls, position: Floats, rows: int, links: int) -> 'Scene':
         """Return a scene in which nothing happens."""
         return cls(
             position=np.broadcast_to(position, (rows, 3)).copy(),
             doors=np.zeros(rows),
             stir=np.zeros(rows),
-            loss=np.zeros((rows, ANCHORS)),
-            beacon_loss=np.full((rows, ANCHORS), BEACON_LOSS),
+            loss=np.zeros((rows, links)),
+            beacon_loss=np.full((rows, links), BEACON_LOSS),
             round_loss=np.zeros(rows),
         )
 
@@ -84,7 +84,7 @@ def _look_up(table: Floats, start: Floats, metres: Floats) -> Floats:
 class Multipath:
     """The gain that changes as a tag moves: a stretch of each table for each anchor."""
 
-    def __init__(self, rng: Generator, shape: tuple[int, ...] = (ANCHORS,)) -> None:
+    def __init__(self, rng: Generator, shape: tuple[int, ...]) -> None:
         self._fading_start = rng.uniform(0, TABLE_ENTRIES, shape)
         self._pattern_start = rng.uniform(0, TABLE_ENTRIES, shape)
 
@@ -99,9 +99,9 @@ def receive(
     rng: Generator, truck: Truck, scene: Scene, noise: Floats, multipath_db: Floats
 ) -> NDArray[np.float32]:
     """Return whole dBm for each row and anchor; NaN where nothing was heard or nothing arrived."""
-    shape, rows = scene.loss.shape, len(scene.loss)
-    mean = POWER_DBM - truck.path_loss(scene.position, scene.doors) - scene.loss
-    level = mean + truck.anchor_gain + 1.8 * noise + multipath_db
+    shape = rows, links = scene.loss.shape
+    mean = POWER_DBM - truck.path_loss(scene.position, scene.doors)[:, :links] - scene.loss
+    level = mean + truck.anchor_gain[:links] + 1.8 * noise + multipath_db
     level -= (rng.random(shape) < 0.015) * rng.uniform(4, 12, shape)  # outliers
     heard = level > SENSITIVITY_DBM + rng.logistic(0, 1, shape)
     heard &= rng.random(shape) > scene.beacon_loss
@@ -117,4 +117,5 @@ def measure(rng: Generator, truck: Truck, scene: Scene) -> NDArray[np.float32]:
     """Return every round of one tag."""
     travel = np.r_[0, np.linalg.norm(np.diff(scene.position, axis=0), axis=1).cumsum()]
     noise = wander(rng, scene.loss.shape, NOISE_MEMORY)
-    return receive(rng, truck, scene, noise, Multipath(rng).gain(travel, scene.stir))
+    multipath_db = Multipath(rng, scene.loss.shape[1:]).gain(travel, scene.stir)
+    return receive(rng, truck, scene, noise, multipath_db)

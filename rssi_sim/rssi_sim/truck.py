@@ -18,15 +18,17 @@ Floats = NDArray[np.float64]
 
 DATA = Path(__file__).with_name('data')
 MAPS_VERSION = 1
-ANCHORS = 9
-INSIDE_ANCHORS = slice(0, 6)
+ANCHORS = 9  # the fewest that a maps file has, and that are simulated even if fewer are mounted
+LAYOUTS = (6, 9, 10)  # inside; also on the walls and under the sill; with a second under the sill
+INSIDE_ANCHORS, OUTSIDE_ANCHORS = slice(0, 6), slice(6, None)
 SILL_ANCHOR = 8
+WALL_ANCHORS, SILL_ANCHORS = slice(6, SILL_ANCHOR), slice(SILL_ANCHOR, None)
 REGIONS = (INTERIOR, 'left', 'right', 'rear', 'front')
 MARGIN_M = 0.2  # no benign package comes nearer to the sill than this
 
 
 def anchor_names(count: int) -> tuple[str, ...]:
-    """Return the names of the first anchors: six for the paper's layout, nine for ours."""
+    """Return the names of the first anchors."""
     return tuple(f'ap{number}' for number in range(1, count + 1))
 
 
@@ -45,14 +47,22 @@ class Truck:
                     raise UserError(f'{path}: this release reads only version {MAPS_VERSION} maps')
                 self.length, self.width, self.height = map(float, maps['box'])
                 self.floor = float(maps['floor'])
-                self.anchor_positions: Floats = maps['anchors'].reshape(ANCHORS, 3)
+                self.anchor_positions: Floats = maps['anchors'].reshape(-1, 3)
                 axes = maps['x'], maps['y'], maps['z']
                 loss_db = np.moveaxis(maps['loss_half_db'], 0, 3) / 2
             self._shut_and_open = RegularGridInterpolator(axes, loss_db)
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-            raise UserError(f'{path}: not the maps of a vehicle with {ANCHORS} anchors') from error
+            raise UserError(f'{path}: not the maps of a vehicle') from error
         self._corners = np.array([(axis[0], axis[-1]) for axis in axes]).T
-        self.anchor_gain = np.random.default_rng(list(self.name.encode())).normal(0, 1.5, ANCHORS)
+        rng = np.random.default_rng(list(self.name.encode()))
+        self.anchor_gain = rng.normal(0, 1.5, len(self.anchor_positions))
+
+    def links(self, anchors: int) -> int:
+        """Return how many anchors are simulated when this many are mounted."""
+        links, traced = max(anchors, ANCHORS), len(self.anchor_positions)
+        if links > traced:
+            raise UserError(f'vehicle {self.name}: its maps have {traced} anchors, not {links}')
+        return links
 
     def region(self, position: Floats) -> NDArray[np.int32]:
         """Return the index into REGIONS of each position."""

@@ -29,6 +29,7 @@ class World:
     ) -> None:
         self.truck = Truck(vehicle)
         self.tags = tags
+        links = self._links = self.truck.links(anchors)
         self.anchors = anchor_names(anchors)
         self.anchor_positions = self.truck.anchor_positions[:anchors]
         self.box = self.truck.length, self.truck.width, self.truck.height
@@ -39,13 +40,15 @@ class World:
 
         rng = self._rng = np.random.default_rng(seed)
         self._homes = np.array([self.truck.inside_spot(rng) for _ in range(tags)])
-        self._scene = Scene.still(self._homes, tags)
-        self._own_loss, self._drift = np.stack([cargo.tag_and_load(rng) for _ in range(tags)], 1)
-        self._multipath = Multipath(rng, (tags, ANCHORS))
+        self._scene = Scene.still(self._homes, tags, links)
+        self._own_loss, self._drift = np.stack(
+            [cargo.tag_and_load(rng, links) for _ in range(tags)], 1
+        )
+        self._multipath = Multipath(rng, (tags, links))
         self._road_stir = np.array([cargo.road_stir(rng) for _ in range(tags)])
-        self._noise, self._people = rng.normal(size=(2, tags, ANCHORS))
+        self._noise, self._people = rng.normal(size=(2, tags, links))
         self._road = rng.normal(size=tags)
-        self._hand_loss, self._bag_loss = np.zeros((tags, ANCHORS)), np.zeros(tags)
+        self._hand_loss, self._bag_loss = np.zeros((tags, links)), np.zeros(tags)
         self._bagged = np.zeros(tags, bool)
         self._held, self._wrapped, self._travel = np.zeros((3, tags))
         self._people_stir = 0.0
@@ -166,7 +169,7 @@ class World:
         times = np.arange(1, int(arrivals[-1] * RATE) + 2) / RATE
         path = [np.interp(times, arrivals, axis) for axis in np.transpose(stops)]
         if not self._held[tag]:
-            self._hand_loss[tag] = cargo.hand_loss(self._rng)
+            self._hand_loss[tag] = cargo.hand_loss(self._rng, self._links)
         self._walks[tag] = deque(np.transpose(path))
         return float(times[-1])
 

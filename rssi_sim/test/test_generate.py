@@ -9,6 +9,7 @@ from rssi_common.errors import UserError
 from rssi_common.readings import write_readings
 from rssi_common.truth_file import read_truths, write_truths
 from rssi_sim import generate
+from rssi_sim.suites import SUITES
 from rssi_sim.truck import DATA, Truck
 
 
@@ -34,6 +35,26 @@ def test_physics_and_random_streams_are_pinned(vehicle, anchors, expected):
         write_readings(readings, shipment.readings, header=shipment is shipments[0])
     write_truths(truths, [shipment.truth for shipment in shipments])
     assert [digest(file) for file in files] == expected
+
+
+@pytest.mark.parametrize(
+    ('name', 'expected'),
+    [
+        ('events', 'a73ab3d6582553e3'),
+        ('wander', 'dd3e36cd95fbbeef'),
+        ('held_out', '06b7c3b79e3c976d'),
+    ],
+)
+def test_the_other_suites_are_pinned(name, expected):
+    suite, file = SUITES[name], io.BytesIO()
+    for one in generate.shipments(Truck('B'), 9, generate.mix(0.5, 1, suite), 2, suite.overlay):
+        write_readings(file, one.readings, header=not file.tell())
+    assert digest(file) == expected
+
+
+def test_an_anchor_that_was_not_traced_is_refused():
+    with pytest.raises(UserError, match='its maps have 10 anchors, not 11'):
+        generate.survey(Truck('C'), 11, points=4)
 
 
 def test_the_truth_file_keeps_what_scoring_needs(tmp_path):

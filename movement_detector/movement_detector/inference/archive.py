@@ -17,7 +17,7 @@ from rssi_common.errors import UserError
 from rssi_common.storage import write_atomic
 
 FORMAT = 'rssi-guard model'
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 32 << 20
 MAX_MAGNITUDE = 1e6
 _HEADER = 'header.json'

@@ -13,7 +13,7 @@ from movement_detector.inference.mlp import Floats
 from movement_detector.inference.parameters import Model
 from movement_detector.inference.recursive import MAX_ROUNDS
 from movement_detector.inference.rules import DecisionRules
-from movement_detector.inference.temporal import OddsSmoother
+from movement_detector.inference.temporal import OddsSmoother, classifier_log_odds
 from rssi_common.streams import StreamIndices
 
 
@@ -37,8 +37,8 @@ class Estimator:
         self._bits = np.uint64(1) << np.arange(len(model.anchors), dtype=np.uint64)
         self._frozen = FrozenCheck(len(model.anchors))
         if temporal := model.temporal:
-            self._features = FeatureExtractor(temporal.statistics, model.round_s)
-            self._smoother = OddsSmoother()
+            self._features = FeatureExtractor(temporal.statistics, model.round_s, temporal.features)
+            self._smoother = OddsSmoother(temporal.smoothing)
             self._rules = DecisionRules(temporal.statistics, temporal.thresholds)
 
     def reset(self, streams: StreamIndices) -> None:
@@ -71,7 +71,9 @@ class Estimator:
     ) -> Estimates:
         classifier, interior = self._model.classifier, self._model.interior
         probabilities = classifier.probabilities(filtered)
-        if self._model.temporal is None:  # the paper's method takes each round as it comes
+        if (
+            temporal := self._model.temporal
+        ) is None:  # the paper's method takes each round as it comes
             region = probabilities.argmax(axis=-1)
             signs = np.where(
                 region == interior, np.uint8(DetectionFlag.INSIDE), np.uint8(DetectionFlag.OUTSIDE)
@@ -80,10 +82,10 @@ class Estimator:
 
         known = classifier.is_inlier(filtered)
         features = self._features.step(streams, time_s, rssi, filtered)
-        odds = self._smoother.step(streams, self._model.temporal.network(features.inputs))
-        signs, lost, gone = self._rules.step(
-            streams, features, odds, filtered, known, probabilities[..., interior]
-        )
+        logits, trust = temporal.network(features.inputs), temporal.thresholds.trust
+        added = trust and np.float32(trust) * classifier_log_odds(probabilities[..., interior])
+        odds = self._smoother.step(streams, logits, features.pace_s, added)
+        signs, lost, gone = self._rules.step(streams, features, odds, filtered, known)
         # The rules say whether a package is inside. The classifier says where else it is.
         inside = 1 / (1 + np.exp(gone))
         probabilities += np.float32(1e-20)

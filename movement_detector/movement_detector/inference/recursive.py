@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.inference.mlp import Floats
+from rssi_common.streams import StreamIndices, StreamState
 
 Flags = NDArray[np.bool_]
 
@@ -25,6 +26,9 @@ def ema(values: Floats, time_constants: tuple[float, ...], before: Floats) -> Fl
     those within it. T is at most `MAX_ROUNDS`.
     """
     *shape, length = values.shape
+    if length == 1:  # a live round
+        decay = _decay(time_constants).reshape(-1, *[1] * values.ndim)
+        return before[..., None] * decay + values * (1 - decay)
     scales, size, chunks = len(time_constants), min(length, _CHUNK), -(-length // _CHUNK)
     within, across = _kernels(time_constants)
     rows = values.reshape(-1, length)
@@ -38,6 +42,11 @@ def ema(values: Floats, time_constants: tuple[float, ...], before: Floats) -> Fl
     terms = np.concatenate([starts.reshape(scales, -1).T, rows.reshape(-1, size)], axis=1)
     means = terms @ within[:, : scales + size, :size]
     return means.reshape(scales, *shape, -1)[..., :length]
+
+
+@lru_cache
+def _decay(time_constants: tuple[float, ...]) -> Floats:
+    return np.exp(-1 / np.array(time_constants)).astype(np.float32)
 
 
 @lru_cache
@@ -63,12 +72,46 @@ def lagged(values: NDArray[Any], before: NDArray[Any]) -> NDArray[Any]:
 
 def forward_fill(values: NDArray[Any], where: Flags, before: NDArray[Any]) -> NDArray[Any]:
     """Return, for each round, the value at the latest round at which `where` held."""
+    if values.shape[-1] == 1:  # a live round
+        return np.where(where, values, before[..., None])
     joined = np.concatenate([before[..., None], values], axis=-1)
     kept = np.concatenate([np.ones_like(where[..., :1]), where], axis=-1)
     index = np.maximum.accumulate(np.arange(joined.size) * kept.ravel())
     return joined.take(index).reshape(joined.shape)[..., 1:]
 
 
-def latch(on: Flags, off: Flags, before: Flags) -> Flags:
-    """Return a flag that `on` raises, and that stays up until `off` holds without `on`."""
-    return forward_fill(on, on | off, before)
+class Latch:
+    """Flags [..., L, T] that `on` raises, and that stay up until `off` holds without `on`."""
+
+    def __init__(self, *shape: int) -> None:
+        self._state = StreamState(shape, False, np.bool_)
+
+    def reset(self, streams: StreamIndices) -> None:
+        """Lower these streams' flags."""
+        self._state.reset(streams)
+
+    def last(self, streams: StreamIndices) -> Flags:
+        """Return the flags [..., L] after the latest round."""
+        return self._state[streams].T
+
+    def __call__(self, streams: StreamIndices, on: Flags, off: Flags) -> Flags:
+        flags = forward_fill(on, on | off, self.last(streams))
+        self._state[streams] = flags[..., -1].T
+        return flags
+
+
+class Timer:
+    """The seconds [L, T] since something held in each stream. It stops while no round arrives."""
+
+    def __init__(self) -> None:
+        self._state = StreamState((), np.inf, np.float64)
+
+    def reset(self, streams: StreamIndices) -> None:
+        """Forget that anything held in these streams."""
+        self._state.reset(streams)
+
+    def __call__(self, streams: StreamIndices, step_s: Floats, held: Flags) -> NDArray[np.float64]:
+        clock_s = step_s.cumsum(axis=1, dtype=np.float64)
+        since_s = clock_s - forward_fill(clock_s, held, -self._state[streams])
+        self._state[streams] = since_s[:, -1]
+        return since_s

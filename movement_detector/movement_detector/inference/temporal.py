@@ -5,19 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movement_detector.inference.features import AnchorStatistics
+from movement_detector.inference.features import AnchorStatistics, FeatureSpec
 from movement_detector.inference.mlp import Floats, Mlp
-from movement_detector.inference.recursive import ema
+from movement_detector.inference.recursive import Timer, ema
 from rssi_common.streams import StreamIndices, StreamState
 
 # All but the last exclude each other. A package that has crept out is outside too.
 INSIDE, OUTSIDE, SHIELDED, CREPT, CARRIED = range(OUTPUTS := 5)
-
-# Rounds over which odds are averaged, and the log odds that evidence gains by lasting so long.
-# The longest is left to the rule for lingering doubt.
-_TIME_CONSTANTS = (1.0, 4.0, 8.0, 40.0, 150.0)
-_LASTING = np.array([0, 0, 1.0, 2.4], np.float32)[:, None, None]
 MAX_LOG_ODDS = 10  # no single round counts for more than these log odds
+
+_TIME_CONSTANTS = (1.0, 4.0, 8.0, 40.0, 150.0)  # rounds over which log odds are averaged
+_SLOW_PACE_S = 0.75  # from here on, the second longest average spans half a minute
+# Ignore the longest average until 15 s after the last confident "inside": it may still hold
+# readings from before the package was loaded.
+_SURE, _UNBROKEN_S = -2.0, 15.0
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """The log odds that evidence gains by lasting. Training uses these defaults."""
+
+    brief: float = 1.0  # for 8 rounds
+    lasting: float = 2.5  # for 40 rounds
+    lingering: float = 3.5  # for half a minute
 
 
 @dataclass(frozen=True)
@@ -35,24 +45,27 @@ class TemporalModel:
     """The part of a model that follows a stream."""
 
     statistics: AnchorStatistics
+    features: FeatureSpec
     network: Mlp
+    smoothing: Smoothing
     thresholds: Thresholds
 
 
 class LogOdds(NamedTuple):
-    """Log odds [L, T], each accumulated over a few rounds."""
+    """Log odds [L, T], each averaged over a few rounds."""
 
     gone: Floats  # outside or shielded, against inside
-    alarming: Floats  # that, or more if it has lasted
     gone_lately: Floats  # the same over more rounds
-    lingering: Floats  # [2, L, T] over the two longest time constants
+    score: Floats  # what the alarm threshold is compared with: `gone`, or more if it has lasted
     shielded: Floats  # against outside
     carried: Floats
 
-    def raised(self, by: Floats) -> 'LogOdds':
-        """Add other evidence that the package is gone."""
-        gone, alarming, lately = self.gone + by, self.alarming + by, self.gone_lately + by
-        return self._replace(gone=gone, alarming=alarming, gone_lately=lately)
+
+def gone_log_odds(logits: Floats) -> Floats:
+    """Return the log odds of outside or shielded against inside, from the network's outputs."""
+    away = logits[OUTSIDE : CREPT + 1]
+    most = away.max(axis=0)
+    return np.log(np.exp(away - most).sum(axis=0)) + most - logits[INSIDE]
 
 
 def classifier_log_odds(inside: Floats) -> Floats:
@@ -62,23 +75,39 @@ def classifier_log_odds(inside: Floats) -> Floats:
 
 
 class OddsSmoother:
-    """Moving averages, which turn the network's outputs for single rounds into `LogOdds`."""
+    """Moving averages, which turn the network's outputs for single rounds into `LogOdds`.
 
-    def __init__(self) -> None:
+    This is the whole of the alarm rule but its threshold, both in calibration and when guarding.
+    """
+
+    def __init__(self, smoothing: Smoothing) -> None:
+        self._gains = np.array([0, 0, smoothing.brief, smoothing.lasting], np.float32)[
+            :, None, None
+        ]
+        self._lingering = np.float32(smoothing.lingering)
         self._means = StreamState((len(_TIME_CONSTANTS), 4), 0, np.float32)
+        self._since_sure = Timer()
 
     def reset(self, streams: StreamIndices) -> None:
         """Forget these streams' past."""
         self._means.reset(streams)
+        self._since_sure.reset(streams)
 
-    def step(self, streams: StreamIndices, logits: Floats) -> LogOdds:
-        """Take the network's outputs [OUTPUTS, L, T] for the next rounds."""
-        outside = np.logaddexp(logits[OUTSIDE], logits[CREPT])
-        gone = np.logaddexp(outside, logits[SHIELDED]) - logits[INSIDE]
-        single = np.stack([gone, logits[SHIELDED] - outside, logits[CARRIED], np.ones_like(gone)])
+    def step(
+        self, streams: StreamIndices, logits: Floats, pace_s: Floats, added: Floats | float = 0
+    ) -> LogOdds:
+        """Take the network's outputs [OUTPUTS, L, T], and other log odds that a package is gone."""
+        single = np.ones((4, *pace_s.shape), np.float32)
+        single[0], single[2] = gone_log_odds(logits), logits[CARRIED]
+        single[1] = logits[SHIELDED] - np.maximum(logits[OUTSIDE], logits[CREPT])
         before = self._means[streams].transpose(1, 2, 0)
         means = ema(single.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS), _TIME_CONSTANTS, before)
         self._means[streams] = means[..., -1].transpose(2, 0, 1)
-        gone, shielded, carried, age = means.swapaxes(0, 1)
-        alarming = (gone[:-1] + _LASTING * age[:-1]).max(axis=0)
-        return LogOdds(gone[0], alarming, gone[1], gone[-2:], shielded[0], carried[1])
+        averages, shielded, carried, age = means.swapaxes(0, 1)
+        gone, lately = averages[:2] + added
+        score = (averages[:-1] + self._gains * age[:-1]).max(axis=0) + added
+        worst = np.maximum(gone, lately)
+        lingering = np.minimum(np.where(pace_s > _SLOW_PACE_S, *averages[-2:]), worst)
+        unbroken = self._since_sure(streams, pace_s, worst < _SURE) > _UNBROKEN_S
+        np.maximum(score, lingering + self._lingering, out=score, where=unbroken)
+        return LogOdds(gone, lately, score, shielded[0], carried[1])

@@ -1,24 +1,43 @@
-"""Bring the temporal network of an older model file up to date. It gives the same odds after."""
+"""Bring the temporal model of an older file up to date. It gives the same odds afterwards."""
+
+from typing import Any
 
 import numpy as np
 
+from movement_detector.inference.features import feature_count
 from movement_detector.inference.mlp import Mlp
-from movement_detector.inference.temporal import CREPT
+from movement_detector.inference.temporal import CREPT, OUTPUTS, Smoothing
 
 _NEVER = -1000.0  # log odds
 # Version 2 added three transients after the four of each time constant, at these places.
 _ADDED_TRANSIENTS = np.repeat([-17, -13, -9, -5], 3)
 
+# Before version 3, these were constants of the program.
+FEATURES_BEFORE_3: dict[str, Any] = {
+    'time_constants': (2.0, 6.0, 24.0, 100.0, 500.0),
+    'transient_db': (0.4, 1.8, 1.0, 4.0, 2.8, 1.4, 2.0),
+    'max_jump_db': 8.0,
+    'unheard_db': 0.0,
+}
 
-def sizes_in_1(anchors: int) -> tuple[int, int]:
-    """Return the network's inputs and outputs in version 1."""
-    return 9 * anchors + 37, 4
+
+def smoothing_before_3(alarm: float) -> Smoothing:
+    """Return the smoothing that older models with this alarm threshold were guarded with."""
+    return Smoothing(brief=1.0, lasting=2.4, lingering=alarm - max(1, alarm / 4))
 
 
-def from_version_1(network: Mlp) -> Mlp:
-    """Give the new inputs no weight, and the output for creeping no chance."""
+def network_sizes(version: int, anchors: int) -> tuple[int, int]:
+    """Return the network's inputs and outputs in a version."""
+    older = {1: (9 * anchors + 37, 4), 2: (9 * anchors + 49, 5)}
+    return older.get(version, (feature_count(anchors), OUTPUTS))
+
+
+def widened(network: Mlp, version: int, anchors: int) -> Mlp:
+    """Give the newer inputs no weight, and the newer output no chance."""
     weights, biases = list(network.weights), list(network.biases)
-    weights[0] = np.insert(weights[0], _ADDED_TRANSIENTS, 0, axis=0)
-    weights[-1] = np.insert(weights[-1], CREPT, 0, axis=1)
-    biases[-1] = np.insert(biases[-1], CREPT, _NEVER)
+    if version == 1:
+        weights[0] = np.insert(weights[0], _ADDED_TRANSIENTS, 0, axis=0)
+        weights[-1] = np.insert(weights[-1], CREPT, 0, axis=1)
+        biases[-1] = np.insert(biases[-1], CREPT, _NEVER)
+    weights[0] = np.pad(weights[0], [(0, feature_count(anchors) - len(weights[0])), (0, 0)])
     return Mlp(tuple(weights), tuple(biases))

@@ -1,75 +1,83 @@
 """Run synthetic shipments through the same filter and features that live rounds go through."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from movement_detector.inference.features import FeatureExtractor
+from movement_detector.inference.features import FeatureExtractor, FeatureSpec
 from movement_detector.inference.mlp import Floats
-from movement_detector.training.generator import SEGMENTS, SequenceGenerator, Sequences
+from movement_detector.training.generator import SequenceGenerator, Sequences
+from movement_detector.training.radio_map import RadioMap
+from movement_detector.training.timeline import SEGMENTS
 from rssi_filter.gaussian import SlidingFilter
 
-Result = TypeVar('Result')
+Item = TypeVar('Item')
+Summary = TypeVar('Summary')
 
-BATCH = 100
-_FEWEST_BATCHES = 8
+BATCH = 100  # shipments
 _THREADS = 2
 
 
 class FeatureBatch(NamedTuple):
-    """A batch, as the networks get it."""
+    """A batch of shipments, as the networks get it."""
 
     sequences: Sequences
     filtered: Floats  # [N, T, A]
-    inputs: Floats  # [F, N, T]
+    inputs: list[Floats]  # [F, N, rounds] for each segment
 
 
 @dataclass(frozen=True)
 class BatchRunner:
-    """Runs batches of sequences. Each has its own random numbers, so threads change no result."""
+    """A pool of threads for batches. Each has its own random numbers, so threads change nothing."""
 
+    radio_map: RadioMap
     window: int
     sigmas: float
+    spec: FeatureSpec
     rng: np.random.Generator
-    effort: float  # scales the number of batches
-    on_work: Callable[[int], object]  # is told of each batch that is done
+    on_work: Callable[[int], object]  # is told of each synthetic batch that is done
 
-    def scaled(self, batches: int) -> int:
-        """Return how many batches `run` really generates."""
-        return max(_FEWEST_BATCHES, round(self.effort * batches))
+    def pipeline(self) -> tuple[SlidingFilter, FeatureExtractor]:
+        """Return a fresh filter and feature extractor."""
+        statistics, round_s = self.radio_map.statistics, self.radio_map.round_s
+        sliding = SlidingFilter(len(statistics.centre), self.window, self.sigmas)
+        return sliding, FeatureExtractor(statistics, round_s, self.spec)
+
+    def map(
+        self, items: Sequence[Item], work: Callable[[Item, np.random.Generator], Summary]
+    ) -> list[Summary]:
+        """Return the result of `work` on each item."""
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return list(pool.map(work, items, self.rng.spawn(len(items))))
 
     def run(
         self,
         generator: SequenceGenerator,
         batches: int,
-        summarise: Callable[[FeatureBatch, np.random.Generator], Result],
-    ) -> list[Result]:
-        """Return what `summarise` makes of each batch."""
+        summarise: Callable[[FeatureBatch, np.random.Generator], Summary],
+    ) -> list[Summary]:
+        """Return what `summarise` makes of each of so many fresh batches."""
 
-        def one(seed: int) -> Result:
-            rng = np.random.default_rng(seed)
-            return summarise(self._observe(generator, generator.generate(rng, BATCH)), rng)
+        def one(_: int, rng: np.random.Generator) -> Summary:
+            summary = summarise(self._extract(generator.generate(rng, BATCH)), rng)
+            self.on_work(1)
+            return summary
 
-        results = []
-        with ThreadPoolExecutor(_THREADS) as pool:
-            for result in pool.map(one, self.rng.integers(2**63, size=self.scaled(batches))):
-                results.append(result)
-                self.on_work(1)
-        return results
+        return self.map(range(batches), one)
 
-    def _observe(self, generator: SequenceGenerator, sequences: Sequences) -> FeatureBatch:
-        radio_map, timeline, rssi = generator.radio_map, sequences.timeline, sequences.rssi
-        streams = np.arange(len(rssi))
-        extractor = FeatureExtractor(radio_map.statistics, radio_map.round_s)
-        filtered = SlidingFilter(rssi.shape[-1], self.window, self.sigmas).step(streams, rssi)
-        inputs = []
-        for segment, skipped in zip(SEGMENTS, timeline.skipped.T, strict=True):
-            features = extractor.step(
-                streams, timeline.time_s[:, segment], rssi[:, segment], filtered[:, segment]
+    def _extract(self, sequences: Sequences) -> FeatureBatch:
+        timeline, rssi, streams = sequences.timeline, sequences.rssi, np.arange(BATCH)
+        sliding, extractor = self.pipeline()
+        filtered, inputs = sliding.step(streams, rssi), []
+        for index, part in enumerate(SEGMENTS):
+            block = extractor.step(
+                streams, timeline.time_s[:, part], rssi[:, part], filtered[:, part]
             )
-            inputs.append(features.inputs)
-            extractor.fast_forward(streams, skipped)
-        return FeatureBatch(sequences, filtered, np.concatenate(inputs, axis=-1))
+            inputs.append(block.inputs)
+            extractor.fast_forward(
+                streams, timeline.skipped[:, index], sequences.drift_db[:, index]
+            )
+        return FeatureBatch(sequences, filtered, inputs)

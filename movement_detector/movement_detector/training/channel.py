@@ -1,4 +1,4 @@
-"""The radio channel of synthetic shipments: fading, noise and lost beacons."""
+"""The radio channel of synthetic shipments: fading, noise, wander, blocking and lost beacons."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,75 +6,118 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from movement_detector.inference.mlp import Floats
-from movement_detector.training.radio_map import NOISE_MEMORY_S, USUAL_NOISE_DB, RadioMap
+from movement_detector.training import priors
+from movement_detector.training.disturbances import Disturbed
+from movement_detector.training.radio_map import RadioMap
 from movement_detector.training.sampler import BatchSampler, Doubles
+from movement_detector.training.timeline import SEGMENTS, Timeline
 
-_FADE_M, _PATTERN_M = 0.03, 0.4  # how far a tag moves before its fading, or its bearing, changes
-_ROWS = 1 << 16
-_SMOOTH_ROWS = 6  # stand for either distance
-_ROW_S = 0.2
+_ROWS = 1 << 15
+_SMOOTH_ROWS = 6  # in the smooth tables, for one correlation length
+_MEMORY_ROWS = 100  # in the slow tables, for one time constant
+_NOISE_ROW_S = 0.2
+_PEOPLE_S, _ROAD_S = 2.0, 1.0  # time constants
+_PATHS = 8  # Wi-Fi is a wide signal, so its power fades like the sum of a few independent paths
+_FLOOR_WIDTH_DB = 6  # over which an anchor goes from always heard to never
 
 
 class ChannelModel:
     """Tables of random signals. Looking them up is far quicker than drawing them."""
 
     def __init__(self, radio_map: RadioMap, rng: np.random.Generator) -> None:
-        self._radio_map = radio_map
+        self._map = radio_map
         shape = radio_map.level.shape[1], _ROWS
 
         def smooth() -> Doubles:
             return gaussian_filter1d(rng.normal(size=shape), _SMOOTH_ROWS, mode='wrap')
 
-        def wander(memory_s: float) -> Floats:
-            return _table(lfilter([1], [1, -np.exp(-_ROW_S / memory_s)], rng.normal(size=shape)))
+        def autoregressive(rows: float) -> Floats:
+            return _table(lfilter([1], [1, -np.exp(-1 / rows)], rng.normal(size=shape)))
 
-        # Wi-Fi is a wide signal, so its power fades like the sum of a few independent paths.
-        self._fading = _table(np.log(sum(smooth() ** 2 for _ in range(8))))
+        self._fading = _table(np.log(sum(smooth() ** 2 for _ in range(_PATHS))))
         self._pattern = _table(smooth())
-        self._people = wander(2)
-        self._noise = wander(NOISE_MEMORY_S)
-        self._noise -= (rng.random(shape) < 0.015).T * rng.uniform(2, 7, shape).T  # dropouts
+        self._slow = autoregressive(_MEMORY_ROWS)
+        jumped = (rng.random(shape) < 1 / _MEMORY_ROWS).cumsum(axis=1)
+        self._jumps = _table(np.take_along_axis(priors.EACH_ANCHOR.sample(rng, shape), jumped, 1))
+        self._noise = autoregressive(priors.NOISE_MEMORY.low / _NOISE_ROW_S)
+        outliers = rng.random(shape) < priors.OUTLIER.value
+        self._noise -= (outliers * priors.OUTLIER_SIZE.sample(rng, shape)).T
 
-    def report(
+    def receive(
         self,
         draw: BatchSampler,
+        timeline: Timeline,
         level: Floats,
-        clock_s: Doubles,
         metres: Floats,
-        busy: Floats,
-        jam: Floats,
+        disturbed: Disturbed,
+    ) -> tuple[Floats, Floats]:
+        """Return whole dBm [N, T, A] or NaN, and the drift [N, segments, A] in skipped time."""
+        time_s, doors = timeline.time_s, disturbed.doors
+        rssi = level - disturbed.loss_db
+        rssi += self._multipath(draw, time_s, metres, disturbed)
+        rssi += _scaled(_read(draw, self._noise, time_s / _NOISE_ROW_S), self._noise_db(draw))
+        sway = self._slowly(draw, time_s, np.full(draw.count, _PEOPLE_S))
+        rssi += sway * (doors * draw(priors.PEOPLE_SWAY)[:, None]).astype(np.float32)[..., None]
+
+        hit = draw.happens(priors.BLOCKING)
+        slow = self._slowly(draw, time_s[hit], draw(priors.BLOCKING_TIME)[hit])
+        depth_db = draw(priors.BLOCKING_DEPTH)[:, None] * draw.per_anchor(priors.BLOCKED_SHARE)
+        blocked = slow > draw(priors.BLOCKING_LEVEL)[hit, None, None]
+        rssi[hit] -= blocked * doors[hit, :, None] * depth_db[hit, None].astype(np.float32)
+
+        hit = draw.happens(priors.WANDER)
+        size_db = (hit * draw(priors.WANDER_SIZE))[:, None] * draw.per_anchor(priors.WANDER_SPREAD)
+        memory_s = draw(priors.WANDER_TIME)
+        wander = self._slowly(draw, time_s[hit], memory_s[hit])
+        wander += self._slowly(draw, time_s[hit], draw(priors.JUMP_TIME)[hit], self._jumps)
+        rssi[hit] += wander * size_db[hit, None].astype(np.float32)
+        shape = draw.count, len(SEGMENTS), draw.anchors
+        drift_db = size_db[:, None] * draw.rng.normal(size=shape)
+        drift_db += priors.SETTLING.sample(draw.rng, shape)
+
+        np.putmask(rssi, disturbed.dead | self._lost(draw, timeline, rssi), np.nan)
+        return np.rint(rssi, out=rssi), drift_db.astype(np.float32)
+
+    def _multipath(
+        self, draw: BatchSampler, time_s: Doubles, metres: Floats, disturbed: Disturbed
     ) -> Floats:
-        """Return whole dBm [N, T, A], or NaN. `busy` is 1 while people are about."""
-        radio_map, ticks = self._radio_map, clock_s / _ROW_S
-        # People and the road change the fading as a slow movement of the tag would.
-        stirred_m = (np.diff(clock_s, prepend=0) * busy).cumsum(axis=1) * draw.uniform(0.04, 0.14)[
-            :, None
+        """People and the road change the fading as a slow movement of the tag would."""
+        busy_s = (np.diff(time_s, prepend=0) * disturbed.doors).cumsum(axis=1)
+        stirred_m = disturbed.shaken_m + busy_s * draw(priors.STIRRED_BY_PEOPLE)[:, None]
+        shaking = self._slowly(draw, time_s, np.full(draw.count, _ROAD_S), self._slow[:, :1])
+        stirred_m += _scaled(shaking, draw.happens(priors.ON_THE_ROAD) * draw(priors.VIBRATION))[
+            ..., 0
         ]
-        road = draw.bernoulli(0.4) * draw.uniform(0, 0.035)
-        stirred_m += _read(draw, self._people[:, :1], 2 * ticks, road)[..., 0]
-        # A survey that was taken on foot overstates the noise of a tag that lies still.
-        noise_db = draw.log_uniform(
-            0.8 * min(radio_map.noise_db, USUAL_NOISE_DB), 1.15 * radio_map.noise_db
-        )
-        noise_db *= np.where(draw.bernoulli(0.04), draw.uniform(0, 1), 1)
-        pattern_db = radio_map.fading_db * draw.uniform(0.7, 0.95)
+        fades = (metres + stirred_m) / draw(priors.FADING_LENGTH)[:, None]
+        turns = metres / draw(priors.PATTERN_LENGTH)[:, None]
+        gain_db = _scaled(_read(draw, self._fading, fades * _SMOOTH_ROWS), draw(priors.FADING))
+        pattern_db = self._map.fading_db * draw(priors.PATTERN)
+        gain_db += _scaled(_read(draw, self._pattern, turns * _SMOOTH_ROWS), pattern_db)
+        return gain_db
 
-        rssi = _read(draw, self._people, ticks, draw.uniform(0.5, 2.2)) * busy[..., None] + level
-        rssi += _read(
-            draw,
-            self._fading,
-            (metres + stirred_m) * (_SMOOTH_ROWS / _FADE_M),
-            draw.uniform(2, 2.7),
-        )
-        rssi += _read(draw, self._pattern, metres * (_SMOOTH_ROWS / _PATTERN_M), pattern_db)
-        rssi += _read(draw, self._noise, ticks, noise_db)
+    def _noise_db(self, draw: BatchSampler) -> Doubles:
+        """A survey that was taken on foot overstates the noise of a tag that lies still."""
+        usual_db = draw(priors.USUAL_NOISE)
+        noise_db = draw.between(usual_db, np.maximum(usual_db, 1.15 * self._map.noise_db))
+        return noise_db * np.where(draw.happens(priors.QUIET_LINK), draw.between(0, 1), 1)
 
-        floor = (radio_map.statistics.floor + 1 + draw.normal(1)).astype(np.float32)[:, None, None]
-        usual_loss = (radio_map.loss * draw.log_uniform(0.6, 2)).clip(max=0.7).astype(np.float32)
-        chance = ((rssi - floor) / 6 + 0.5).clip(0, 1)
-        chance *= 1 - np.maximum(jam, usual_loss[:, None])[..., None]
-        np.putmask(rssi, draw.rng.random(rssi.shape, np.float32) >= chance, np.nan)
-        return np.rint(rssi, out=rssi)
+    def _lost(self, draw: BatchSampler, timeline: Timeline, rssi: Floats) -> NDArray[np.bool_]:
+        floor = (self._map.statistics.floor + draw(priors.SENSITIVITY)).astype(np.float32)
+        usual = (self._map.loss * draw(priors.USUAL_LOSS)).clip(max=0.7).astype(np.float32)
+        heard = ((rssi - floor[:, None, None]) / _FLOOR_WIDTH_DB + 0.5).clip(0, 1)
+        heard *= 1 - np.maximum(timeline.interference, usual[:, None])[..., None]
+        lost = draw.rng.random(rssi.shape, np.float32) >= heard
+        hit = draw.happens(priors.LOSS_RUNS)
+        slow = self._slowly(draw, timeline.time_s[hit], draw(priors.LOSS_RUN_TIME)[hit])
+        lost[hit] |= slow > draw(priors.LOSS_RUN_LEVEL)[hit, None, None]
+        return lost
+
+    def _slowly(
+        self, draw: BatchSampler, time_s: Doubles, memory_s: Doubles, table: Floats | None = None
+    ) -> Floats:
+        """Return signals [N, T, A] of sigma 1 with these time constants."""
+        rows = time_s * (_MEMORY_ROWS / memory_s[:, None])
+        return _read(draw, self._slow if table is None else table, rows)
 
 
 def _table(series: Doubles) -> Floats:
@@ -82,9 +125,12 @@ def _table(series: Doubles) -> Floats:
     return np.ascontiguousarray(((series - series.mean()) / series.std()).T, np.float32)
 
 
-def _read(draw: BatchSampler, table: Floats, rows: NDArray[np.floating], size: Doubles) -> Floats:
-    """Look up rows [N, T] from a random start for each shipment, and scale them."""
-    index = np.rint(rows).astype(np.intp) + draw.integers(0, _ROWS)[:, None]
-    values = table.take(index & (_ROWS - 1), axis=0)
+def _read(draw: BatchSampler, table: Floats, rows: NDArray[np.floating]) -> Floats:
+    """Look up rows [N, T] from a random start for each shipment."""
+    index = np.rint(rows).astype(np.intp) + draw.rng.integers(_ROWS, size=(len(rows), 1))
+    return table.take(index & (_ROWS - 1), axis=0)
+
+
+def _scaled(values: Floats, size: Doubles) -> Floats:
     values *= size.astype(np.float32)[:, None, None]
     return values

@@ -1,112 +1,123 @@
-"""Labelled examples for the temporal network, sampled from synthetic shipments."""
+"""Labelled examples for the temporal network, by importance sampling.
 
+Most rounds are easy. Those that the network in training gets wrong are kept more often, and carry
+less weight for it. The loss is unchanged on average, and far less noisy near the threshold.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from movement_detector.inference.mlp import Floats
-from movement_detector.inference.recursive import Flags
-from movement_detector.inference.temporal import CARRIED, CREPT, INSIDE, OUTSIDE, SHIELDED
+from movement_detector.inference.mlp import Floats, Mlp
+from movement_detector.inference.temporal import (
+    CARRIED,
+    CREPT,
+    INSIDE,
+    OUTSIDE,
+    SHIELDED,
+    gone_log_odds,
+)
 from movement_detector.training.batches import FeatureBatch
-from movement_detector.training.generator import EVENT_ROUND, SEGMENTS, Sequences
-from movement_detector.training.routes import CREEP_M_S, DOOR, STOWED, Scenario
-from movement_detector.training.sampler import Doubles
+from movement_detector.training.routes import creeps
+from movement_detector.training.timeline import Scenario
 
-_EXAMPLES_PER_SHIPMENT = 26
-_PAST_THE_SILL = 0.7  # of the way from the last place inside to the first outside
-_PLAIN_DB, _PLAIN_MARGIN = (15, 25), 4
-_SHIELD_DB = (6, 13)  # between these, a package is neither in the open nor shielded
-_TELLING_DB = 8  # the least depth of a shadow that marks the sill
+# The loss is cost-sensitive: an error on a round inside costs e to this power times as much. That
+# spends the network on the log odds near the threshold, and not on those near 0.
+COST_LOG_ODDS = 3.0
+# Odds stop rising once they are right. So a plain case, whose levels have fallen this far, must
+# give up to these log odds more, to be past any threshold.
+_PLAIN_DB, _PLAIN_MARGIN = (10, 20), 4
+
+_STRIDE = 2  # neighbouring rounds are much alike, so only every second is looked at and counted
+_INSIDE_UP_TO, _OUTSIDE_FROM = 0.05, 0.55  # of the way over the sill; between them is no label
+_OPEN_UP_TO_DB, _SHIELDED_FROM_DB = 6, 16  # likewise
+# The weight of a round outside is the cost of waiting for one more. It is highest at first, and
+# small once the odds have been high enough for an alarm, since an alarm latches.
+_LATE_WEIGHT, _EARLY_WEIGHT, _EARLY_ROUNDS = 0.5, 2.0, 4
+_ALARMED_LOG_ODDS, _ALARMED_WEIGHT = 6.0, 0.4
+_CARRIED_WEIGHT = 1.5
+# A shipment has at most one false alarm, however long its odds stay high. So rounds inside share
+# their weight with the others near their shipment's highest odds. So many have a weight of 1.
+_PEAK_ROUNDS = 7
+# A round is kept with a chance of `_KEPT` times its weight times (`_EASY` + its gradient's root).
+_KEPT, _EASY, _UNTRAINED = 0.6, 0.03, 0.2
 
 Sides = NDArray[np.intp]
+
+
+class Labels(NamedTuple):
+    """The truth about rounds [N, T]."""
+
+    side: Sides  # INSIDE, OUTSIDE, SHIELDED or CREPT
+    carried: Floats  # 0 or 1; NaN if not known
+    weight: Floats  # 0 where the side is not known
+    margin: Floats  # log odds
 
 
 class Examples(NamedTuple):
     """N rounds, and the truth about each."""
 
-    inputs: NDArray[np.float16]  # [N, F]
-    side: Sides  # [N] INSIDE, OUTSIDE, SHIELDED or CREPT
-    carried: Floats  # [N] 0 or 1
-    logit_margin: Floats  # [N, sides] log odds added to each side before the loss
+    inputs: torch.Tensor  # [N, F] in half precision
+    side: torch.Tensor
+    carried: torch.Tensor
+    weight: torch.Tensor
+    margin: torch.Tensor
 
 
-def sample(batch: FeatureBatch, rng: np.random.Generator) -> Examples:
-    """Sample rounds, and most often those in which an alarm is won or lost."""
-    sequences, _, inputs = batch
-    # Whether a live anchor marks the moment at which each package would cross the sill.
-    alive = ~np.isnan(sequences.rssi[:, SEGMENTS[-1]]).all(axis=1)
-    shown = (sequences.routes.shadow_db * alive).max(axis=1) > _TELLING_DB
-    side = _sides(sequences, shown)
-    carried = sequences.routes.under_way(sequences.timeline.time_s, 0, 1)
-    weight = _sample_weight(sequences, shown, side, carried)
-    chance = weight * _EXAMPLES_PER_SHIPMENT / weight.sum(axis=1).mean()
-    picked = np.flatnonzero(rng.random(chance.shape) < chance)
-    # Left alone, the odds level off once they are right. A plain case must be past any threshold.
-    faded_db = np.minimum(sequences.faded_db, np.roll(sequences.faded_db, 1, axis=1))
-    margin = np.interp(faded_db, _PLAIN_DB, (0, _PLAIN_MARGIN)) * (side != INSIDE)
-    return Examples(
-        inputs.reshape(len(inputs), -1)[:, picked].T.astype(np.float16, order='C'),
-        side.ravel()[picked],
-        carried.ravel()[picked].astype(np.float32),
-        np.outer(margin.ravel()[picked], np.arange(CARRIED) == INSIDE).astype(np.float32),
-    )
-
-
-def _sides(sequences: Sequences, shown: Flags) -> Sides:
-    """Creeping is a side of its own only where a live anchor shows it.
-
-    Elsewhere it looks like a weak tag at rest, and would teach the network to suspect every one.
-    """
-    timeline, routes = sequences.timeline, sequences.routes
-    creeps = shown & (routes.speed < CREEP_M_S) & (timeline.scenario != Scenario.ON_THE_DOCK)
-    outside = sequences.out > _PAST_THE_SILL
-    crept = outside & creeps[:, None] & (timeline.time_s > routes.time_s[:, [STOWED]])
-    thick = sequences.shield_db > _SHIELD_DB[1]
-    return np.select([thick, crept, outside], [SHIELDED, CREPT, OUTSIDE], INSIDE)
-
-
-def _sample_weight(sequences: Sequences, shown: Flags, side: Sides, carried: Flags) -> Doubles:
-    """Return the sample weight of each round [N, T]."""
+def synthetic_labels(batch: FeatureBatch) -> Labels:
+    """Label a batch of synthetic shipments."""
+    sequences = batch.sequences
     timeline, routes, out = sequences.timeline, sequences.routes, sequences.out
-    outside, crept, thick = side == OUTSIDE, side == CREPT, side == SHIELDED
-    rounds_out = (timeline.time_s - routes.time_s[:, [DOOR]]) / timeline.pace_s.clip(min=0.2)[
-        :, None
-    ]
-    set_off, creeping = (
-        timeline.time_s > routes.time_s[:, [STOWED]],
-        routes.speed[:, None] < CREEP_M_S,
+    outside, shielded = out > _OUTSIDE_FROM, sequences.shield_db > _SHIELDED_FROM_DB
+    stowed = routes.since_stowed_s(timeline.time_s) > 0
+    stowed &= ~timeline.any_of(Scenario.ON_THE_DOCK)[:, None]
+    crept = outside & stowed & creeps(routes.speed)[:, None]
+    side = np.select([shielded, crept, outside], [SHIELDED, CREPT, OUTSIDE], INSIDE)
+    carried = routes.carried(timeline.time_s, 0, 1)
+    known = (side != INSIDE) | (out < _INSIDE_UP_TO) & (sequences.shield_db < _OPEN_UP_TO_DB)
+    known &= ~np.isnan(sequences.rssi).all(axis=-1)
+    weight = known * np.where(carried, np.float32(_CARRIED_WEIGHT), 1)
+    margin = np.interp(sequences.fallen_db, _PLAIN_DB, (0, _PLAIN_MARGIN)) * (
+        stowed & (side != INSIDE)
     )
-    # Without a sill anchor, only a fall of the others shows a removal. If the sill anchor is
-    # disabled, give more weight to falls that remain after the package is put down.
-    fallen_db = sequences.faded_db - sequences.faded_db[:, [EVENT_ROUND]]
-    weight = np.select(
-        [
-            thick,
-            outside & (timeline.scenario == Scenario.ON_THE_DOCK)[:, None],
-            outside & sequences.blinded[:, None],
-            outside & set_off & creeping,
-            outside & set_off & ~shown[:, None] & (rounds_out < 50),
-            outside & set_off & (rounds_out < 50),
-            crept & (rounds_out < 150),
-            outside | crept,  # an alarm latches, so later rounds matter less
-        ],
-        [
-            np.where(np.roll(thick, 5, axis=1), 0.5, 10),
-            np.where(np.arange(side.shape[1]) < EVENT_ROUND, 2, 0.5),
-            np.interp(fallen_db, (4, 9), (0.1, 5)) * np.where(carried, 0.2, 1),
-            np.interp(fallen_db, (3, 8), (0.1, 2.2)),
-            np.interp(fallen_db, (4, 10), (0.1, 4)),
-            1,
-            2.2,
-            0.5,
-        ],
-        1,
-    )
-    weight[carried] *= 2
-    weight[:, :8] *= 2  # a tag without a past
-    return weight * (
-        ((out < 0.05) | (out > _PAST_THE_SILL))
-        & (thick | (sequences.shield_db < _SHIELD_DB[0]))
-        & ~np.isnan(sequences.rssi).all(axis=-1)
+    return Labels(side, carried.astype(np.float32), weight, margin.astype(np.float32))
+
+
+def sample(
+    blocks: Sequence[Floats], labels: Labels, network: Mlp | None, rng: np.random.Generator
+) -> Examples:
+    """Choose among the rounds of blocks of features [F, N, T]. With no network, choose evenly."""
+    inputs = np.concatenate([block[..., ::_STRIDE] for block in blocks], axis=-1)
+    labels = Labels._make(part[:, ::_STRIDE] for part in labels)
+    gone = labels.side != INSIDE
+    waiting = _LATE_WEIGHT + _EARLY_WEIGHT / (1 + gone.cumsum(axis=1) / _EARLY_ROUNDS)
+    weight = labels.weight * np.where(gone, waiting, 1)
+    hardness: Floats | float = _UNTRAINED
+    if network:
+        logits = network(inputs)
+        odds = gone_log_odds(logits)
+        alarmed = (gone & (odds > _ALARMED_LOG_ODDS)).cumsum(axis=1) > 1
+        weight[gone & alarmed] *= _ALARMED_WEIGHT
+        inside_odds = np.where(gone | (weight == 0), -100, odds)
+        peak_rounds = np.exp(inside_odds - inside_odds.max(axis=1, keepdims=True)).sum(axis=1)
+        weight *= np.where(gone, 1, (_PEAK_ROUNDS / peak_rounds.clip(min=1.5)[:, None]))
+        chance = expit(odds - COST_LOG_ODDS - labels.margin)
+        gradient = np.where(gone, 1 - chance, chance * np.exp(COST_LOG_ODDS))
+        gradient += np.nan_to_num(expit(logits[CARRIED]) - labels.carried) ** 2 / 10
+        hardness = _EASY + np.sqrt(gradient)
+    kept = (_KEPT * weight * hardness).clip(max=1)
+    picked = np.flatnonzero(rng.random(kept.shape) < kept)
+    weight = weight.ravel()[picked] / kept.ravel()[picked]
+    return Examples(
+        torch.from_numpy(inputs.reshape(len(inputs), -1).take(picked, axis=1))
+        .T.half()
+        .contiguous(),
+        torch.from_numpy(labels.side.ravel()[picked]),
+        torch.from_numpy(labels.carried.ravel()[picked]),
+        torch.from_numpy(weight.astype(np.float32)),
+        torch.from_numpy(labels.margin.ravel()[picked]),
     )

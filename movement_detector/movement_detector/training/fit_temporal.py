@@ -1,64 +1,100 @@
-"""Train the temporal network on synthetic sequences."""
+"""Train the temporal network, in passes that each draw fresh shipments and then descend."""
 
-from itertools import count
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from movement_detector.inference.mlp import Floats, Mlp
-from movement_detector.inference.temporal import CARRIED, CREPT, OUTPUTS
-from movement_detector.training.batches import BatchRunner
-from movement_detector.training.examples import Examples, sample
+from movement_detector.inference.temporal import CARRIED, INSIDE, OUTPUTS
+from movement_detector.training.batches import BatchRunner, FeatureBatch
+from movement_detector.training.examples import (
+    COST_LOG_ODDS,
+    Examples,
+    sample,
+    synthetic_labels,
+)
 from movement_detector.training.generator import SequenceGenerator
-from movement_detector.training.perceptron import descend, export, perceptron, repeatable
+from movement_detector.training.perceptron import Descent, export, perceptron, repeatable
+from movement_detector.training.recorded import LabelledSequence, recorded_examples
 
-TRAINING_BATCHES = 560
-_STEPS_PER_BATCH = 25
-_EXAMPLES_PER_STEP = 512
-_HIDDEN = (64, 32)
-_RATE, _DECAY = 0.005, 0.7
+# Each pass's share of the shipments, and of the descent. The first has no network to sample with.
+_PASSES = ((0.04, 0.04), (0.1, 0.07), (0.16, 0.1), (0.2, 0.14), (0.25, 0.2), (0.25, 0.45))
+_STEPS_PER_BATCH = 10
+_EXAMPLES_PER_STEP = 1024
+_HIDDEN = (80, 40)
+_RATE, _DECAY = 0.006, 0.25
 _CARRIED_WEIGHT = 0.4
-# Log odds. Creeping is taught often, since it is hard to learn. But a package that was put down by
-# the doors can look the same, so it must then be this much plainer than any other removal.
-_CREEP_DISCOUNT = 1.3
 
 
-def fit_temporal(runner: BatchRunner, generator: SequenceGenerator, seed: int) -> Mlp:
-    """Return a network on the features. The descent reports as much work as the generator."""
-    batches = zip(*runner.run(generator, TRAINING_BATCHES, sample), strict=True)
-    examples = Examples(*map(np.concatenate, batches))
-    del batches
-    mean, whiten = _whitening(examples.inputs)
-    inputs, side, carried, logit_margin = map(torch.from_numpy, examples)
-    for part in torch.split(inputs, 10_000):
-        part[:] = (part.float() - torch.from_numpy(mean)) @ torch.from_numpy(whiten)
-    steps = count(1)
+def fit_temporal(
+    runner: BatchRunner,
+    generator: SequenceGenerator,
+    recorded: Sequence[LabelledSequence],
+    batches: int,
+    seed: int,
+) -> Mlp:
+    """Return a network on the features, trained on so many synthetic batches and on `recorded`."""
 
-    def loss() -> torch.Tensor:
-        if next(steps) % _STEPS_PER_BATCH == 0:
-            runner.on_work(1)
-        picked = torch.randint(len(inputs), (_EXAMPLES_PER_STEP,))
-        where, moving = module(inputs.index_select(0, picked).float()).split(CARRIED, dim=1)
-        handling = binary_cross_entropy_with_logits(moving[:, 0], carried[picked])
-        return (
-            cross_entropy(where + logit_margin[picked], side[picked]) + _CARRIED_WEIGHT * handling
+    def synthetic(batch: FeatureBatch, rng: np.random.Generator, by: Mlp | None) -> Examples:
+        return sample(batch.inputs, synthetic_labels(batch), by, rng)
+
+    def fresh(share: float, network: Mlp | None) -> list[Examples]:
+        parts = runner.run(
+            generator, max(1, round(share * batches)), partial(synthetic, by=network)
         )
+        return parts + recorded_examples(runner, recorded, network)
 
     with repeatable(seed):
+        parts = fresh(_PASSES[0][0], None)
+        mean, whiten = _whitening(_joined(parts).inputs)
         module = perceptron(len(mean), *_HIDDEN, OUTPUTS)
-        descend(module, loss, runner.scaled(TRAINING_BATCHES) * _STEPS_PER_BATCH, _RATE, _DECAY)
-    weights, biases = (network := export(module)).weights, network.biases
-    biases[-1][CREPT] -= _CREEP_DISCOUNT
-    first = whiten @ weights[0]
-    return Mlp((first, *weights[1:]), (biases[0] - mean @ first, *biases[1:]))
+        steps = [max(1, round(share * batches * _STEPS_PER_BATCH)) for _, share in _PASSES]
+        descent, network = Descent(module, sum(steps), _RATE, _DECAY), None
+        kept: list[Examples] = []
+        for (share, _), count in zip(_PASSES, steps, strict=True):
+            parts = fresh(share, network) if network else parts
+            for part in parts:
+                part.inputs[:] = (part.inputs.float() - mean) @ whiten
+            pool = _joined(kept + parts)
+            kept = [pool] if network else []
+            descent.run(partial(_loss, module, pool, pool.weight.mean()), count)
+            network = _on_raw_features(export(module), mean.numpy(), whiten.numpy())
+    assert network
+    return network
 
 
-def _whitening(inputs: NDArray[np.float16]) -> tuple[Floats, Floats]:
+def _joined(parts: Sequence[Examples]) -> Examples:
+    return Examples(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _loss(module: torch.nn.Module, pool: Examples, mean_weight: torch.Tensor) -> torch.Tensor:
+    picked = torch.randint(len(pool.side), (_EXAMPLES_PER_STEP,))
+    inputs, side, carried, weight, margin = (part.index_select(0, picked) for part in pool)
+    where, moving = module(inputs.float()).split(CARRIED, dim=1)
+    inside = torch.arange(CARRIED) == INSIDE
+    shifted = where + (COST_LOG_ODDS + margin[:, None]) * inside
+    placing = cross_entropy(shifted, side, (COST_LOG_ODDS * inside).exp(), reduction='none')
+    handling = binary_cross_entropy_with_logits(
+        moving[:, 0], carried.nan_to_num(), carried.isfinite().float(), reduction='none'
+    )
+    return ((placing + _CARRIED_WEIGHT * handling) * weight).mean() / mean_weight
+
+
+def _whitening(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Levels at several time scales are much alike, and it is their differences that tell."""
-    some = inputs[:: len(inputs) // 30_000 + 1].astype(float)
-    mean, scale = some.mean(axis=0), some.std(axis=0) + 0.05
-    variances, axes = np.linalg.eigh(np.cov(((some - mean) / scale).T))
-    whiten = (axes / np.sqrt(variances + 0.05)) @ axes.T / scale[:, None]
-    return mean.astype(np.float32), whiten.astype(np.float32)
+    some = inputs[:: len(inputs) // 30_000 + 1].double()
+    mean, scale = some.mean(dim=0), some.std(dim=0) + 0.05
+    variances, axes = torch.linalg.eigh(((some - mean) / scale).T.cov())
+    whiten = (axes / (variances + 0.05).sqrt()) @ axes.T / scale[:, None]
+    return mean.float(), whiten.float()
+
+
+def _on_raw_features(network: Mlp, mean: Floats, whiten: Floats) -> Mlp:
+    """Fold the whitening into the first layer."""
+    first = whiten @ network.weights[0]
+    return Mlp(
+        (first, *network.weights[1:]), (network.biases[0] - mean @ first, *network.biases[1:])
+    )

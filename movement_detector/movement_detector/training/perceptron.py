@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import torch
 
@@ -39,13 +39,17 @@ def repeatable(seed: int) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def descend(
-    module: torch.nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: float, decay: float
-) -> None:
-    """Run Adam on a fresh batch at each step, at a rate that rises briefly and then falls to 0."""
-    adam = torch.optim.AdamW(module.parameters(), rate, weight_decay=decay, fused=True)
-    for step in range(steps):
-        adam.param_groups[0]['lr'] = rate * min(20 * (step + 1) / steps, 1 - step / steps)
-        adam.zero_grad()
-        torch.autograd.backward(loss())
-        adam.step()
+class Descent:
+    """Adam on a fresh batch at each step, at a rate that rises briefly and then falls to 0."""
+
+    def __init__(self, module: torch.nn.Module, steps: int, rate: float, decay: float) -> None:
+        self._adam = torch.optim.AdamW(module.parameters(), rate, weight_decay=decay, fused=True)
+        self._rates = (rate * min(20 * (i + 1) / steps, 1 - i / steps) for i in range(steps))
+
+    def run(self, loss: Callable[[], torch.Tensor], steps: int) -> None:
+        """Take the next steps."""
+        for rate in islice(self._rates, steps):
+            self._adam.param_groups[0]['lr'] = rate
+            self._adam.zero_grad()
+            torch.autograd.backward(loss())
+            self._adam.step()

@@ -5,21 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from movement_detector.inference.classifier import NoveltyDetector
-from movement_detector.inference.features import AnchorStatistics
+from movement_detector.inference.features import AnchorStatistics, FeatureSpec, nearness_to_floor
 from movement_detector.inference.mlp import Floats
+from movement_detector.training import priors
 from movement_detector.training.survey import FEW_POINTS, Survey
-
-# Real ESP32 links have a sigma of 1.6 to 2.9 dB, which is forgotten within about half a second.
-USUAL_NOISE_DB = 2.0
-NOISE_MEMORY_S = 0.22
 
 _POINTS_PER_CLUSTER = 60
 _MAX_CLUSTERS = 32
-_UNHEARD_DB = 8  # how far below the floor an anchor is taken to be where it was never heard
+_NEAR_SHARE = 1 / 30  # of the points outside: those that stand for the doorway
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class RadioMap:
     """The mean level of each anchor at each surveyed point, without small-scale fading."""
 
     level: Floats  # [P, A] dBm; below the floor where not heard
-    inside: NDArray[np.bool_]  # [P]
+    inside: NDArray[np.bool_]  # [P]; points that are more like the interior come first
     novelty: NoveltyDetector
     statistics: AnchorStatistics
     fading_db: float  # sigma between spots that are only a step apart
@@ -54,10 +52,23 @@ class RadioMap:
                 means.append(points.clip(min=floor).mean(axis=0))
                 variances.append(points.clip(min=floor).var(axis=0).clip(min=fading_db**2))
         novelty = NoveltyDetector(np.array(means), np.sqrt(np.array(variances)))
-        statistics = _anchor_statistics(raw[inside], floor, fading_db)
+        order = np.argsort(_distance(level, level[inside], floor) * ~inside, kind='stable')
+        outside = level[order][~inside[order]]
+        near = outside[: int(len(outside) * _NEAR_SHARE) + 1]
+        statistics = _anchor_statistics(raw[inside], near, floor, fading_db)
         noise_db, round_s = _noise_db(survey), min(survey.round_s, 10)
         sparsity = min(1, float(np.sqrt(FEW_POINTS / inside.sum())))
-        return cls(level, inside, novelty, statistics, fading_db, noise_db, loss, round_s, sparsity)
+        return cls(
+            level[order],
+            inside[order],
+            novelty,
+            statistics,
+            fading_db,
+            noise_db,
+            loss,
+            round_s,
+            sparsity,
+        )
 
     def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'RadioMap':
         """Return these points alone."""
@@ -75,8 +86,8 @@ def _point_levels(survey: Survey, floor: float) -> tuple[Floats, float]:
     strong = mean >= np.quantile(mean[counts > 0], 0.7)
     loss = float(np.clip(1 - share[strong].mean(), 0.01, 0.7))
     missing = (1 - share / (1 - loss)).clip(0, 1)
-    nearness = ((floor + 10 - mean) / 5).clip(0, 1)
-    return (mean - _UNHEARD_DB * missing * nearness).astype(np.float32), loss
+    lower_db = FeatureSpec.unheard_db * missing * nearness_to_floor(mean - floor)
+    return (mean - lower_db).astype(np.float32), loss
 
 
 def _fading_db(interior: Floats, floor: float) -> float:
@@ -92,9 +103,9 @@ def _noise_db(survey: Survey) -> float:
     jumps = np.abs(np.diff(survey.rssi, axis=0))[np.diff(survey.point) == 0]
     jumps = jumps[~np.isnan(jumps)]
     if len(jumps) < 100:
-        return USUAL_NOISE_DB
+        return priors.USUAL_NOISE.low
     usual = jumps.clip(max=2.5 * jumps.mean()).mean()
-    fresh = 1 - np.exp(-max(survey.round_s, 0.2) / NOISE_MEMORY_S)
+    fresh = 1 - np.exp(-max(survey.round_s, 0.2) / priors.NOISE_MEMORY.low)
     return float(np.clip(usual * np.sqrt(np.pi / 4 / fresh), 1.5, 10))
 
 
@@ -119,8 +130,17 @@ def _without_fading(points: Floats, fading_db: float) -> Floats:
     return points - offsets + (offsets @ axes * kept) @ axes.T
 
 
-def _anchor_statistics(interior: Floats, floor: float, fading_db: float) -> AnchorStatistics:
+def _distance(levels: Floats, interior: Floats, floor: float) -> Floats:
+    """Return how far each point's levels are from the nearest of a sample of the interior."""
+    some = interior[:: len(interior) // 100 + 1]
+    return cdist(levels.clip(min=floor), some.clip(min=floor)).min(axis=1)
+
+
+def _anchor_statistics(
+    interior: Floats, near: Floats, floor: float, fading_db: float
+) -> AnchorStatistics:
     centre = interior.clip(min=floor).mean(axis=0)
     strong = ((centre - floor - 8) / 10).clip(0.02, 1)
     weight = strong / interior.var(axis=0).clip(min=fading_db**2)
-    return AnchorStatistics(centre, (weight / weight.max()).clip(min=0.01), floor)
+    rise = near.clip(min=floor).mean(axis=0) - centre
+    return AnchorStatistics(centre, (weight / weight.max()).clip(min=0.01), rise, floor)

@@ -5,7 +5,7 @@ import torch
 
 from movement_detector.inference.classifier import NoveltyDetector, RegionClassifier, Scaling
 from movement_detector.model import REGIONS_ONLY, Model
-from movement_detector.training.perceptron import descend, export, perceptron, repeatable
+from movement_detector.training.perceptron import Descent, export, perceptron, repeatable
 from movement_detector.training.radio_map import RadioMap
 from movement_detector.training.survey import Survey
 from rssi_common.readings import Readings
@@ -62,5 +62,5 @@ def fit_classifier(
 
     with repeatable(seed):
         network = perceptron(2 * anchors, _HIDDEN, len(survey.regions))
-        descend(network, loss, _STEPS, rate=0.02, decay=0.02)
+        Descent(network, _STEPS, rate=0.02, decay=0.02).run(loss, _STEPS)
     return RegionClassifier(scaling, export(network), novelty)

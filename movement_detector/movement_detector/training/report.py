@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 
+from movement_detector.inference.features import AnchorStatistics
 from movement_detector.inference.forecast import WATCHED_S, Forecast
 from movement_detector.training.survey import FEW_POINTS, Survey
 
@@ -13,7 +14,7 @@ PAPER_REPORT = (
 )
 
 
-def describe(survey: Survey, forecast: Forecast) -> str:
+def describe(survey: Survey, statistics: AnchorStatistics, forecast: Forecast) -> str:
     """Return the verdict, the expected figures and what to change, in plain words."""
     inside = int(np.count_nonzero(survey.region == 0))
     outside = len(survey.region) - inside
@@ -22,8 +23,6 @@ def describe(survey: Survey, forecast: Forecast) -> str:
         verdict = 'This vehicle cannot be guarded well with these anchors and this survey.'
     elif small:
         verdict = 'This survey is too small to show whether the vehicle can be guarded well.'
-    elif forecast.set_down_caught < 0.9:
-        verdict = 'This vehicle can be guarded, though right at the sill it may only warn.'
     else:
         verdict = 'This vehicle can be guarded well.'
     figures = [
@@ -35,11 +34,14 @@ def describe(survey: Survey, forecast: Forecast) -> str:
     ]
     parts = [
         f'{verdict} The survey has {inside:,} points inside and {outside:,} outside.',
-        'What to expect, from shipments simulated out of the survey:',
+        'What to expect, from difficult shipments that were simulated from the survey:',
         *(f'- {figure}' for figure in figures),
     ]
-    if advice := _advice(survey, forecast, small):
-        parts += ['What to change:', *(f'- {change}' for change in advice)]
+    if advice := _advice(survey, statistics, forecast, small):
+        parts += [
+            'To improve it:' if forecast.guards_well else 'What to change:',
+            *(f'- {change}' for change in advice),
+        ]
     return '\n'.join(textwrap.fill(part, 100, subsequent_indent='  ') for part in parts)
 
 
@@ -55,7 +57,9 @@ def _walk_out(forecast: Forecast) -> str:
     )
 
 
-def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:
+def _advice(
+    survey: Survey, statistics: AnchorStatistics, forecast: Forecast, small: bool
+) -> list[str]:
     advice = []
     if unheard := [
         a for a, dbm in zip(survey.anchors, survey.rssi.T, strict=True) if np.isnan(dbm).all()
@@ -66,16 +70,23 @@ def _advice(survey: Survey, forecast: Forecast, small: bool) -> list[str]:
             f'Survey at least {FEW_POINTS} points inside and as many outside, most of them within '
             '2 m of the open doors.'
         )
-    if not forecast.guards_well:
+    at_sill = [name for name, at in zip(survey.anchors, statistics.at_sill, strict=True) if at]
+    if not forecast.guards_well and not at_sill:
         advice.append(
-            'Inside and just outside read too much alike. Mount an anchor under the sill of each '
-            'door, where steel hides it from the whole interior (a wooden floor needs a metal '
-            'plate above it), and one on each outer wall. Then survey again, with many points on '
-            'both sides of the sill.'
+            'No anchor is much stronger just outside the doors than inside. Mount two under the '
+            'sill of each door, where steel hides them from the whole interior (a wooden floor '
+            'needs a metal plate above them). If they are there, check that they work. Then survey '
+            'again, with many points on both sides of the sill.'
         )
-    elif forecast.blinded_caught < 0.9:
+    elif not forecast.guards_well:
         advice.append(
-            'Much rests on one anchor, which a thief could disable. Mount a second one under the '
-            'sill, out of reach of the first.'
+            f'The sill is marked by {", ".join(map(repr, at_sill))}, but inside and outside still '
+            'read too much alike. Radio may pass through the walls or the floor. Add an anchor '
+            'under the sill, put metal above each one there, and survey again.'
+        )
+    elif len(at_sill) == 1:
+        advice.append(
+            f'Only {at_sill[0]!r} marks the sill, and dirt or a thief could disable it. A second '
+            'anchor under the sill makes the alarm quicker and more certain.'
         )
     return advice

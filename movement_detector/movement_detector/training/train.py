@@ -1,5 +1,6 @@
 """Train a model by either method."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,29 +8,25 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from movement_detector.inference.temporal import TemporalModel
+from movement_detector.inference.features import FeatureSpec
+from movement_detector.inference.temporal import Smoothing, TemporalModel
 from movement_detector.model import DEFAULT_METHOD, PAPER, WATCH, Model
 from movement_detector.training.batches import BatchRunner
-from movement_detector.training.calibration import (
-    CALIBRATION_BATCHES,
-    FORECAST_BATCHES,
-    Validation,
-    calibrate,
-    estimate_performance,
-)
-from movement_detector.training.fit_temporal import TRAINING_BATCHES, fit_temporal
+from movement_detector.training.calibration import calibrate, estimate_performance, validate
+from movement_detector.training.fit_temporal import fit_temporal
 from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.paper import train_paper
 from movement_detector.training.radio_map import RadioMap
+from movement_detector.training.recorded import LabelledSequence
 from movement_detector.training.regions import fit_classifier
 from movement_detector.training.report import PAPER_REPORT, describe
 from movement_detector.training.survey import Survey
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import SIGMAS, WINDOW
 
+_TRAINING_BATCHES, _VALIDATION_BATCHES, _FEWEST_BATCHES = 700, 150, 8
 _HOLD_OUT_ONE_IN = 6
 _FEWEST_TO_HOLD_OUT = 25
-_USUAL_FAULT_RATE = 0.25  # of the rate in training, which is far above that of a real trip
 
 
 class Trained(NamedTuple):
@@ -43,53 +40,48 @@ def train(
     readings: Readings,
     method: str = DEFAULT_METHOD,
     *,
+    recorded: Sequence[LabelledSequence] = (),
     seed: int = 0,
     window: int = WINDOW,
     sigmas: float = SIGMAS,
     progress: bool = False,
     effort: float = 1,
 ) -> Trained:
-    """Learn from this labelled survey alone. The same survey and seed give the same model.
+    """Learn from a labelled survey and any `recorded` trips. The same inputs give the same model.
 
     `effort` scales the work that the default method does. Much below 1, the model is a rough one.
     """
     if method == PAPER:
         return Trained(train_paper(readings, seed=seed, window=window, sigmas=sigmas), PAPER_REPORT)
     survey = Survey.of(readings)
-    rng = np.random.default_rng(seed)
+    rng, spec, smoothing = np.random.default_rng(seed), FeatureSpec(), Smoothing()
+    effort *= min(1, 12 / len(survey.anchors))  # more anchors cost more for each shipment
+    training, validating = (
+        max(_FEWEST_BATCHES, round(effort * batches))
+        for batches in (_TRAINING_BATCHES, _VALIDATION_BATCHES)
+    )
     shown = 'Training {percentage:3.0f}% |{bar}| {elapsed}'
     with (
-        tqdm(bar_format=shown, disable=not progress, mininterval=1, leave=False, total=1) as bar,
+        tqdm(
+            bar_format=shown,
+            disable=not progress,
+            mininterval=1,
+            leave=False,
+            total=training + validating,
+        ) as bar,
         threadpool_limits(1),
     ):
-        # More anchors cost more a shipment, and need fewer shipments to be told apart.
-        runner = BatchRunner(
-            window, sigmas, rng, effort * min(1, 12 / len(survey.anchors)), bar.update
-        )
-        bar.total = (
-            2 * runner.scaled(TRAINING_BATCHES)
-            + runner.scaled(CALIBRATION_BATCHES)
-            + runner.scaled(FORECAST_BATCHES)
-        )
         radio_map = RadioMap.of(survey, seed)
         classifier = fit_classifier(survey, radio_map.novelty, seed, window, sigmas)
-        training, testing = (radio_map.take(points) for points in _split(radio_map.inside, rng))
-        network = fit_temporal(
-            runner, SequenceGenerator(training, rng, hard=True, fault_rate=1), seed
+        runner = BatchRunner(radio_map, window, sigmas, spec, rng, bar.update)
+        seen, unseen = (
+            SequenceGenerator(radio_map.take(points), rng)
+            for points in _split(radio_map.inside, rng)
         )
-        hard, ordinary = (
-            Validation.run(
-                runner,
-                SequenceGenerator(testing, rng, hard, _USUAL_FAULT_RATE),
-                batches,
-                network,
-                classifier,
-            )
-            for hard, batches in ((True, CALIBRATION_BATCHES), (False, FORECAST_BATCHES))
-        )
-    thresholds = calibrate(hard, radio_map.sparsity)
-    forecast = estimate_performance(ordinary, thresholds)
-    temporal = TemporalModel(radio_map.statistics, network, thresholds)
+        network = fit_temporal(runner, seen, recorded, training, seed)
+        validation = validate(runner, unseen, validating, network, smoothing, classifier)
+    thresholds = calibrate(validation, radio_map.sparsity)
+    forecast = estimate_performance(validation, thresholds)
     model = Model(
         WATCH,
         survey.anchors,
@@ -98,10 +90,10 @@ def train(
         sigmas,
         survey.round_s,
         classifier,
-        temporal,
+        TemporalModel(radio_map.statistics, spec, network, smoothing, thresholds),
         forecast,
     )
-    return Trained(model, describe(survey, forecast))
+    return Trained(model, describe(survey, radio_map.statistics, forecast))
 
 
 def _split(

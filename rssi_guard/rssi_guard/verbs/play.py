@@ -83,13 +83,13 @@ def _simulate(kind: str, anchors: Sequence[str], seed: int) -> 'Readings':
     import numpy as np
 
     from rssi_sim import generate
-    from rssi_sim.kinds import KINDS
-    from rssi_sim.truck import Truck, anchor_names
+    from rssi_sim.suites import KINDS
+    from rssi_sim.truck import LAYOUTS, Truck, anchor_names
 
     if kind not in KINDS:
         raise UserError(f'--shipment must be one of {", ".join(KINDS)}')
-    if tuple(anchors) not in (anchor_names(6), anchor_names(9)):
-        raise UserError('a simulated shipment needs the anchors ap1 to ap6, or to ap9, in order')
+    if tuple(anchors) not in map(anchor_names, LAYOUTS):
+        raise UserError('a simulated shipment needs the anchors ap1 to ap6, ap9 or ap10, in order')
     shipment = generate.play(
         KINDS[kind], np.random.default_rng(seed), Truck('A'), len(anchors), kind
     )
