@@ -3,6 +3,8 @@
 import errno
 import shutil
 import socket
+from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +12,8 @@ import pytest
 from rssi_common.operators import Operators
 from rssi_common.storage import write_atomic
 from rssi_common.vehicle import editing, load_vehicle
+from rssi_console.survey.data import SurveyStretch
+from rssi_console.survey.store import SurveyStore
 from rssi_console.web.certificate import self_signed_certificate
 from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.cli import main
@@ -147,3 +151,16 @@ def test_the_access_point_must_hold_the_boards(tmp_path, monkeypatch, driver, ne
     vehicle = load_vehicle(write_vehicle(tmp_path, anchor_names(9), tags, 'x', network=network))
     said = [finding.text for finding in access_point.check_access_point(vehicle) if finding.advice]
     assert [words in text for text in said] == [True] * bool(words)
+
+
+def test_a_box_that_has_changed_since_the_survey_is_a_problem(path, problems):
+    with closing(SurveyStore(replace(load_vehicle(path), packages={}))) as store:
+        store.add(SurveyStretch('left-shut', 'installer', [], skipped=True))
+        shutil.copy(DEMO_MODEL, store.folder / 'model.npz')
+        store.save_forecast('A forecast.')
+    assert not problems()
+    with editing(path) as file:
+        file['box'] = {'length_m': 6}
+    (found,) = problems()
+    assert 'box.length_m was 3 and is 6' in found
+    assert 'Survey again' in found
