@@ -21,7 +21,8 @@ def guide_in_terminal(store: SurveyStore, client: Client, by: str) -> None:
     scans, alarm = client.listen(topics.SCANS, keep=500), client.listen(topics.ALARM, keep=1)
 
     def guarded() -> bool:
-        return bool(alarm.latest) and any(p.guarded for p in overview_of(alarm.latest).packages)
+        state = alarm.latest
+        return state is not None and any(p.guarded for p in overview_of(state).packages)
 
     guide = SurveyGuide(store, guarded)
     terminal = SurveyTerminal(guide, by)
