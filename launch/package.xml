@@ -19,6 +19,7 @@
   <exec_depend>rssi_filter</exec_depend>
   <exec_depend>rssi_outputs</exec_depend>
   <exec_depend>rssi_records</exec_depend>
+  <exec_depend>rssi_sensors</exec_depend>
   <exec_depend>std_msgs</exec_depend>
 
   <test_depend>launch_testing</test_depend>

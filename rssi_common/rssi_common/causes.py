@@ -65,6 +65,20 @@ class Cause(str, Enum):
     CLOCK_WRONG = 'clock_wrong'
     INPUT_STALE = 'input_stale'
     EXTERNAL = 'external'
+    OFF_ROUTE = 'off_route'
+    UNPLANNED_HALT = 'unplanned_halt'
+    DOOR_AWAY_FROM_STOP = 'door_away_from_stop'
+    WRONG_DELIVERY_PLACE = 'wrong_delivery_place'
+    FIX_LOST = 'fix_lost'
+    MOVED_WHILE_PARKED = 'moved_while_parked'
+    DOOR_WHILE_PARKED = 'door_while_parked'
+    DOSE_FELL = 'dose_fell'
+    DOSE_CHANGED = 'dose_changed'
+    DOSE_ROSE = 'dose_rose'
+    TOO_HOT = 'too_hot'
+    TOO_COLD = 'too_cold'
+    SENSOR_FAILED = 'sensor_failed'
+    SENSOR_LIMIT = 'sensor_limit'
 
 
 _MEANINGS = {
@@ -104,6 +118,20 @@ _MEANINGS = {
     Cause.CLOCK_WRONG: 'the clock is wrong',
     Cause.INPUT_STALE: 'a sensor has stopped reporting',
     Cause.EXTERNAL: 'alarm from another sensor',
+    Cause.OFF_ROUTE: 'off the planned route',
+    Cause.UNPLANNED_HALT: 'a long halt away from any stop',
+    Cause.DOOR_AWAY_FROM_STOP: 'a door is open away from any stop',
+    Cause.WRONG_DELIVERY_PLACE: 'a delivery away from its stop',
+    Cause.FIX_LOST: 'the position of the vehicle is unknown',
+    Cause.MOVED_WHILE_PARKED: 'the parked vehicle has moved',
+    Cause.DOOR_WHILE_PARKED: 'a door of the parked vehicle was opened',
+    Cause.DOSE_FELL: 'the radiation has fallen, so a source may be gone',
+    Cause.DOSE_CHANGED: 'the radiation changed while a package was moved',
+    Cause.DOSE_ROSE: 'the radiation has risen, so shielding may have failed',
+    Cause.TOO_HOT: 'the temperature is above its limit',
+    Cause.TOO_COLD: 'the temperature is below its limit',
+    Cause.SENSOR_FAILED: 'a sensor is not working',
+    Cause.SENSOR_LIMIT: 'a sensor is past its limit',
 }
 
 

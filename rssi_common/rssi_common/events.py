@@ -49,6 +49,10 @@ class Kind(str, Enum):
     SHIFT_CHANGED = 'shift_changed'
     FALSE_ALARM = 'false_alarm'
     FALSE_ALARM_WITHDRAWN = 'false_alarm_withdrawn'
+    PARKED = 'parked'
+    UNPARKED = 'unparked'
+    DETOUR_APPROVED = 'detour_approved'
+    DETOUR_ENDED = 'detour_ended'
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def event_from_message(message: msg.SecurityEvent) -> Event:
         level=Level(message.level.value),
         cause=message.cause.name,
         subject=message.cause.subject,
-        position=_position(message.position),
+        position=position_from_message(message.position),
         last_inside=sighting_from_message(message),
         data=json.loads(message.data or '{}'),
     )
@@ -39,7 +39,10 @@ def shipment_from_message(message: msg.Shipment) -> Shipment:
     """Return the shipment that a message carries."""
     return Shipment(
         message.name,
-        tuple(Stop(stop.name, stop.due, _position(stop.position)) for stop in message.stops),
+        tuple(
+            Stop(stop.name, stop.due, position_from_message(stop.position))
+            for stop in message.stops
+        ),
         tuple(map(_package, message.packages)),
         message.route,
         message.id,
@@ -53,7 +56,7 @@ def shipment_from_message(message: msg.Shipment) -> Shipment:
 def sighting_from_message(message: msg.SecurityEvent | msg.PackageState) -> Sighting | None:
     """Return when and where the package was last confirmed inside, or None."""
     stamp = seconds_of(message.last_inside)
-    return Sighting(stamp, _position(message.last_inside_position)) if stamp else None
+    return Sighting(stamp, position_from_message(message.last_inside_position)) if stamp else None
 
 
 def _package(message: msg.Package) -> Package:
@@ -63,5 +66,6 @@ def _package(message: msg.Package) -> Package:
     )
 
 
-def _position(message: msg.Position) -> Position | None:
+def position_from_message(message: msg.Position) -> Position | None:
+    """Return the position that a message carries, or None if it is unknown."""
     return Position(message.latitude_deg, message.longitude_deg) if message.known else None

@@ -32,3 +32,10 @@ string stop             # The one that has begun and not ended, if any.
 string next_stop        # The one that `begin_stop` would begin, if any.
 string[] visited_stops  # Those that have ended.
 string on_duty          # The operator who loaded the shipment, or last took over the shift.
+
+# The vehicle itself.
+Position position
+bool parked                 # True from `park` until `unpark`.
+Position parked_position    # Where it was parked.
+float32 detour_remaining_s  # Of an approved detour; 0 without one.
+SensorReport[] sensors      # The newest report of each sensor that is running, without its header.

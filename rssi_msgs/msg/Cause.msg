@@ -46,5 +46,21 @@ string CLOCK_WRONG="clock_wrong"
 string INPUT_STALE="input_stale"
 string EXTERNAL="external"
 
+# What a SensorReport can raise
+string OFF_ROUTE="off_route"
+string UNPLANNED_HALT="unplanned_halt"
+string DOOR_AWAY_FROM_STOP="door_away_from_stop"
+string WRONG_DELIVERY_PLACE="wrong_delivery_place"
+string FIX_LOST="fix_lost"
+string MOVED_WHILE_PARKED="moved_while_parked"
+string DOOR_WHILE_PARKED="door_while_parked"
+string DOSE_FELL="dose_fell"
+string DOSE_CHANGED="dose_changed"
+string DOSE_ROSE="dose_rose"
+string TOO_HOT="too_hot"
+string TOO_COLD="too_cold"
+string SENSOR_FAILED="sensor_failed"
+string SENSOR_LIMIT="sensor_limit"
+
 string name     # One of the constants above; empty for none.
 string subject  # The anchor, board, input or node concerned, where the cause has one.

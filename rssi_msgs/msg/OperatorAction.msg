@@ -19,6 +19,9 @@ string HAND_OVER="hand_over"
 string CHANGE_SHIFT="change_shift"
 string CLOSE_SHIPMENT="close_shipment"
 string DECLARE_FALSE_ALARM="declare_false_alarm"
+string PARK="park"
+string UNPARK="unpark"
+string APPROVE_DETOUR="approve_detour"
 
 std_msgs/Header header
 float64 steady_s     # The last Stream.steady_s that the detector had seen.

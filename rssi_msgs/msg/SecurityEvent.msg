@@ -40,6 +40,11 @@ string SHIFT_CHANGED="shift_changed"            # `operator_name` has taken over
 string FALSE_ALARM="false_alarm"                # An operator declared the alarm `alarm_id` false.
 string FALSE_ALARM_WITHDRAWN="false_alarm_withdrawn"
 
+string PARKED="parked"                    # The crew has left. `position` is where.
+string UNPARKED="unparked"
+string DETOUR_APPROVED="detour_approved"  # For `duration_s`.
+string DETOUR_ENDED="detour_ended"        # An operator ended it early.
+
 std_msgs/Header header
 string id            # Unique: use it to drop repeats.
 uint64 sequence      # Its number in the journal, from 1.

@@ -28,7 +28,7 @@ def event_message(event: Event) -> msg.SecurityEvent:
         header=Header(stamp=as_time(event.stamp)),
         level=msg.Level(value=event.level.value),
         cause=msg.Cause(name=event.cause, subject=event.subject),
-        position=_position_message(event.position),
+        position=position_message(event.position),
         **sighting_fields(event.last_inside),
         data=json.dumps(event.data) if event.data else '',
     )
@@ -39,7 +39,7 @@ def shipment_message(shipment: Shipment) -> msg.Shipment:
     return msg.Shipment(
         name=shipment.name,
         stops=[
-            msg.Stop(name=stop.name, due=stop.due, position=_position_message(stop.position))
+            msg.Stop(name=stop.name, due=stop.due, position=position_message(stop.position))
             for stop in shipment.stops
         ],
         packages=[_package_message(package) for package in shipment.packages],
@@ -57,7 +57,7 @@ def sighting_fields(sighting: Sighting | None) -> dict[str, Any]:
     """Return the `last_inside` fields of a SecurityEvent or a PackageState, by name."""
     if not sighting:
         return {}
-    position = _position_message(sighting.position)
+    position = position_message(sighting.position)
     return {'last_inside': as_time(sighting.stamp), 'last_inside_position': position}
 
 
@@ -69,5 +69,6 @@ def _package_message(package: Package) -> msg.Package:
     )
 
 
-def _position_message(position: Position | None) -> msg.Position:
+def position_message(position: Position | None) -> msg.Position:
+    """Return the message that carries a position, or says that it is unknown."""
     return msg.Position(known=True, **vars(position)) if position else msg.Position()

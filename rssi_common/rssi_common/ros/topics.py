@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import NavSatFix
-from std_msgs.msg import Bool
+from sensor_msgs.msg import NavSatFix, Temperature
+from std_msgs.msg import Bool, UInt32
 from std_srvs.srv import Trigger
 
 from rssi_msgs import msg, srv
@@ -117,6 +117,11 @@ REPLAY_START = Topic(
 )
 DOOR_OPEN = Topic('door_open', Bool, SENSOR, 'Optional input: true while a cargo door is open.')
 FIX = Topic('fix', NavSatFix, SENSOR, "Optional input: the vehicle's position.")
+COUNTS = Topic('counts', UInt32, SENSOR, 'Optional input: the counts since the previous message.')
+TEMPERATURE = Topic('temperature', Temperature, SENSOR, "Optional input: the cargo's temperature.")
+SENSOR_REPORTS = Topic(
+    'sensor_reports', msg.SensorReport, STREAM, 'What each sensor node finds and measures.'
+)
 
 TOPICS: tuple[Topic[Any], ...] = tuple(
     value for value in list(globals().values()) if isinstance(value, Topic)
@@ -142,6 +147,9 @@ HAND_OVER = Service('hand_over', srv.HandOver, 'Sign packages off to a receiver.
 CHANGE_SHIFT = Service('change_shift', srv.Confirm, 'Check the load, and take over the shift.')
 CLOSE_SHIPMENT = Service('close_shipment', srv.Confirm, 'End the shipment.')
 DECLARE_FALSE_ALARM = Service('declare_false_alarm', srv.DeclareFalseAlarm, 'Declare alarms false.')
+PARK = Service('park', srv.Park, 'Make an open door or any movement an alarm.')
+UNPARK = Service('unpark', srv.Park, 'End the parked state.')
+APPROVE_DETOUR = Service('approve_detour', srv.ApproveDetour, 'Allow leaving the route for a time.')
 
 SERVICES: tuple[Service[Any, Any], ...] = (
     ARM,

@@ -34,6 +34,7 @@ RESENT: tuple[Topic[Any], ...] = tuple(
 )
 LATCHED = (topics.ALARM, topics.ALARM_ACTIVE)
 OTHERS = (topics.SECURE, topics.NODE_STATUS, topics.DOOR_OPEN, topics.FIX)
+SENSORS = (topics.SENSOR_REPORTS, topics.COUNTS, topics.TEMPERATURE)
 DERIVED = (topics.SCANS_FILTERED, topics.REGION)
 
 
@@ -52,7 +53,8 @@ class RecorderNode(VehicleNode[RecorderSettings]):
         resent = [topic_info(topic, self.get_namespace()) for topic in RESENT]
         self._threads = DiskThreads(self.vehicle.data_path / BAGS, self.settings, resent)
         self._describe()
-        for topic in LATCHED + RESENT + OTHERS + (DERIVED if self.settings.derived else ()):
+        derived = DERIVED if self.settings.derived else ()
+        for topic in LATCHED + RESENT + OTHERS + SENSORS + derived:
             self._record(topic)
         self.watch_vehicle_file(lambda _: self._describe())
         self.every(1.0, self._poll_other_nodes)

@@ -1,0 +1,1 @@
+"""Sensors that guard the truck and the source."""

@@ -1,0 +1,1 @@
+"""Where the truck is: on its route, at a stop, or parked."""
