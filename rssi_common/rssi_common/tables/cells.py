@@ -39,11 +39,17 @@ class Column:
             shown = repr(text[:SHOWN_CHARACTERS]) if text else 'an empty cell'
             raise line_error(self.path, self.lines[row], f'{shown} in column {self.name!r} {cause}')
 
-    def texts(self, limit: int, *, required: bool = False) -> list[str]:
-        """Return the cells as a person would type them: single spaces, and accents composed."""
-        texts = [from_text(' '.join(_composed(cell or '').split())) for cell in self.cells]
+    def texts(self, limit: int, *, required: bool = False, prose: bool = False) -> list[str]:
+        """Return the cells as a person would type them: single spaces, and accents composed.
+
+        An invisible character is refused, because nobody could type that name. `prose` loses it.
+        """
+        cells = self.cells.fill_null('').to_list()
+        texts = [from_text(' '.join(_composed(cell).split())) for cell in cells]
         for character in dict.fromkeys(''.join(texts)):
-            if not character.isprintable():
+            if prose and not character.isprintable():
+                texts = [text.replace(character, '').strip() for text in texts]
+            elif not character.isprintable():
                 cause = f'has the invisible character U+{ord(character):04X}; type the cell again'
                 self.refuse(np.array([character in text for text in texts]), cause)
         self.refuse(np.array([required and not text for text in texts]), 'must not be empty')

@@ -133,7 +133,8 @@ class Table:
         refuse(counts > width + _MAX_SURPLUS_CELLS)
         header = self.separator.join(map(str, range(max(width, counts.max())))) + '\n'
         frame = pl.read_csv(header.encode() + data, separator=self.separator, infer_schema=False)
-        kept, bad = ~self._is_filler(frame), counts < named
+        kept = ~self._is_filler(frame)
+        bad = (counts < named) & (not self._layout.free_form)
         for surplus in frame.get_columns()[width:]:
             bad |= (surplus.str.strip_chars() != '').fill_null(False).to_numpy()
         refuse(bad & kept)
@@ -147,7 +148,7 @@ class Table:
         for cells, heading in zip(frame, self._layout.cells, strict=False):
             text = (cells if filler.all() else cells.filter(filler)).str.strip_chars()
             empty = (text == '') | (text == heading.strip())
-            comment = text.str.starts_with('#') & (cells.name == '0')
+            comment = text.str.starts_with('#') & (cells.name == '0' and not self._layout.free_form)
             filler[filler] = (empty | comment).fill_null(True).to_numpy()
             if not filler.any():
                 break
@@ -158,6 +159,11 @@ class Table:
 def open_table(path: str | Path, header: Header) -> Iterator[Table]:
     """Open a table for one pass, so that a pipe will do as well as a file."""
     with open_text(path) as file:
-        if (layout := find_layout(file.peek(MAX_TITLE_LINES + 1), header)) is None:
-            raise line_error(path, 1, f'found no header row with {header.description}')
-        yield Table(file, layout)
+        yield table_in(file, header)
+
+
+def table_in(file: TextFile, header: Header) -> Table:
+    """Return the table that begins with such a header."""
+    if (layout := find_layout(file.peek(MAX_TITLE_LINES + 1), header)) is None:
+        raise line_error(file.path, 1, f'found no header row with {header.description}')
+    return Table(file, layout)

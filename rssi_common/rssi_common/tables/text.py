@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +23,8 @@ _QUOTED_BYTES = 2000
 _NOT_UTF8 = 'this is not UTF-8 text; save the file as "CSV UTF-8", or as text in UTF-8'
 _WORKBOOK = 'this is a workbook or an archive; save it as "CSV UTF-8"'
 
+Progress = Callable[[int], object]  # is told how many more bytes were read
+
 
 def line_error(path: str | Path, line: int, cause: str) -> UserError:
     """Return the error to raise about one line of a file."""
@@ -32,7 +34,7 @@ def line_error(path: str | Path, line: int, cause: str) -> UserError:
 class TextFile:
     """A source of whole lines, each of which ends in a plain newline."""
 
-    def __init__(self, path: str, raw: io.BufferedReader, progress: tqdm, is_log: bool) -> None:
+    def __init__(self, path: str, raw: io.BufferedReader, progress: Progress, is_log: bool) -> None:
         self.path, self.lines_read, self._lines_decoded = path, 0, 0
         self._pieces, self._ahead = self._decode(raw, progress), ''
         self._is_log, self._first_error = is_log, list[UserError]()
@@ -68,13 +70,13 @@ class TextFile:
         while text := self.read(1):
             yield from text.split('\n')[:-1]
 
-    def _decode(self, raw: io.BufferedReader, progress: tqdm) -> Iterator[str]:
+    def _decode(self, raw: io.BufferedReader, progress: Progress) -> Iterator[str]:
         decoder = webencodings.IncrementalDecoder('utf-8', errors='strict')
         newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
         rest, ended = '', False
         while not ended:
             line, data = self._lines_decoded + 1, raw.read(PIECE_BYTES) + raw.readline(PIECE_BYTES)
-            progress.update(len(data))
+            progress(len(data))
             try:
                 text = rest + newlines.decode(data, ended := not raw.peek(1))
             except UnicodeDecodeError as error:
@@ -121,4 +123,9 @@ def open_text(path: str | Path, *, is_log: bool = False) -> Iterator[TextFile]:
         raise UserError(f'{path}: {error.strerror}') from error
     name, size = Path(path).name, Path(path).stat().st_size or None
     with raw, tqdm(desc=name, total=size, unit='B', unit_scale=True, delay=2, leave=False) as bar:
-        yield TextFile(str(path), raw, bar, is_log)
+        yield TextFile(str(path), raw, bar.update, is_log)
+
+
+def text_of(name: str, data: bytes) -> TextFile:
+    """Return a file that is already in memory. Errors call it by this name."""
+    return TextFile(name, io.BufferedReader(io.BytesIO(data)), lambda _: None, is_log=False)
