@@ -18,6 +18,7 @@ from rssi_common.events import Event, Position, Sighting
 from rssi_common.journal_archive import move_records
 from rssi_common.ros import topics
 from rssi_common.ros.to_messages import event_message
+from rssi_common.shipment import Package
 from rssi_guard.cli import main
 from rssi_msgs import msg
 from rssi_records.bags.recording import Recording
@@ -93,7 +94,10 @@ def test_a_theft_is_reported_with_its_times_places_and_operator(story, recorder)
     (shipment,) = report['shipments']
     assert (report['journal']['verifies'], report['journal']['records']) == (True, 5)
     assert shipment['packages'] == [
-        {
+        vars(Package('drum'))
+        | dict.fromkeys(['picked_up', 'handed_over', 'handed_over_by', 'delivered'])
+        | {
+            'receiver': '',
             'name': 'drum',
             'tag': 'tag1',
             'description': 'Cs-137',
@@ -158,6 +162,29 @@ def test_shipments_are_kept_apart_and_one_can_be_chosen(story, recorder, capsys)
         main(['report', str(recorder.data), '--out', str(story.out), '--shipment', 'Munday']) == 2
     )
     assert 'Did you mean "Monday"?' in capsys.readouterr().err
+
+
+def test_bags_are_told_apart_by_the_shipments_id(story, recorder):
+    for identifier, seconds in ('first', 2), ('second', 3):
+        story.tell('listed', 'drum', shipment_id=identifier)
+        for is_open in True, False:
+            story.state(shipment_id=identifier, shipment_open=is_open)
+            recorder.drive(seconds)
+    found = [(s['id'], s['packages'][0]['rounds']) for s in story.report()['shipments']]
+    assert found == [('first', 10), ('second', 15)]
+    story.path.unlink()
+    assert [each['id'] for each in story.report('--last')['shipments']] == ['second']
+
+
+def test_a_reused_tag_gives_each_package_its_own_rounds(story, recorder):
+    story.tell('listed', 'drum')
+    story.state()
+    recorder.drive(4)
+    story.tell('delivered', 'drum')
+    story.tell('listed', 'crate')
+    recorder.drive(6)
+    drum, crate = (each['rounds'] for each in story.report()['shipments'][0]['packages'])
+    assert (drum, drum + crate) == (pytest.approx(20, abs=2), 50)
 
 
 def test_a_guarded_package_stays_guarded_in_the_next_shipment(story, recorder):

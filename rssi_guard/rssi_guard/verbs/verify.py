@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> int:
             print(f'{path}: {found.problem if found.count else "it holds no record of a journal"}')
             return 1
         head = found.head
-        print(f'{path}: {found.count} records verify; the head is {head.sequence}:{head.hash}')
+        verified = '1 record verifies' if found.count == 1 else f'{found.count} records verify'
+        print(f'{path}: {verified}; the head is {head.sequence}:{head.hash}')
     last = journal.parse_line(next(journal.read_backward(path, head.offset))[1])
     if not known and last and last.kind != Kind.STOPPED:
         print(f'{path}: it does not end with a stop, so its end may have been cut off')

@@ -23,6 +23,8 @@ class RecordedState:
     vehicle: str
     head: Head
     saved: SavedState
+    shipment_id: str
+    closed: bool  # its shipment has an id, and has ended
 
 
 def states_in(recording: Recording, messages: Iterable[BagMessage]) -> Iterator[RecordedState]:
@@ -34,7 +36,35 @@ def states_in(recording: Recording, messages: Iterable[BagMessage]) -> Iterator[
             recording.note_malformed(ALARM)
         else:
             head = Head(state.journal_sequence, state.journal_hash)
-            yield RecordedState(state.vehicle, head, saved)
+            known = getattr(state, 'shipment_id', '')  # bags of version 0.2.0 lack the field
+            closed = bool(known) and not state.shipment_open
+            yield RecordedState(state.vehicle, head, saved, known, closed)
+
+
+def by_shipment_id(
+    recording: Recording, block: MessageBlock
+) -> Iterator[tuple[RecordedState | None, MessageBlock]]:
+    """Cut a block where a shipment begins or is closed, and yield each piece with its first state.
+
+    Only a few states are decoded, because an id never comes again.
+    """
+    states = block.on(ALARM)
+
+    def state_at(row: int) -> RecordedState | None:
+        return next(states_in(recording, states[row : row + 1]), None)
+
+    def is_other(row: int) -> bool:
+        other = state_at(row)
+        return len({(each.shipment_id, each.closed) for each in (first, other) if each}) > 1
+
+    first = state_at(0)
+    if not is_other(len(states) - 1):
+        yield first, block
+        return
+    row = bisect_left(range(len(states)), True, key=is_other)
+    cut = bisect_left(block.start, states.start[row])
+    yield first, block[:cut]
+    yield from by_shipment_id(recording, block[cut:])
 
 
 def newest_state(recording: Recording) -> RecordedState | None:

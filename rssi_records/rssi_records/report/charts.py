@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime, tzinfo
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rssi_records.report.signals import CloseUp, SignalSummary, TimeAxis
+from rssi_records.report.signals import CloseUp, SignalSummary, TagPeriod, TimeAxis
 
 WIDTH = 1000
 OVERVIEW_HEIGHT = 70
@@ -54,12 +54,16 @@ class _Scale:
         return [(round(y, 1), f'{value:.0f}') for y, value in zip(self(dbm), dbm, strict=True)]
 
 
-def overview(signals: SignalSummary, tag: str, spans: Iterable[tuple[str, float, float]]) -> Chart:
-    """Plot one tag over a whole shipment. A span is a style, and its start and end in UTC."""
-    axis, row = signals.axis, signals.rows[tag]
+def overview(
+    signals: SignalSummary,
+    periods: list[TagPeriod],
+    spans: Iterable[tuple[str, float, float]],
+    zone: tzinfo | None,
+) -> Chart:
+    """Plot one package over a whole shipment. A span is a style, and its start and end."""
+    axis, (row, bins) = signals.axis, signals.cells_of(periods)
     per_second = WIDTH / max(axis.length_s, signals.bin_s)
     scale = _Scale(np.append(signals.low, signals.high), OVERVIEW_HEIGHT)  # the same for all
-    bins = np.flatnonzero(signals.rounds[row])
     x = np.minimum((bins + 0.5) * signals.bin_s * per_second, WIDTH)
     mean = scale(signals.total[row, bins] / signals.rounds[row, bins])
     low, high = scale(signals.low[row, bins]), scale(signals.high[row, bins])
@@ -67,9 +71,9 @@ def overview(signals: SignalSummary, tag: str, spans: Iterable[tuple[str, float,
     band = (_path(np.r_[x[run], x[run][::-1]], np.r_[high[run], low[run][::-1]]) for run in runs)
     return Chart(
         OVERVIEW_HEIGHT,
-        _time_ticks(axis, per_second),
+        _time_ticks(axis, per_second, zone),
         scale.ticks,
-        {tag: ''.join(_path(x[run], mean[run]) for run in runs)},
+        {periods[-1].tag: ''.join(_path(x[run], mean[run]) for run in runs)},
         ''.join(band),
         _merged(spans, axis, per_second),
         [round(interval.place_s * per_second, 1) for interval in axis.intervals[1:]],
@@ -108,7 +112,7 @@ def _path(x: Numbers, y: Numbers) -> str:
     return 'M' + ' '.join(f'{a:.0f},{b:.1f}' for a, b in zip(x, y, strict=True)) + 'h0'
 
 
-def _time_ticks(axis: TimeAxis, per_second: float) -> list[tuple[float, str]]:
+def _time_ticks(axis: TimeAxis, per_second: float, zone: tzinfo | None) -> list[tuple[float, str]]:
     least_s = _TICK_SPACING / per_second
     step_s = next((s for s in _TICK_STEPS_S if s >= least_s), math.ceil(least_s / 86_400) * 86_400)
     layout = '%H:%M:%S' if step_s < 60 else '%H:%M' if step_s < 3 * 3600 else '%d %b %H:%M'
@@ -119,7 +123,7 @@ def _time_ticks(axis: TimeAxis, per_second: float) -> list[tuple[float, str]]:
         ):
             x = round((interval.place_s + time_s - interval.start_s) * per_second, 1)
             if not ticks or x - ticks[-1][0] >= _TICK_SPACING - 1:
-                ticks.append((x, datetime.fromtimestamp(time_s, timezone.utc).strftime(layout)))
+                ticks.append((x, datetime.fromtimestamp(time_s, zone).strftime(layout)))
     return ticks
 
 

@@ -2,12 +2,13 @@
 
 import pickle
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from rssi_common.causes import Level
 from rssi_common.events import Event
-from rssi_records.report.model import Gap, Incident, ShipmentSummary, TimelineEntry
+from rssi_records.report.model import Gap, Incident, ShipmentSummary, TimelineEntry, shipment_key
+from rssi_records.report.sections import Section
 
 Row = TypeVar('Row')
 
@@ -17,15 +18,17 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA temp_store = FILE;
 CREATE TABLE recorded (sequence, id, event, PRIMARY KEY (sequence, id));
-CREATE TABLE shipments (name PRIMARY KEY, summary);
-CREATE TABLE shown (name PRIMARY KEY);
+CREATE TABLE shipments (key PRIMARY KEY, summary);
+CREATE TABLE shown (key PRIMARY KEY);
 CREATE TABLE timeline (shipment, entry);
 CREATE INDEX timeline_of ON timeline (shipment);
 CREATE TABLE custody (shipment, package, stamp, custody);
 CREATE INDEX custody_of ON custody (shipment, package);
 CREATE TABLE incidents (
-    shipment, package, level, cause, raised, carried_over, acknowledged, closed, ended
+    shipment, package, level, cause, raised, carried_over, acknowledged, closed, declared_false,
+    id, ended
 );
+CREATE INDEX alarms ON incidents (id) WHERE id IS NOT NULL;
 CREATE INDEX incidents_of ON incidents (shipment, level, package);
 CREATE INDEX standing ON incidents (package, level, cause) WHERE ended IS NULL;
 CREATE TABLE gaps (shipment, start, end, only_if_guarded, gap);
@@ -60,7 +63,8 @@ class Rows(Generic[Row]):
 class ReportDatabase:
     """The shipments of a report. Only the summary that was asked for last is in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, sections: Sequence[type[Section]] = ()) -> None:
+        self._sections = sections
         self._file = sqlite3.connect('')
         self._file.executescript(_SCHEMA)
         self._run = self._file.execute
@@ -69,24 +73,30 @@ class ReportDatabase:
     def close(self) -> None:
         self._file.close()
 
-    def shipment(self, name: str) -> ShipmentSummary:
+    def shipment(self, key: str) -> ShipmentSummary:
         """Return a summary to read or change, until another is asked for."""
-        if not self._current or self._current.name != name:
+        if not self._current or self._current.key != key:
             self._save_current()
-            found = self._run('SELECT summary FROM shipments WHERE name = ?', [ascii(name)])
-            self._current = next((_load(data) for (data,) in found), ShipmentSummary(name))
+            found = self._run('SELECT summary FROM shipments WHERE key = ?', [ascii(key)])
+            new = ShipmentSummary(key, sections=[section() for section in self._sections])
+            self._current = next((_load(data) for (data,) in found), new)
         return self._current
 
-    def show(self, name: str) -> None:
+    def show(self, key: str) -> None:
         """Give a shipment the next place in the report, unless it has one."""
-        self._run('INSERT OR IGNORE INTO shown VALUES (?)', [name.encode(errors='surrogatepass')])
+        self._run('INSERT OR IGNORE INTO shown VALUES (?)', [key.encode(errors='surrogatepass')])
 
-    def names(self) -> Rows[str]:
-        """Return the names of the shipments that are shown, in their order."""
-        return Rows(self._file, 'SELECT name FROM shown ORDER BY rowid', (), _name)
+    def show_last(self, key: str) -> None:
+        """Move a shipment that is shown to the end."""
+        query = 'UPDATE shown SET rowid = (SELECT max(rowid) + 1 FROM shown) WHERE key = ?'
+        self._run(query, [key.encode(errors='surrogatepass')])
+
+    def shown(self) -> Rows[str]:
+        """Return the keys of the shipments that are shown, in their order."""
+        return Rows(self._file, 'SELECT key FROM shown ORDER BY rowid', (), _name)
 
     def shipments(self) -> Iterator[ShipmentSummary]:
-        return map(self.shipment, self.names())
+        return map(self.shipment, self.shown())
 
     def add_recorded(self, event: Event) -> None:
         """Take an event of a bag."""
@@ -97,7 +107,7 @@ class ReportDatabase:
         return Rows(self._file, 'SELECT event FROM recorded ORDER BY sequence', (), _load)
 
     def add_entry(self, entry: TimelineEntry) -> None:
-        values = ascii(entry.event.shipment), pickle.dumps(entry)
+        values = ascii(shipment_key(entry.event)), pickle.dumps(entry)
         self._run('INSERT INTO timeline VALUES (?, ?)', values)
 
     def timeline(self, shipment: str) -> Rows[TimelineEntry]:
@@ -105,7 +115,7 @@ class ReportDatabase:
         return Rows(self._file, query, (ascii(shipment),), _load)
 
     def add_custody(self, event: Event, custody: str) -> None:
-        values = ascii(event.shipment), ascii(event.package), event.stamp, custody
+        values = ascii(shipment_key(event)), ascii(event.package), event.stamp, custody
         self._run('INSERT INTO custody VALUES (?, ?, ?, ?)', values)
 
     def custody(self, shipment: str, package: str) -> Iterator[tuple[float, str]]:
@@ -114,10 +124,19 @@ class ReportDatabase:
         return self._run(f'{query} ORDER BY rowid', [ascii(shipment), ascii(package)])
 
     def add_incident(self, shipment: str, incident: Incident) -> None:
-        events = (each and pickle.dumps(each) for each in (incident.acknowledged, incident.closed))
         raised = incident.raised
-        values = ascii(shipment), *_key(raised), pickle.dumps(raised), incident.carried_over
-        self._run('INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)', [*values, *events])
+        later = incident.acknowledged, incident.closed, incident.declared_false
+        values = (
+            *(ascii(shipment), *_key(raised), pickle.dumps(raised), incident.carried_over),
+            *(each and pickle.dumps(each) for each in later),
+            ascii(raised.id) if raised.level is Level.ALARM else None,
+        )
+        self._run('INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)', values)
+
+    def declare_false(self, alarm_id: str, declaration: Event | None) -> None:
+        """Note that an alarm was declared false, or with None that this was withdrawn."""
+        values = declaration and pickle.dumps(declaration), ascii(alarm_id)
+        self._run('UPDATE incidents SET declared_false = ? WHERE id = ?', values)
 
     def is_standing(self, shipment: str, raised: Event) -> bool:
         query = f'SELECT 1 FROM incidents INDEXED BY standing WHERE ended IS NULL AND {_SAME}'
@@ -144,8 +163,8 @@ class ReportDatabase:
 
     def incidents(self, shipment: str, level: Level, package: str | None = None) -> Rows[Incident]:
         """Return those of a shipment, or of one of its packages, in the order of their raising."""
-        query = 'SELECT raised, carried_over, acknowledged, closed, ended FROM incidents'
-        query += ' WHERE shipment = ? AND level = ?'
+        query = 'SELECT raised, carried_over, acknowledged, closed, ended, declared_false'
+        query += ' FROM incidents WHERE shipment = ? AND level = ?'
         values: tuple[str | int, ...] = ascii(shipment), level.value
         if package is not None:
             query, values = f'{query} AND package = ?', (*values, ascii(package))
@@ -169,7 +188,7 @@ class ReportDatabase:
 
     def _save_current(self) -> None:
         if self._current:
-            values = ascii(self._current.name), pickle.dumps(self._current)
+            values = ascii(self._current.key), pickle.dumps(self._current)
             self._run('INSERT OR REPLACE INTO shipments VALUES (?, ?)', values)
 
 

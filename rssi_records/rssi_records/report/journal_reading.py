@@ -2,7 +2,7 @@
 
 import heapq
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -11,14 +11,14 @@ from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.events import Event, Kind
 from rssi_common.journal import Head
-from rssi_records.report.model import Mark, TimelineEntry
+from rssi_records.report.model import Mark, TimelineEntry, shipment_key
 
 # This many records before a shipment are read too. They tell which alarms still stood.
 RECORDS_BEFORE = 50_000
 
 _COMPARED = (
     *('kind', 'shipment', 'package', 'tag', 'level', 'cause', 'subject', 'operator_name'),
-    *('detail', 'position'),
+    *('detail', 'position', 'shipment_id', 'stop', 'receiver', 'alarm_id', 'data'),
 )
 
 
@@ -67,13 +67,28 @@ class JournalPart:
         return journal.read_lines(self.path, self.start.offset) if self.path.exists() else ()
 
 
-def part_for(path: Path, shipment: str | None) -> JournalPart:
-    """Return the whole journal, or search back from its end for what one shipment needs."""
+def newest_event(path: Path, wanted: Callable[[Event], bool], text: str = '') -> Event | None:
+    """Search back from the end of a journal. Only records that hold this text are parsed."""
+    quoted = json.dumps(text).encode() if text else b''
+    lines = (line for _, line in journal.read_backward(path) if quoted in line)
+    return next(filter(wanted, filter(None, map(journal.parse_line, lines))), None)
+
+
+def find_shipment(path: Path, name: str | None) -> Event | None:
+    """Return the newest event of the newest shipment, or of that with this id or name."""
+    if name is None:
+        return newest_event(path, lambda event: bool(event.shipment_id or event.package))
+    return newest_event(path, lambda event: name in (shipment_key(event), event.shipment), name)
+
+
+def part_for(path: Path, newest: Event | None) -> JournalPart:
+    """Return the whole journal, or search back for what the shipment of one event needs."""
     if not path.exists():
         return JournalPart(path, Head())
-    if shipment is None:
+    if newest is None:
         return JournalPart(path, journal.archived_head(path))
-    member = f'"shipment": {json.dumps(shipment)},'.encode()
+    field = 'shipment_id' if newest.shipment_id else 'shipment'
+    member = f'"{field}": {json.dumps(shipment_key(newest))},'.encode()
     start = passed = 0  # `passed` counts the records since one of the shipment's
     oldest = following = newer = b''
     for offset, line in journal.read_backward(path):

@@ -1,7 +1,7 @@
 """Reduce the scans of a shipment to what its plots show, in memory that does not grow with time."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +62,15 @@ class TimeAxis:
 
 
 @dataclass
+class TagPeriod:
+    """The time for which a tag was on one package."""
+
+    tag: str
+    start_s: float = -math.inf
+    end_s: float = math.inf
+
+
+@dataclass
 class CloseUp:
     """Every round of one tag around its alarm."""
 
@@ -109,9 +118,19 @@ class SignalSummary:
             segment, np.where(usable, scans.stamp_s[scans.batch] - age_s, np.inf)
         )
 
-    def rounds_of(self, tag: str) -> int:
-        """Return how many rounds of a tag heard any anchor."""
-        return int(self.rounds[self.rows[tag]].sum()) if tag in self.rows else 0
+    def cells_of(self, periods: list[TagPeriod]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return the row and the bin of each cell that has rounds of one package."""
+        rows = np.full(BINS, -1)
+        for period in (each for each in periods if each.tag in self.rows):
+            start, end = (round(self.axis.place(s) / self.bin_s) for s in astuple(period)[1:])
+            rows[start : None if period.end_s == math.inf else end] = self.rows[period.tag]
+        bins = np.flatnonzero(rows >= 0)
+        bins = bins[self.rounds[rows[bins], bins] > 0]
+        return rows[bins], bins
+
+    def rounds_of(self, periods: list[TagPeriod]) -> int:
+        """Return how many rounds of one package heard any anchor."""
+        return int(self.rounds[self.cells_of(periods)].sum())
 
     def _rows_of(self, tags: list[str]) -> NDArray[np.intp]:
         for tag in tags:

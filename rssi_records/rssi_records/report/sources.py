@@ -1,9 +1,11 @@
 """Read a data folder for a report: its journal, and what its bags add to that."""
 
+import sqlite3
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from datetime import tzinfo
 
 from tqdm import tqdm
 
@@ -17,16 +19,26 @@ from rssi_common.versioned import MALFORMED
 from rssi_common.yaml_file import suggest
 from rssi_records.bags.messages import MessageBlock
 from rssi_records.bags.recording import ALARM, EVENTS, Recording
-from rssi_records.bags.states import known_head, newest_state, sources_around, states_in
+from rssi_records.bags.states import (
+    by_shipment_id,
+    known_head,
+    newest_state,
+    sources_around,
+    states_in,
+)
 from rssi_records.bags.timeline import Discontinuity, RecordingTimeline
 from rssi_records.report.database import ReportDatabase
-from rssi_records.report.journal_reading import JournalPart, part_for
-from rssi_records.report.model import Gap, Mark
+from rssi_records.report.journal_reading import JournalPart, find_shipment, part_for
+from rssi_records.report.local_time import zone_named
+from rssi_records.report.model import Gap, Mark, ShipmentSummary, shipment_key
+from rssi_records.report.sections import Section
 from rssi_records.report.shipments import ShipmentBuilder
 from rssi_records.report.signals import CloseUp
 
+SECTIONS: list[type[Section]] = []
 MAX_CLOSE_UPS = 24  # for each shipment
 _MAX_SUGGESTED = 100
+_MAX_NAMESAKES = 5
 
 
 @dataclass
@@ -40,26 +52,54 @@ class ReportContent:
     archived: bool = False  # the records before that one are no longer in this journal
     marks: Counter[Mark] = field(default_factory=Counter)
     missing: list[Event] = field(default_factory=list)  # the declarations that still stand
+    zone: tzinfo | None = None  # that the user chose
+    time_zone: str = ''  # the vehicle's, for the events that are in no shipment
+
+    def zone_of(self, shipment: ShipmentSummary) -> tzinfo | None:
+        """Return the zone of a shipment's local times. None is that of this computer."""
+        return self.zone or zone_named(shipment.plan.time_zone or self.time_zone)
+
+
+@contextmanager
+def temporary_database() -> Iterator[ReportDatabase]:
+    """Yield the database to read a report into, and to write it from."""
+    try:
+        with closing(ReportDatabase(SECTIONS)) as database:
+            yield database
+    except sqlite3.OperationalError as error:
+        raise UserError(f'temporary file: {error}. Set TMPDIR to a folder with room') from None
 
 
 def read_report(
-    recording: Recording, database: ReportDatabase, only: str | None = None
+    recording: Recording,
+    database: ReportDatabase,
+    shipment: str | None = None,
+    *,
+    last: bool = False,
+    signals: bool = True,
 ) -> ReportContent:
-    """Read every shipment, or only one. The folder may still be written to meanwhile."""
+    """Read every shipment, the last one, or the newest with this id or name.
+
+    Without `signals`, bags are read only if there is no journal. The folder may still be written
+    to meanwhile.
+    """
     path = recording.path / journal.FILE_NAME
     if not (path.exists() or recording.sources):
         raise UserError(
             f"{recording.path} holds neither a journal nor a bag. Name a vehicle's data folder"
         )
-    part = part_for(path, only)
-    for alarm in part.alarms():
-        if alarm.tag and only in (None, alarm.shipment):
-            close_ups = database.shipment(alarm.shipment).signals.close_ups
-            if len(close_ups) < MAX_CLOSE_UPS:
-                close_ups.append(CloseUp(alarm))
     newest = newest_state(recording)
-    if part.first:
+    chosen, only = None, shipment
+    if last or shipment is not None:
+        chosen = find_shipment(path, shipment) if path.exists() else None
+        only = shipment_key(chosen) if chosen else _key_in_bags(recording, shipment)
+    part = part_for(path, chosen or (None if only is None else Event('', shipment=only)))
+    if path.exists() and not signals:
+        recording.sources = []
+    elif part.first:
         recording.sources = list(sources_around(recording, part.first, part.after))
+    if recording.sources:
+        _plan_close_ups(part, database, only)
     in_bags = _read_bags(recording, database, only)
 
     # After the bags, so that a journal which is still growing is not behind them.
@@ -70,31 +110,53 @@ def read_report(
         report.verification = found if found.count else replace(found, problem='it holds no record')
     builder = ShipmentBuilder(database, only)
     seen = _read_events(part, builder, report) | in_bags
-    for name in in_bags:
-        if only in (None, name):
-            database.show(name)
+    for key in in_bags:
+        if only in (None, key):
+            database.show(key)
     builder.finish(_saved(recording) or (newest.saved if newest else None))
-    report.missing = list(builder.missing.values())
-    if only is not None and not database.names():
-        advice = suggest(only, list(seen))
+    report.missing, report.time_zone = list(builder.missing.values()), builder.time_zone
+    if only is not None and not database.shown():
+        advice = suggest(only, list(dict.fromkeys(seen.values())))
         raise UserError(f'{recording.path} holds no shipment "{only}". {advice}')
-    if not (path.exists() or database.names()):
+    if not (path.exists() or database.shown()):
         raise UserError(f'{recording.path} holds no scans, alarm states or events of rssi-guard')
+    if namesakes := [key for key, name in seen.items() if name == shipment and key != only]:
+        ids = ', '.join(namesakes[-_MAX_NAMESAKES:])
+        report.notes.append(f'Earlier shipments have the same name. Ask for them by id: {ids}')
     return report
+
+
+def _plan_close_ups(part: JournalPart, database: ReportDatabase, only: str | None) -> None:
+    for alarm in part.alarms():
+        if alarm.tag and only in (None, shipment_key(alarm)):
+            close_ups = database.shipment(shipment_key(alarm)).signals.close_ups
+            if len(close_ups) < MAX_CLOSE_UPS:
+                close_ups.append(CloseUp(alarm))
+
+
+def _key_in_bags(recording: Recording, shipment: str | None) -> str:
+    """Return the key of the newest shipment, or of that with this name, by the bags alone."""
+    found = shipment
+    if not (recording.path / journal.FILE_NAME).exists():
+        for key, name, _ in _pieces(recording, RecordingTimeline(recording)):
+            found = key if key and shipment in (None, name) else found
+    if found is None and not recording.sources:
+        raise UserError(f'{recording.path} holds no shipment')
+    return found or ''
 
 
 def _read_events(
     part: JournalPart, builder: ShipmentBuilder, report: ReportContent
-) -> dict[str, None]:
-    """Return the names of the newest shipments."""
-    names: dict[str, None] = {}
+) -> dict[str, str]:
+    """Return the names of the newest shipments, by their keys."""
+    names: dict[str, str] = {}
     last = None
     entries = part.entries(report.database.recorded())
     for entry in tqdm(entries, unit='record', delay=2, disable=None, leave=False):
         builder.add(entry)
-        names[entry.event.shipment] = None
+        names[shipment_key(entry.event)] = entry.event.shipment
         if len(names) > _MAX_SUGGESTED:
-            names = dict.fromkeys(islice(names, 1, None))
+            del names[next(iter(names))]
         if entry.mark:
             report.marks[entry.mark] += 1
         if entry.mark in (None, Mark.EDITED):
@@ -104,25 +166,40 @@ def _read_events(
     return names
 
 
-def _read_bags(recording: Recording, database: ReportDatabase, only: str | None) -> dict[str, None]:
-    """Return the names of the shipments that they hold."""
-    timeline = RecordingTimeline(recording)
-    names: dict[str, None] = {}
+def _pieces(
+    recording: Recording, timeline: RecordingTimeline
+) -> Iterator[tuple[str, str, MessageBlock]]:
+    """Yield the recorded messages in pieces, each with the key and the name of its shipment."""
+    key = ''
     blocks = (part for part in recording if isinstance(part, MessageBlock))
     for name, block in (piece for each in blocks for piece in timeline.by_shipment(each)):
+        for state, piece in by_shipment_id(recording, block):
+            if state:
+                key = '' if state.closed else state.shipment_id or name
+            yield key, name if key else '', piece
+
+
+def _read_bags(recording: Recording, database: ReportDatabase, only: str | None) -> dict[str, str]:
+    """Return the names of the shipments that they hold, by their keys."""
+    timeline = RecordingTimeline(recording)
+    names: dict[str, str] = {}
+    for key, name, block in _pieces(recording, timeline):
         for message in recording.decoded(block.on(EVENTS)):
             try:
                 database.add_recorded(event_from_message(message))
             except ValueError:
                 recording.note_malformed(EVENTS)
-        segments = list(timeline.segments(name, block))
+        segments = list(timeline.segments(key, block))
         while timeline.breaks:
             _add_gaps(database, timeline.breaks.pop())
         states = block.on(ALARM)
         if segments or states:
-            names[name] = None
-            if only in (None, name):
-                shipment = database.shipment(name)
+            names[key] = name
+            if only in (None, key):
+                shipment = database.shipment(key)
+                shipment.name = name
+                for section in shipment.sections:
+                    section.add_block(recording, block)
                 for segment in segments:
                     shipment.signals.add(segment)
                 if not shipment.first_state:
