@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
+MAX_NAME_CHARACTERS = 100  # of a board, a package or a stop
 MAX_TEXT_CHARACTERS = 500
 REQUIRED: Any = MISSING
 

@@ -18,13 +18,19 @@ from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.errors import UserError
 from rssi_common.plugins import installed_nodes
 from rssi_common.readings import MAX_ANCHORS
-from rssi_common.settings import REQUIRED, NodeSettings, check_printable, setting, settings_of
+from rssi_common.settings import (
+    MAX_NAME_CHARACTERS,
+    REQUIRED,
+    NodeSettings,
+    check_printable,
+    setting,
+    settings_of,
+)
 from rssi_common.storage import locked_file, write_atomic
 from rssi_common.yaml_file import Entry, Record, check_size, parse_yaml, read_bounded, suggest
 
 VERSION = 1
 MAX_TAGS = 1000
-MAX_NAME_CHARACTERS = 100
 _GROUPS = ('version', 'box', 'network', 'anchors', 'tags', 'packages')
 
 # A tag's name goes on the wire and names its key file.

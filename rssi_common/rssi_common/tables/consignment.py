@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rssi_common.errors import UserError
+from rssi_common.settings import MAX_NAME_CHARACTERS
 from rssi_common.shipment import Package, Shipment, Stop
 from rssi_common.tables.consignment_columns import HEADER
 from rssi_common.tables.consignment_rows import ConsignmentRow, ConsignmentRows
@@ -13,7 +14,6 @@ from rssi_common.tables.notation import AmbiguousError
 from rssi_common.tables.table import table_in
 from rssi_common.tables.text import text_of
 from rssi_common.tables.workbook import Sheet, read_sheets
-from rssi_common.vehicle import MAX_NAME_CHARACTERS
 from rssi_common.yaml_file import suggest
 
 MAX_FILE_BYTES = 5_000_000

@@ -9,6 +9,7 @@ from typing import TypeVar
 from rssi_common.errors import UserError
 from rssi_common.events import Position
 from rssi_common.nuclides import activity_unit, becquerels, canonical_nuclide
+from rssi_common.settings import MAX_NAME_CHARACTERS
 from rssi_common.shipment import Package
 from rssi_common.tables.consignment_rows import ConsignmentRow, ConsignmentRows
 from rssi_common.tables.notation import (
@@ -19,7 +20,6 @@ from rssi_common.tables.notation import (
     shown_notation,
     split_clock,
 )
-from rssi_common.vehicle import MAX_NAME_CHARACTERS
 
 Value = TypeVar('Value', float, date)
 

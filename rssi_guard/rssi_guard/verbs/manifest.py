@@ -18,10 +18,9 @@ from pathlib import Path
 from typing import Any
 
 from rssi_common.errors import UserError
-from rssi_common.settings import MAX_TEXT_CHARACTERS
+from rssi_common.settings import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
 from rssi_common.spreadsheet import as_text
 from rssi_common.vehicle import (
-    MAX_NAME_CHARACTERS,
     MAX_TAGS,
     Vehicle,
     check_name,
