@@ -23,7 +23,7 @@ from movement_detector.training.timeline import SEGMENTS, Scenario
 
 # The alarm threshold is the score that this share of honest shipments exceeds, and a margin in log
 # odds. A rarer share would rest on too few. The margins were tuned on simulated vehicles A and B.
-_FALSE_SHARE, _MARGIN, _MARGIN_IF_SPARSE = 0.01, 1.0, 0.3
+_FALSE_SHARE, _MARGIN, _MARGIN_IF_SPARSE = 0.01, 0.6, 0.3
 _ALARM_RANGE = (2, 8)  # log odds
 _IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise an alarm, whatever it costs
 _WARNED_SHARE = 0.01  # of calm shipments, which may pass the threshold of each warning
