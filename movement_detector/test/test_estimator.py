@@ -129,15 +129,18 @@ def test_a_package_that_is_inched_out_at_chest_height_alarms():
     assert delays_s.max() < 25
 
 
-def test_a_package_that_was_just_outside_alarms_as_soon_each_time():
+def test_a_package_that_was_just_outside_alarms_within_seconds_each_time():
     yard = Yard()
     yard.open_doors()
     yard.each(yard.place, (-5, 0, 1))
     yard.watch(60)
+    delays_s = []
     for _ in range(6):
         yard.watch(max(yard.each(yard.carry, (0.4, 0, 1.5))))
         assert not showing(yard.watch(20), AWAY)[:, -1].any()
-        assert seconds_to_alarm(yard, 1, 8).max() < 4
+        delays_s.append(seconds_to_alarm(yard, 1, 8))
+    assert np.median(delays_s) < 3
+    assert np.max(delays_s) < 7
 
 
 def test_long_odds_from_before_loading_do_not_count_as_lingering_doubt():

@@ -32,7 +32,7 @@ packages:  # `rssi-guard manifest` adds to these; a tag without a package is a s
 
 
 def suggested_places(box: Box) -> list[list[float]]:
-    """Return six places inside the box, one on each outer wall, and one under the sill."""
+    """Return six places inside the box, one on each outer wall, and two under the sill."""
     inner, outer = box.width_m / 2 - 0.08, box.width_m / 2 + 0.08
     roof = box.floor_m + box.height_m
     left = [
@@ -42,7 +42,7 @@ def suggested_places(box: Box) -> list[list[float]]:
         (0.4 * box.length_m, outer, roof - 0.3),
     ]
     places = [(x, side * y, z) for x, y, z in left for side in (1, -1)]
-    places.append((0.05, 0.0, max(box.floor_m - 0.25, 0.0)))
+    places += [(0.05, y, max(box.floor_m - 0.25, 0.0)) for y in (0.0, -0.35 * box.width_m)]
     return [[round(metres, 2) for metres in place] for place in places]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from movement_detector.training import priors
 from rssi_guard.self_test.procedure import Dbm, TagRounds
 
 BLOCK_S = 10.0
@@ -23,7 +24,8 @@ class LinkStatistics:
 
 def training_ranges() -> dict[str, tuple[float, float]]:
     """Return the noise and the wander in dB that training assumes for a tag at rest."""
-    return {'noise_db': (1.6, 2.3), 'wander_db': (0.0, 4.2)}
+    noise, most_db = priors.USUAL_NOISE, 2**0.5 * priors.WANDER_SIZE.high  # drift and jumps
+    return {'noise_db': (noise.low, noise.high), 'wander_db': (0.0, round(most_db, 1))}
 
 
 def link_statistics(recording: TagRounds) -> list[LinkStatistics]:

@@ -16,6 +16,7 @@ from rssi_common.errors import UserError
 from rssi_common.readings import MAX_ANCHORS
 from rssi_common.vehicle import MAX_TAGS, Box, parse_vehicle
 from rssi_guard.options import number
+from rssi_sim import DEMO_MODELS, RECOMMENDED_ANCHORS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     anchors(
         '--anchors',
         type=number(int, 1, MAX_ANCHORS),
-        default=9,
-        help="how many (default: 9, the paper's six inside and three outside)",
+        default=RECOMMENDED_ANCHORS,
+        help='how many (default: 10: six inside, two on the outer walls and two under the sill)',
     )
     anchors('--model', type=Path, help='use this model, and take the anchors from it')
     add('--simulated', action='store_true', help='give it simulated boards, on this computer only')
@@ -59,7 +60,6 @@ def run(args: argparse.Namespace) -> None:
     from rssi_common.secret_file import changing_secrets
     from rssi_common.storage import write_atomic
     from rssi_guard.provisioning.template import vehicle_text
-    from rssi_sim import DEMO_MODEL
     from rssi_sim.rig import write_simulated_keys
 
     is_folder = args.vehicle.is_dir() or not args.vehicle.suffix
@@ -69,8 +69,8 @@ def run(args: argparse.Namespace) -> None:
     if args.model:
         anchors = list(load_model(args.model).anchors)
         model = os.path.relpath(args.model.resolve(), path.resolve().parent)
-    elif args.simulated and anchors != list(load_model(DEMO_MODEL).anchors):
-        raise UserError('the shipped model is for nine anchors. For others, give --model')
+    elif args.simulated and args.anchors not in DEMO_MODELS:
+        raise UserError('the shipped models are for 9 or 10 anchors. For others, give --model')
     tags = int(args.simulated) if args.tags is None else args.tags
     text = vehicle_text(args.name, model, Box(*args.box), anchors, tags, simulated=args.simulated)
     vehicle = parse_vehicle(path, text.encode())
@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
         write_atomic(path, text.encode())
     keys.create_wifi_password(vehicle.keys_path)
     if copies_model:
-        write_atomic(vehicle.model_path, Path(DEMO_MODEL).read_bytes())
+        write_atomic(vehicle.model_path, DEMO_MODELS[args.anchors].read_bytes())
     file = shlex.quote(str(path))
     if args.simulated:
         write_simulated_keys(vehicle)
