@@ -67,6 +67,7 @@ class RouteMonitor:
             self._parked = None
         elif not self._parked or self._parked.place != trip.parked_position:
             self._parked = ParkedWatch(self._settings, trip.parked_position, now)
+            self._door_was_open = False
         self._delivery_s = {stop: self._delivery_s.get(stop, 0.0) for stop in trip.delivering}
 
     def on_door(self, is_open: bool) -> None:
@@ -85,8 +86,8 @@ class RouteMonitor:
         else:
             self._off_s = self._halt_s = 0.0
 
-    def report(self, now: float) -> Report:
-        """Return what stands now. Call it about once a second."""
+    def findings(self, now: float) -> list[Finding]:
+        """Return what stands now. Call this or `report` about once a second."""
         passed_s, self._reported_at = now - self._reported_at, now
         findings = [
             *self._of_corridor(),
@@ -96,7 +97,12 @@ class RouteMonitor:
             *self._of_fix(now),
             *(self._parked.findings() if self._parked else ()),
         ]
-        self._door_was_open = self._door_open
+        self._door_was_open = False
+        return findings
+
+    def report(self, now: float) -> Report:
+        """Return the findings, with the measurements and a summary."""
+        findings = self.findings(now)
         has_fix = bool(self._point) and now - self._fix_at <= MAX_STEP_S
         measurements = self._motion.measurements() if has_fix else {}
         if has_fix and self._is_off_route:
@@ -153,9 +159,10 @@ class RouteMonitor:
             yield Finding(level, Cause.UNPLANNED_HALT, f'for {self._halt_s / 60:.0f} min')
 
     def _of_door(self, passed_s: float) -> Iterator[Finding]:
-        if self._door_was_open and self._trip.parked:
+        is_open = self._door_open or self._door_was_open
+        if is_open and self._trip.parked:
             yield Finding(Level.ALARM, Cause.DOOR_WHILE_PARKED)
-        elif not (self._door_was_open and self._follows_route) or self._trip.unloading:
+        elif not (is_open and self._follows_route) or self._trip.unloading:
             self._door_s = 0.0
         elif self._is_near(self._places):
             self._door_s = -JUMP_S

@@ -1,0 +1,1 @@
+"""The benchmarks of the sensor nodes. All their figures are simulated."""
