@@ -9,6 +9,7 @@
   <!-- From pip, as docs/install.md says: fastkml, gpxpy, polyline and shapely, only for routes. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>

@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from benchmarks.sensors import route
+from benchmarks.sensors import dose, route
 
-PARTS = {'route': route.rows}
+PARTS = {'route': route.rows, 'dose': dose.rows}
 
 
 def main() -> int:

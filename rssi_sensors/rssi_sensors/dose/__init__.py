@@ -1,0 +1,1 @@
+"""Whether the sources are still aboard and shielded, by the count rate of a radiation counter."""

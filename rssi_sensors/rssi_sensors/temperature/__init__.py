@@ -1,0 +1,1 @@
+"""Whether the cargo box is within its limits of temperature."""
