@@ -156,6 +156,13 @@ def test_dates_and_times_are_read_in_their_usual_spellings():
         assert set(column(found, 'due')) == {due}
 
 
+def test_an_activity_may_have_a_power_of_ten():
+    cells = '3.7 x 10^10 Bq', '3,7\xd710¹⁰ Bq', '3.7E+10Bq', '1 curie', '37 000 MBq (1 Ci)'
+    found = read('Package;Activity;Ship to', *(f'p{n};{c};Lab' for n, c in enumerate(cells)))
+    assert set(column(found, 'activity_bq')) == {3.7e10}
+    assert {*column(found, 'consignee'), *column(found, 'stop')} == {'Lab'}
+
+
 def test_an_emoji_is_kept_in_a_remark():
     (package,) = read('Package,Tag,Remark', 'drum,a,Ask 👩\u200d🔬').shipment.packages
     assert package.other == {'Remark': 'Ask 👩🔬'}

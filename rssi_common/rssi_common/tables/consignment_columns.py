@@ -32,7 +32,11 @@ _HEADINGS = {
         '(activity|calibrated|measured)(on|at|asof)|calibrated|measured|as(of|at)(date)?',
     ],
     'activity_time': [f'{_REFERENCE}time'],
-    'consignee': ['consignee(name)?', '(recipient|receiver|customer|client)(name)?'],
+    'consignee': [
+        'consignee(name)?',
+        '(recipient|receiver|customer|client)(name)?',
+        '(deliver|ship)to',
+    ],
     'stop': [
         'stop|stopname',
         f'(delivery)?(stop|drop){_ID}?|dropoff|deliverypoint',

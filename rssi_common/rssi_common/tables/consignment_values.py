@@ -19,6 +19,7 @@ from rssi_common.tables.notation import (
     number_meanings,
     shown_notation,
     split_clock,
+    with_exponent,
 )
 
 Value = TypeVar('Value', float, date)
@@ -46,7 +47,9 @@ class ConsignmentValues:
         days = (self._day_meanings(split_clock(cell)[0]) for cell in cells)
         self._date_order = date_order or shown_notation(days)
         typed = (row for row in rows.rows if not rows.is_number(row, 'activity'))
-        amounts = filter(None, (_ACTIVITY.fullmatch(row['activity']) for row in typed))
+        amounts = filter(
+            None, (_ACTIVITY.fullmatch(with_exponent(row['activity'])) for row in typed)
+        )
         self._decimal_mark = decimal_mark or shown_notation(number_meanings(a[1]) for a in amounts)
         self._stops: dict[str, str] = {}  # each as it was first spelt
         self._others = self._other_columns()
@@ -125,7 +128,7 @@ class ConsignmentValues:
     def _activity(self, row: ConsignmentRow) -> tuple[str, float]:
         """Return it as declared, but with a decimal point and its unit; and in becquerels."""
         rows, text = self._rows, row['activity']
-        found = _ACTIVITY.fullmatch(text)
+        found = _ACTIVITY.fullmatch(with_exponent(text))
         meanings = number_meanings(found[1]) if found else {}
         named = (found and found[2]) or row['unit']
         unit = activity_unit(named) if named else rows.unit

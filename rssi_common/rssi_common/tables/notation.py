@@ -9,6 +9,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from rssi_common.errors import UserError
 
 NUMBER = r"\+?(?:\d{1,3}(?:[ '\u2019]\d{3})+(?:[.,]\d+)?|[\d.,]*\d\.?)(?:[eE][-+]?\d{1,2})?"
+_POWER = re.compile(r' ?[x*\xd7\xb7] ?10(?:\^|\*\*|(?=[⁰¹²³⁴-⁹]))(-?\d+|[⁰¹²³⁴-⁹]+)')
 
 _GROUPED = {
     '.': re.compile(r'(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?'),
@@ -31,6 +32,11 @@ class AmbiguousError(UserError):
     def __init__(self, message: str, option: str, choices: dict[str, str]) -> None:
         super().__init__(message)
         self.option, self.choices = option, choices  # each value, with words for a button
+
+
+def with_exponent(text: str) -> str:
+    """Return a text in which "3.7 x 10^9" is spelt "3.7e9"."""
+    return _POWER.sub(lambda power: 'e' + unicodedata.normalize('NFKC', power[1]), text)
 
 
 def number_meanings(text: str) -> dict[str, float]:

@@ -17,6 +17,7 @@ MAX_UNPACKED_BYTES = 20_000_000
 MAX_SHEETS = 100
 MAX_CELLS = 500_000  # of all sheets, with the empty ones that lie before a filled one
 NOT_CALCULATED = '#FORMULA!'  # stands for a formula whose result was not saved
+_UNPACKED = f'{MAX_UNPACKED_BYTES // 10**6} MB when it is unpacked'
 
 # openpyxl gives merged cells only if it builds every cell of a range, however large that is. And it
 # gives either formulas or their results. So these are looked up in the sheet's XML.
@@ -52,7 +53,7 @@ def read_sheets(name: str, data: bytes) -> list[Sheet]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             warnings.simplefilter('ignore')  # about styles and extensions, which are not needed
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise _too_large(name, f'{MAX_UNPACKED_BYTES // 10**6} MB when it is unpacked')
+                raise _too_large(name, _UNPACKED)
             book = openpyxl.load_workbook(
                 io.BytesIO(data), read_only=True, data_only=True, keep_links=False
             )
@@ -75,6 +76,7 @@ def _too_large(name: str, limit: str) -> UserError:
 class _SheetReader:
     def __init__(self, name: str, archive: zipfile.ZipFile) -> None:
         self._name, self._archive, self._cells = name, archive, 0
+        self._characters = 0
 
     def read(self, source: Any) -> Sheet:
         sheet, rows = Sheet(source.title, day_zero=source.parent.epoch), list[list[str]]()
@@ -86,6 +88,9 @@ class _SheetReader:
             rows.append([])
             for column, cell in enumerate(cells):
                 rows[-1].append(NOT_CALCULATED if (number, column) in formulas else _shown(cell))
+                self._characters += len(rows[-1][-1])  # many cells can share one stored text
+                if self._characters > MAX_UNPACKED_BYTES:
+                    raise _too_large(self._name, _UNPACKED)
                 if type(cell.value) in (int, float):
                     sheet.numbers.add((number, column))
         for left, top, _, bottom in map(_bounds, _MERGED.findall(xml)):
