@@ -176,6 +176,15 @@ def test_bags_are_told_apart_by_the_shipments_id(story, recorder):
     assert [each['id'] for each in story.report('--last')['shipments']] == ['second']
 
 
+def test_scans_before_the_first_state_are_no_shipment(story, recorder):
+    recorder.drive(1)
+    recorder.finish()
+    story.tell('listed', 'drum')
+    story.state()
+    report = story.report()
+    assert (len(report['shipments']), report['outside_shipments']) == (1, None)
+
+
 def test_a_reused_tag_gives_each_package_its_own_rounds(story, recorder):
     story.tell('listed', 'drum')
     story.state()

@@ -111,7 +111,7 @@ def read_report(
     builder = ShipmentBuilder(database, only)
     seen = _read_events(part, builder, report) | in_bags
     for key in in_bags:
-        if only in (None, key):
+        if only in (None, key) and (key or len(seen) == 1 or _has_packages(database, key)):
             database.show(key)
     builder.finish(_saved(recording) or (newest.saved if newest else None))
     report.missing, report.time_zone = list(builder.missing.values()), builder.time_zone
@@ -124,6 +124,12 @@ def read_report(
         ids = ', '.join(namesakes[-_MAX_NAMESAKES:])
         report.notes.append(f'Earlier shipments have the same name. Ask for them by id: {ids}')
     return report
+
+
+def _has_packages(database: ReportDatabase, key: str) -> bool:
+    """Scans that came before the first state, or between shipments, are not a shipment."""
+    state = database.shipment(key).last_state
+    return bool(state and not state.closed and state.saved.packages)
 
 
 def _plan_close_ups(part: JournalPart, database: ReportDatabase, only: str | None) -> None:
