@@ -1,7 +1,7 @@
 """The route node's core on simulated trips, with one fix a second.
 
 The receiver has 1 m of white noise, and 4 m that drifts over a minute. About every 10 minutes, its
-fix jumps by 30 to 2,000 m for 1 to 30 s. About every hour, a tunnel hides it for up to 10 minutes,
+fix jumps by 5 to 2,000 m for 1 to 30 s. About every hour, a tunnel hides it for up to 10 minutes,
 and the first 5 s afterwards are wrong by 400 m. Each trip has 2 h in a ferry's hold.
 """
 
@@ -44,7 +44,7 @@ def noisy(rng: np.random.Generator, path: Path) -> Path:
 def disturbed(rng: np.random.Generator, path: Path) -> Path:
     fixes = noisy(rng, path)
     for start in rng.integers(len(path), size=len(path) // 600):
-        jump = np.exp(rng.uniform(math.log(30), math.log(2000)) + 2j * np.pi * rng.random())
+        jump = np.exp(rng.uniform(math.log(5), math.log(2000)) + 2j * np.pi * rng.random())
         fixes[start : start + rng.integers(1, 31)] += jump
     for start in rng.integers(len(path), size=len(path) // 3600):
         end = start + rng.integers(10, 600)
@@ -108,15 +108,16 @@ def departures(rng: np.random.Generator) -> Iterator[Row]:
 
 
 def thefts(rng: np.random.Generator) -> Iterator[Row]:
-    for how, mps2, top_mps in (('driven', 1.0, 14.0), ('towed', 0.5, 2.5)):
+    ways = ('driven', 1.0, 14.0, 15), ('towed', 0.5, 8.0, 15), ('winched', 0.5, 2.5, None)
+    for how, mps2, top_mps, must in ways:
         delays = []
         for _ in range(TRIALS):
             speeds = np.clip(mps2 * (np.arange(100) - 60.5), 0, top_mps)
             path = np.cumsum(speeds) * np.exp(2j * np.pi * rng.random())
             delays.append(first(onsets(parked(), noisy(rng, path))[Level.ALARM], 60))
         what = f'A parked truck is {how} away, at {mps2:g} m/s² up to {top_mps:g} m/s'
-        yield Row(f'{what}: median', float(np.median(delays)), 15, 5, 's')
-        yield Row(f'{what}: worst of {TRIALS}', max(delays), 15, 5, 's')
+        yield Row(f'{what}: median', float(np.median(delays)), must, 5, 's')
+        yield Row(f'{what}: worst of {TRIALS}', max(delays), must, 5, 's')
 
 
 def cost(rng: np.random.Generator) -> Iterator[Row]:

@@ -11,6 +11,8 @@ from rssi_common.shipment import Package, Shipment, Stop, plain_fields
 from rssi_common.stamps import seconds_of
 
 if TYPE_CHECKING:
+    from sensor_msgs.msg import NavSatFix
+
     from rssi_msgs import msg
 
 # The fields that an Event and a SecurityEvent have alike
@@ -69,3 +71,11 @@ def _package(message: msg.Package) -> Package:
 def position_from_message(message: msg.Position) -> Position | None:
     """Return the position that a message carries, or None if it is unknown."""
     return Position(message.latitude_deg, message.longitude_deg) if message.known else None
+
+
+def position_from_fix(fix: NavSatFix) -> Position | None:
+    """Return the position, or None for no fix. Some receivers then give 0, 0 or NaN."""
+    valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
+    return (
+        Position(fix.latitude, fix.longitude) if valid and (fix.latitude or fix.longitude) else None
+    )

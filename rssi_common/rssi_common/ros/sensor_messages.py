@@ -1,8 +1,5 @@
-"""Conversions of the sensors' messages that both the detector and the sensor nodes need."""
+"""The conversion of a sensor's report, for the detector and for the sensor nodes."""
 
-from sensor_msgs.msg import NavSatFix
-
-from rssi_common.events import Position
 from rssi_common.sensor_report import Report
 from rssi_msgs import msg
 
@@ -26,12 +23,4 @@ def report_message(sensor: str, report: Report) -> msg.SensorReport:
         ],
         summary=report.summary,
         at_arming=report.at_arming,
-    )
-
-
-def position_from_fix(fix: NavSatFix) -> Position | None:
-    """Return the position, or None for no fix. Some receivers then give 0, 0 or NaN."""
-    valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
-    return (
-        Position(fix.latitude, fix.longitude) if valid and (fix.latitude or fix.longitude) else None
     )

@@ -117,7 +117,7 @@ REPLAY_START = Topic(
 )
 DOOR_OPEN = Topic('door_open', Bool, SENSOR, 'Optional input: true while a cargo door is open.')
 FIX = Topic('fix', NavSatFix, SENSOR, "Optional input: the vehicle's position.")
-COUNTS = Topic('counts', UInt32, SENSOR, 'Optional input: the counts since the previous message.')
+COUNTS = Topic('counts', UInt32, SENSOR, 'Optional input: the counts of one second, each second.')
 TEMPERATURE = Topic('temperature', Temperature, SENSOR, "Optional input: the cargo's temperature.")
 SENSOR_REPORTS = Topic(
     'sensor_reports', msg.SensorReport, STREAM, 'What each sensor node finds and measures.'

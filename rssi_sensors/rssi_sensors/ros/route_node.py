@@ -8,10 +8,9 @@ from std_msgs.msg import Bool
 
 from rssi_common.causes import Cause, Level
 from rssi_common.clock import steady_time
-from rssi_common.from_messages import shipment_from_message
+from rssi_common.from_messages import position_from_fix, shipment_from_message
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
-from rssi_common.ros.sensor_messages import position_from_fix
 from rssi_common.sensor_report import Finding, Report
 from rssi_msgs import msg
 from rssi_sensors.ros.sensor_node import SensorNode

@@ -13,7 +13,7 @@ from rssi_sensors.route.motion import MAX_STEP_S, Motion
 from rssi_sensors.route.parked import ParkedWatch
 from rssi_sensors.route.settings import RouteSettings
 
-OFF_ROUTE_WARNING_S = 5.0
+OFF_ROUTE_WARNING_S = 7.0
 BACK_ON_ROUTE_S = 5.0
 HALT_RADIUS_M = 100.0
 JUMP_S = 60.0  # a fix may be wrong for this long

@@ -13,6 +13,7 @@ from rssi_sensors.route.geometry import offset_m
 MIN_STEP_S = 0.9  # a fast receiver's steps would be mostly noise
 MAX_STEP_S = 11.0  # a longer time between two fixes is an outage
 JUMP_MPS = 8.0  # no truck changes its velocity by this much in one step
+NOISE_MULTIPLE = 6.0
 MIN_HEADING_MPS = 2.0
 
 
@@ -25,7 +26,7 @@ class Step(NamedTuple):
 
 
 class Motion:
-    """The last minute of steps. A jump is one step that differs from both of its neighbours."""
+    """The last minute of steps. A jump is a step that differs from most of its neighbours."""
 
     def __init__(self) -> None:
         self._steps: deque[Step] = deque(maxlen=60)
@@ -54,18 +55,18 @@ class Motion:
         return values
 
     def travelled_m(self, since_s: float) -> float:
-        """Return the straight distance travelled since then, without jumps and the newest step."""
-        steps, way = list(self._steps), 0j
-        for middle in range(len(steps) - 2, 0, -1):
+        """Return the straight distance travelled since then, less jumps and what noise explains."""
+        steps, way, margin_m = list(self._steps), 0j, NOISE_MULTIPLE * self._noise_m()
+        for middle in range(len(steps) - 2, 2, -1):
             step = steps[middle]
             if step.end_s - step.duration_s < since_s:
                 break
-            usual = _median(steps[middle - 1 : middle + 2])
-            is_jump = abs(step.velocity - usual) > JUMP_MPS
+            usual = _median(steps[middle - 3 : middle + 2])
+            is_jump = abs(step.velocity - usual) > max(JUMP_MPS, margin_m / step.duration_s)
             way += (usual if is_jump else step.velocity) * step.duration_s
-        return abs(way)
+        return abs(way) - margin_m
 
-    def noise_m(self) -> float:
+    def _noise_m(self) -> float:
         """Return the standard deviation of one fix on one axis, as far as it is white noise."""
         changes = [abs(b.velocity - a.velocity) * b.duration_s for a, b in pairwise(self._steps)]
         # A second difference has 6 times the variance, and its length has a Rayleigh distribution.

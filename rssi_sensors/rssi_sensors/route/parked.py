@@ -10,7 +10,6 @@ from rssi_sensors.route.motion import Motion
 from rssi_sensors.route.settings import RouteSettings
 
 WINDOW_S = 14.0
-NOISE_MULTIPLE = 13.0  # a noisy receiver has to travel further
 AWAY_WARNING_S = 10.0
 AWAY_ALARM_S = 60.0
 FAR_M = 3000.0  # no reflection moves a fix this far, so there is less need to wait
@@ -35,10 +34,7 @@ class ParkedWatch:
             (self._moved and is_away)
             or self._away_s >= AWAY_ALARM_S
             or self._far_s >= AWAY_WARNING_S
-            or (
-                travelled_m > self._settings.parked_move_m
-                and travelled_m > NOISE_MULTIPLE * motion.noise_m()
-            )
+            or travelled_m > self._settings.parked_move_m
         )
 
     def findings(self) -> list[Finding]:

@@ -20,9 +20,9 @@ class RouteSettings(NodeSettings):
     )
     off_route_alarm_s: float = setting(
         50.0,
-        'Outside the corridor, a warning comes after 5 s, and an alarm after this time. A longer '
+        'Outside the corridor, a warning comes after 7 s, and an alarm after this time. A longer '
         'jump of the fix is a false alarm.',
-        limits=(5, 3600),
+        limits=(7, 3600),
     )
     halt_warning_s: float = setting(
         1200.0, 'A halt away from any stop is a warning after this time.', limits=(1, 86_400)
@@ -42,7 +42,10 @@ class RouteSettings(NodeSettings):
         300.0, 'No fix for this long is a fault that names the last position.', limits=(1, 86_400)
     )
     parked_move_m: float = setting(
-        18.0, 'A parked vehicle that travels this far within 14 s is an alarm.', limits=(5, 1000)
+        16.0,
+        'A parked vehicle that travels this far within 14 s is an alarm. Six times the noise of a '
+        'fix is added.',
+        limits=(5, 1000),
     )
     parked_radius_m: float = setting(
         75.0,
