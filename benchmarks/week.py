@@ -43,7 +43,7 @@ def batch_of(world: World, number: int, epoch: float) -> Any:
             scan = msg.RssiScan(tag=f'tag{tag}', steady_s=steady_s, battery_v=4.0)
             scan.rssi_dbm = array('f', rssi.tobytes())
             scan.status = array('B', [scan.HEARD if dbm < 0 else scan.NOT_HEARD for dbm in rssi])
-            batch.scans.append(scan)
+            batch.scans = [*batch.scans, scan]
     return batch
 
 

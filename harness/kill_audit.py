@@ -90,7 +90,9 @@ def kill_and_audit(folder: Path, kills: int, seed: int) -> Audit:
             trip.until(lambda: store.bags() and _all_guarded(states.latest))
             for tag in range(kills):
                 kill_both(tag)
-            trip.until(lambda: all(p.level.value == Level.ALARM for p in states.latest.packages))
+            trip.until(
+                lambda: all(p.level.value == Level.ALARM for p in states.messages[-1].packages)
+            )
     published = {e.id for e in events.messages if e.level.value == Level.ALARM}
     return _audit(data, published)
 

@@ -13,6 +13,7 @@ from rssi_common.ros import topics
 from rssi_common.ros.client import Client, Inbox
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import LiveTruck, write_truck
+from rssi_msgs import msg
 from rssi_sim.world import World
 
 TAGS = 4
@@ -26,7 +27,7 @@ class RemoteTruck:
     wifi: Host
     vehicle: Path
     system: Supervisor
-    events: Inbox
+    events: Inbox[msg.SecurityEvent]
 
     def lose(self, percent: int) -> None:
         """Lose this share of the packets in each direction."""

@@ -36,7 +36,7 @@ def estimate_scans(
     regions = [*(model.regions if model else ()), '']
     flags, lost = estimates.signs.tolist(), estimates.lost_anchors.tolist()
     region = estimates.region.tolist()
-    heard = ~np.isnan(rounds.rssi[~rounds.backlog]).all(axis=0)
+    heard = np.asarray(~np.isnan(rounds.rssi[~rounds.backlog]).all(axis=0))
     batch = EstimateBatch(
         stream.run,
         stream.steady_s,
