@@ -20,7 +20,7 @@ from pathlib import Path
 
 from rssi_common.errors import UserError
 from rssi_common.events import Event
-from rssi_common.storage import sync_folder
+from rssi_common.storage import sync_folder, write_atomic
 from rssi_common.versioned import MALFORMED, versioned_json
 
 VERSION = 1
@@ -106,6 +106,12 @@ def head_before(path: Path, offset: int) -> Head:
 def archive_mark(path: Path) -> Path:
     """Return the file that says where the archived records of a journal end."""
     return path.with_suffix('.archived.json')
+
+
+def write_archive_mark(path: Path, head: Head) -> None:
+    """Note that the records up to a head are not in this journal."""
+    stored = {'version': VERSION, 'sequence': head.sequence, 'hash': head.hash}
+    write_atomic(archive_mark(path), json.dumps(stored).encode(), private=True)
 
 
 def archived_head(path: Path) -> Head:

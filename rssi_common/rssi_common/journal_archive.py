@@ -1,12 +1,11 @@
 """Move the old part of a journal to another folder. Every line stays as it is."""
 
-import json
 import re
 from pathlib import Path
 
 from rssi_common import journal
 from rssi_common.journal import Head
-from rssi_common.storage import replacing, write_atomic
+from rssi_common.storage import replacing
 
 # Parsing every line would take ten times as long.
 _MEMBERS = re.compile(rb'"time": "([^"]*)".*?"shipment": "((?:[^"\\]|\\.)*)"')
@@ -36,8 +35,8 @@ def move_records(path: Path, cut: int, archive: Path) -> Head:
     first, last = journal.archived_head(path), journal.head_before(path, cut)
     _copy(path, 0, cut, archive)
     if first.sequence:
-        _write_mark(archive, first)
-    _write_mark(path, last)
+        journal.write_archive_mark(archive, first)
+    journal.write_archive_mark(path, last)
     _copy(path, cut, path.stat().st_size, path)
     return last
 
@@ -47,8 +46,3 @@ def _copy(path: Path, start: int, end: int, target: Path) -> None:
         source.seek(start)
         for offset in range(start, end, _COPY_BYTES):
             file.write(source.read(min(_COPY_BYTES, end - offset)))
-
-
-def _write_mark(path: Path, head: Head) -> None:
-    stored = {'version': journal.VERSION, 'sequence': head.sequence, 'hash': head.hash}
-    write_atomic(journal.archive_mark(path), json.dumps(stored).encode(), private=True)

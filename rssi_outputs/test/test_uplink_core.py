@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from rssi_common.causes import Level
 from rssi_common.errors import UserError
 from rssi_common.events import Event
 from rssi_common.from_messages import event_from_message
+from rssi_common.journal_archive import move_records
 from rssi_common.ros.to_messages import event_message
 from rssi_msgs import msg
 from rssi_outputs.uplink.disconnections import DisconnectionMonitor
@@ -151,7 +153,8 @@ def test_an_event_from_the_topic_is_sent_again_as_the_journal_has_it(tmp_path):
     outbox.add(event_from_message(event_message(event)))
     assert drain(outbox) == [event.id]
     log.sync()
-    assert outbox.next_batch() == [event]
+    (record,) = outbox.next_batch()
+    assert json.dumps(record.as_dict()) + '\n' == (tmp_path / 'journal.jsonl').read_text()
 
 
 @pytest.mark.parametrize('trouble', ['slow', 'full'])
@@ -215,7 +218,7 @@ def test_the_heartbeat_keeps_its_released_members_and_says_why_with_the_faults()
     assert beat.pop('faults') == ['anchor_lost', 'low_battery']
     assert set(beat) == {
         *('version', 'vehicle', 'shipment', 'monitoring', 'secure', 'level', 'sounding'),
-        *('stamp', 'journal'),
+        *('stamp', 'journal', 'shipment_open'),
     }
 
 
@@ -276,3 +279,13 @@ def test_it_is_off_until_configured_and_never_plain_across_a_network():
     assert not UplinkSettings().wanted
     with pytest.raises(ValueError, match='tls may be false only'):
         UplinkSettings(host='broker.invalid', tls=False)
+
+
+@pytest.mark.parametrize(('after', 'first'), [(0, 4), (3, 4), (6, 7), (9, 10), (10**30, 10)])
+def test_a_rewind_sends_again_what_the_journal_still_has(tmp_path, after, first):
+    log, outbox, path = journal_in(tmp_path), Outbox(tmp_path), tmp_path / journal.FILE_NAME
+    events = write(log, 9)
+    drain(outbox)
+    archived = move_records(path, journal.offset_after(path, 3), tmp_path / 'archive.jsonl')
+    assert outbox.rewind(after) == replace(archived, offset=0)
+    assert drain(outbox) == [event.id for event in events[first - 1 :]]

@@ -1,5 +1,6 @@
 """The MQTT client. It runs on a thread, so that no callback waits for the network."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -23,6 +24,7 @@ LONGEST_RETRY_S = 10.0
 CONFIRM_S = 30.0
 STUCK_S = 5.0
 CLOSE_S = 3.0
+RESEND_GAP_S = 2.0  # the least between two requests that are followed
 
 
 class UplinkClient:
@@ -110,17 +112,19 @@ class _Sender:
     def __init__(
         self, broker: BrokerConnection, status_payloads: StatusPayloads, outbox: Outbox
     ) -> None:
-        self._broker, self._bulletin, self._outbox = broker, status_payloads, outbox
+        self._broker, self._status_payloads, self._outbox = broker, status_payloads, outbox
         self._state_number = 0
         self._unsent: deque[Event] = deque()  # of the batch
         self._batch_numbers: list[int] = []
         self._oldest: tuple[int | None, float] = None, 0.0  # unconfirmed, and since when
+        self._rewound_s = -math.inf
 
     def send_due(self, now_s: float) -> None:
         self._send_state(now_s)
-        if heartbeat := self._bulletin.heartbeat_due(now_s):
+        if heartbeat := self._status_payloads.heartbeat_due(now_s):
             payload = encode(heartbeat, self._broker.max_payload_bytes('heartbeat'))
             self._broker.send('heartbeat', payload)
+        self._rewind_if_asked(now_s)
         self._send_events()
         oldest = next(iter(self._broker.unconfirmed), None)
         if oldest is None or oldest != self._oldest[0]:
@@ -131,9 +135,20 @@ class _Sender:
     def _send_state(self, now_s: float) -> None:
         broker = self._broker
         ready = broker.has_room and self._state_number not in broker.unconfirmed
-        if ready and (state := self._bulletin.state_due(now_s)):
+        if ready and (state := self._status_payloads.state_due(now_s)):
             payload = encode_state(state, broker.max_payload_bytes('state'))
             self._state_number = broker.deliver('state', payload, retain=True)
+
+    def _rewind_if_asked(self, now_s: float) -> None:
+        broker = self._broker
+        if (after := broker.resend_after) is None or now_s - self._rewound_s < RESEND_GAP_S:
+            return
+        broker.resend_after, self._rewound_s = None, now_s
+        self._unsent, self._batch_numbers = deque(), []
+        archived = self._outbox.rewind(after)
+        if archived.sequence > after:
+            head = {'sequence': archived.sequence, 'hash': archived.hash}
+            broker.send('archived', encode(head, broker.max_payload_bytes('archived')))
 
     def _send_events(self) -> None:
         broker = self._broker

@@ -1,8 +1,10 @@
 """One connection to the MQTT broker, through paho. Its owner drives it with `poll`."""
 
 import hashlib
+import json
 import socket
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -14,6 +16,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from rssi_common.errors import UserError
 from rssi_common.secret_file import if_private
 from rssi_common.vehicle import Vehicle
+from rssi_common.versioned import MALFORMED
 from rssi_outputs.uplink.settings import UplinkSettings
 
 STATUS = 'status'
@@ -56,6 +59,7 @@ class BrokerConnection:
     def __init__(self, vehicle: Vehicle, settings: UplinkSettings, limits: BrokerLimits) -> None:
         self.accepted = False  # it has taken a message, so this account may publish
         self.unconfirmed: dict[int, int] = {}  # bytes of each packet, by the number from `deliver`
+        self.resend_after: int | None = None  # the centre lacks the records after this number
         self._settings, self._limits = settings, limits
         self._root = f'{settings.prefix.rstrip("/")}/{quote(vehicle.name, safe="")}'
         self._packet_bytes, self._receive_maximum = limits.packet_bytes, 0
@@ -71,6 +75,7 @@ class BrokerConnection:
         client.on_disconnect = lambda _, __, flags, reason, ___: self._on_disconnect(flags, reason)
         client.on_publish = lambda _, __, number, reason, ___: self._on_answer(number, reason)
         client.on_unsubscribe = lambda _, __, number, ___, ____: self._confirm(number)
+        client.on_message = lambda _, __, message: self._on_resend_request(message.payload)
         try:
             self._add_credentials(vehicle)
         except (OSError, UnicodeError) as error:
@@ -172,6 +177,12 @@ class BrokerConnection:
             self._packet_bytes = min(limits.packet_bytes, announced)
             self._receive_maximum = getattr(properties, 'ReceiveMaximum', 65_535)
             self.deliver(STATUS, ONLINE, retain=True)
+            if self._settings.resend:
+                self._client.subscribe(f'{self._root}/resend')
+
+    def _on_resend_request(self, payload: bytes | bytearray) -> None:
+        with suppress(*MALFORMED):
+            self.resend_after = max(0, int(json.loads(payload[:100])['after']))
 
     def _on_disconnect(self, flags: mqtt.DisconnectFlags, reason: ReasonCode) -> None:
         if flags.is_disconnect_packet_from_server:

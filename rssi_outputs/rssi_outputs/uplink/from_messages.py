@@ -19,6 +19,7 @@ def state_from_message(state: msg.AlarmState) -> Payload:
     faults = [*state.faults, *(fault for package in state.packages for fault in package.faults)]
     return {
         'shipment': state.shipment,
+        'shipment_open': state.shipment_open,
         'secure': state.secure,
         'why_not_secure': list(state.why_not_secure),
         'level': _level(state.level),

@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from rssi_common import journal
 from rssi_common.background_file import BackgroundFile
@@ -35,6 +36,21 @@ class Cursor:
     offset: int = 0
     id: str = ''
     sequence: int = 0
+
+
+@dataclass
+class JournalRecord(Event):
+    """An event with its line of the journal. It is sent as it stands there, so its hash holds."""
+
+    line: bytes = b''
+
+    def as_dict(self) -> dict[str, Any]:
+        return json.loads(self.line)
+
+
+def _parse_record(line: bytes) -> JournalRecord | None:
+    event = journal.parse_line(line)
+    return JournalRecord(**vars(event), line=line) if event else None
 
 
 def load_cursor(data: Path) -> Cursor:
@@ -107,6 +123,17 @@ class Outbox:
                 self._published.popleft()
             self._cursor_file.save(json.dumps({'version': VERSION, **asdict(cursor)}).encode())
 
+    def rewind(self, after: int) -> journal.Head:
+        """Send the records after this number again, and return the head of the archived ones."""
+        self._batch, self._ahead = [], {}
+        with suppress(OSError, DamagedFileError):
+            offset = journal.offset_after(self._journal, after - 1)
+            event, cursor = next(self._records(offset), (None, Cursor()))
+            if event and self._cursor and after < self._cursor.sequence:
+                self._cursor = cursor if event.sequence == after else Cursor()
+            return journal.archived_head(self._journal)
+        return journal.Head()
+
     def close(self) -> None:
         """Save the cursor, if the disk allows. The worst that follows otherwise is repeats."""
         self._cursor_file.close()
@@ -133,7 +160,7 @@ class Outbox:
 
     def _records(self, offset: int) -> Iterator[tuple[Event, Cursor]]:
         for line in journal.read_lines(self._journal, offset):
-            if event := journal.parse_line(line):
+            if event := _parse_record(line):
                 yield event, Cursor(offset, event.id, event.sequence)
             offset += len(line)
 
@@ -170,7 +197,7 @@ class _UrgentEvents:
             if offset == self._searched_to or len(found) == MAX_URGENT:
                 break
             if newest is None or b'"alarm"' in line or b'"missing"' in line:
-                event = journal.parse_line(line)
+                event = _parse_record(line)
                 if event and newest is None:
                     newest, self._newest_written = offset, event.sequence
                 if event and _is_urgent(event):

@@ -23,6 +23,9 @@ class UplinkSettings(NodeSettings):
     key_file: str = setting('', "That certificate's key, readable by its owner alone.")
     client_id: str = setting('', "The MQTT client id. Empty for one made from the vehicle's name.")
     prefix: str = setting('rssi-guard', "Topics are <prefix>/<the vehicle's name>/<topic>.")
+    resend: bool = setting(
+        False, 'Send events again when the control centre asks for them on the topic `resend`.'
+    )
     heartbeat_s: float = setting(5.0, 'Seconds between heartbeats.', limits=(0.2, 3600))
     keepalive_s: int = setting(
         10, 'The broker sends the last will after 1.5 times this much silence.', limits=(2, 3600)

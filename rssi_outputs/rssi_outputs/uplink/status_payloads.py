@@ -18,6 +18,7 @@ _NOT_COMPARED = ('stamp', 'journal', 'last_inside')  # a change in these alone s
 def _unknown_state() -> Payload:
     return {
         'shipment': '',
+        'shipment_open': False,
         'secure': False,
         'why_not_secure': [],
         'level': 'unknown',
