@@ -11,10 +11,12 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
+  <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rssi_bringup</exec_depend>
+  <exec_depend>rssi_centre</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_console</exec_depend>
   <exec_depend>rssi_driver</exec_depend>

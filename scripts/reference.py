@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rssi_bringup.processes import node_names
+from rssi_centre import settings as centre
 from rssi_common.boards import Anchor, Network, Tag
 from rssi_common.causes import Cause, in_words
 from rssi_common.plugins import settings_classes
@@ -20,6 +21,13 @@ SECTIONS = {
     'Each of `anchors`': Anchor,
     'Each of `tags`': Tag,
     'Each of `packages`': Package,
+}
+CENTRE_SECTIONS = {
+    'Top level of the centre file': centre.CentreSettings,
+    '`broker`': centre.BrokerSettings,
+    '`page`': centre.PageSettings,
+    'Each of `contacts`': centre.Contact,
+    'Each of `deadlines`': centre.Deadline,
 }
 
 
@@ -78,6 +86,14 @@ def vehicle_file() -> Iterator[str]:
         yield settings_table(settings_classes()[node], leave_out=NodeSettings)
 
 
+def centre_file() -> Iterator[str]:
+    yield '## The centre file\n'
+    yield '`centre.yaml` starts with `version: 1`. A change needs a restart of the centre.\n'
+    for title, record in CENTRE_SECTIONS.items():
+        yield f'### {title}\n'
+        yield settings_table(record)
+
+
 def commands() -> Iterator[str]:
     yield '## Commands\n'
     yield (
@@ -90,4 +106,4 @@ def commands() -> Iterator[str]:
 
 if __name__ == '__main__':
     print('# Reference\n\n`make reference` writes this page from the code.\n')
-    print(*interfaces(), *vehicle_file(), *commands(), sep='\n', end='')
+    print(*interfaces(), *vehicle_file(), *centre_file(), *commands(), sep='\n', end='')

@@ -7,6 +7,7 @@ It runs in ROS_DOMAIN_ID if that is set, and otherwise in a spare domain.
 Example:
     rssi-guard demo
     rssi-guard demo --headless --record trip
+    rssi-guard demo --fleet
 """
 
 import argparse
@@ -20,8 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action='store_true',
         help='no console; end within 45 s, with code 0 only if the stolen package alone alarmed',
     )
-    parser.add_argument(
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument(
         '--record', type=Path, metavar='DIR', help='keep the journal and a bag in this folder'
+    )
+    kind.add_argument(
+        '--fleet',
+        action='store_true',
+        help='show the control centre with twelve trucks; it needs Mosquitto. With --headless, '
+        'end with code 0 only if the centre saw one theft and one silent truck',
     )
 
 
@@ -29,4 +37,8 @@ def run(args: argparse.Namespace) -> int:
     from rssi_guard.demo.main import run_demo
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if args.fleet:
+        from rssi_guard.demo.fleet import run_fleet_demo
+
+        return run_fleet_demo(args.headless)
     return run_demo(args.headless, args.record)
