@@ -218,7 +218,7 @@ def test_the_heartbeat_keeps_its_released_members_and_says_why_with_the_faults()
     assert beat.pop('faults') == ['anchor_lost', 'low_battery']
     assert set(beat) == {
         *('version', 'vehicle', 'shipment', 'monitoring', 'secure', 'level', 'sounding'),
-        *('stamp', 'journal', 'shipment_open'),
+        *('stamp', 'journal', 'shipment_open', 'position', 'speed_mps', 'heading_deg', 'dose'),
     }
 
 

@@ -9,6 +9,7 @@ from rssi_common.causes import Custody, Level
 from rssi_common.from_messages import sighting_from_message
 from rssi_common.stamps import seconds_of
 from rssi_outputs.uplink.payloads import Payload
+from rssi_outputs.uplink.whereabouts import whereabouts
 
 if TYPE_CHECKING:
     from rssi_msgs import msg
@@ -26,6 +27,7 @@ def state_from_message(state: msg.AlarmState) -> Payload:
         'sounding': state.sounding,
         'faults': sorted({fault.cause.name for fault in faults}),
         'stamp': seconds_of(state.header.stamp),
+        **whereabouts(state),
         'journal': {'sequence': state.journal_sequence, 'hash': state.journal_hash},
         'packages': {package.name: _package(package) for package in state.packages},
         'conditions': _conditions(state),

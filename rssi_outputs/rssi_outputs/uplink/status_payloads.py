@@ -6,13 +6,15 @@ from functools import cache
 
 from rssi_common.causes import Cause
 from rssi_outputs.uplink.payloads import Payload
+from rssi_outputs.uplink.whereabouts import WHEREABOUTS
 
 STALE_S = 5.0  # without a message from the detector, nothing is known
 STATE_GAP_S = 0.5  # the least between two states, to save mobile data
 STATE_REPEAT_S = 60.0
 
 _ONLY_IN_STATE = ('packages', 'conditions', 'last_inside')
-_NOT_COMPARED = ('stamp', 'journal', 'last_inside')  # a change in these alone sends no state
+# A change in these alone sends no state.
+_NOT_COMPARED = ('stamp', 'journal', 'last_inside', *WHEREABOUTS)
 
 
 def _unknown_state() -> Payload:
@@ -25,6 +27,7 @@ def _unknown_state() -> Payload:
         'sounding': False,
         'faults': [],
         'stamp': None,
+        **dict.fromkeys(WHEREABOUTS),
         'journal': None,
         'packages': {},
         'conditions': [],
