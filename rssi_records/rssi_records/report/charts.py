@@ -102,6 +102,38 @@ def close_up(rounds: CloseUp) -> Chart:
     return Chart(CLOSE_UP_HEIGHT, ticks, scale.ticks, lines, spans=[marker])
 
 
+def measured(
+    axis: TimeAxis,
+    place_s: Numbers,
+    lines: dict[str, Numbers],
+    step_s: float,
+    spans: Iterable[tuple[str, float, float]],
+    zone: tzinfo | None,
+) -> Chart:
+    """Plot a sensor's values, which are about `step_s` apart and NaN where they are unknown."""
+    values = np.concatenate(list(lines.values()))
+    low, high = min(np.nanmin(values), 0), max(np.nanmax(values), 1)
+    unit = 10 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * n for n in (1, 2, 5, 10) if 5 * unit * n >= high - low)
+    ticks = step * np.arange(math.floor(low / step), math.floor(high / step) + 2)
+    per_unit = CLOSE_UP_HEIGHT / (ticks[-1] - ticks[0])
+    per_second = WIDTH / max(axis.length_s, 1)
+    paths = {}
+    for label, line in lines.items():
+        known = np.isfinite(line)
+        x, y = place_s[known] * per_second, (ticks[-1] - line[known]) * per_unit
+        runs = _runs(place_s[known], 2 * step_s + _LINE_GAP_S)
+        paths[label] = ''.join(_path(x[run], y[run]) for run in runs)
+    return Chart(
+        CLOSE_UP_HEIGHT,
+        _time_ticks(axis, per_second, zone),
+        [(round((ticks[-1] - tick) * per_unit, 1), f'{tick:g}') for tick in ticks],
+        paths,
+        spans=_merged(spans, axis, per_second),
+        cuts=[round(interval.place_s * per_second, 1) for interval in axis.intervals[1:]],
+    )
+
+
 def _runs(time_s: NDArray[np.floating], gap_s: float) -> Sequence[NDArray[np.intp]]:
     runs = np.split(np.arange(len(time_s)), np.flatnonzero(np.diff(time_s) > gap_s) + 1)
     return [run for run in runs if len(run)]

@@ -30,12 +30,13 @@ from rssi_records.bags.timeline import Discontinuity, RecordingTimeline
 from rssi_records.report.database import ReportDatabase
 from rssi_records.report.journal_reading import JournalPart, find_shipment, part_for
 from rssi_records.report.local_time import zone_named
+from rssi_records.report.measurements import Measurements
 from rssi_records.report.model import Gap, Mark, ShipmentSummary, shipment_key
 from rssi_records.report.sections import Section
 from rssi_records.report.shipments import ShipmentBuilder
 from rssi_records.report.signals import CloseUp
 
-SECTIONS: list[type[Section]] = []
+SECTIONS: list[type[Section]] = [Measurements]
 MAX_CLOSE_UPS = 24  # for each shipment
 _MAX_SUGGESTED = 100
 _MAX_NAMESAKES = 5
