@@ -1,4 +1,4 @@
-"""An example of another sensor: it turns a dose meter's readings into an alarm for rssi-guard."""
+"""An example of a sensor that says yes or no. To guard sources, use rssi_sensors' dose node."""
 
 import contextlib
 
