@@ -214,12 +214,14 @@ def test_init_never_overwrites(vehicle, capsys):
     assert vehicle.read_bytes() == before
 
 
-@pytest.mark.parametrize('options', [[], ['--model', str(DEMO_MODEL)]])
-def test_a_simulated_vehicle_is_complete(tmp_path, options):
+@pytest.mark.parametrize(
+    ('options', 'anchors'), [([], 10), (['--anchors', '9'], 9), (['--model', str(DEMO_MODEL)], 9)]
+)
+def test_a_simulated_vehicle_is_complete(tmp_path, options, anchors):
     path, name = tmp_path / 'deep' / 'truck.yaml', 'No: "7" # Ünïcode'
     assert main(['init', str(path), '--simulated', '--name', name, *options]) == 0
     vehicle = load_vehicle(path)
-    assert (vehicle.name, len(vehicle.packages), len(Fleet(path).anchors)) == (name, 1, 9)
+    assert (vehicle.name, len(vehicle.packages), len(Fleet(path).anchors)) == (name, 1, anchors)
     assert vehicle.model_path.read_bytes() == DEMO_MODEL.read_bytes()
     assert 'detector' in wanted_nodes(vehicle)
 

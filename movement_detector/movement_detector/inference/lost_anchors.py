@@ -14,6 +14,8 @@ _FAINT_DB = 5  # above the floor; such a signal comes and goes
 _STRONG_DB = 18  # above the floor; a tag hears such an anchor anywhere inside
 # While the other anchors change, one may fall by this many times as much, or by so many dB more.
 _SHADOW_FACTOR, _SHADOW_MORE_DB = 3, 12
+# Shutting the doors makes the anchors in the box stronger by so much, and may hide any weak one.
+_SHUT_RISE_DB, _SHUT_CHANGE_DB = 1.0, 2.6
 
 
 class LostAnchors:
@@ -40,6 +42,8 @@ class LostAnchors:
         rounds = np.arange(1, heard.shape[-1] + 1, dtype=np.float32)
         margin_db = np.minimum(features.levels[SHORT], features.levels[MEDIUM]) + self._centre_db
         shadowed = margin_db < np.minimum(_SHADOW_FACTOR * change_db, change_db + _SHADOW_MORE_DB)
+        shutting = (features.rise_db > _SHUT_RISE_DB) & (change_db > _SHUT_CHANGE_DB)
+        shadowed |= shutting & ~self._strong[..., None]
         well = (features.share > _WELL_HEARD) & (margin_db > _FAINT_DB) & ~shadowed
         patience_s = np.where(margin_db > _STRONG_DB, np.float32(PATIENCE_S), _PATIENCE_IF_WEAK_S)
         by_chance = _LOG_CHANCE / np.log((1 - features.share).clip(_USUAL_LOSS, 0.9))
