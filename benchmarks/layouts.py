@@ -19,7 +19,7 @@ MOUNTED = {
 }
 
 
-class Layout(NamedTuple):
+class CandidateLayout(NamedTuple):
     """A vehicle, the anchors that are mounted on it, and the size of its survey."""
 
     name: str
@@ -52,12 +52,14 @@ class Layout(NamedTuple):
         return model
 
 
-def layout(text: str) -> Layout:
+def layout(text: str) -> CandidateLayout:
     """Parse `B6`, `A+2sill` or `A9:300`, as an argparse type."""
     match = re.fullmatch(r'([A-D])([^:]+)(?::(\d+))?', text)
     if not match or match[2] not in MOUNTED:
         raise ValueError(text)
-    return Layout(text, match[1], MOUNTED[match[2]], int(match[3] or generate.PAPER_POINTS))
+    return CandidateLayout(
+        text, match[1], MOUNTED[match[2]], int(match[3] or generate.PAPER_POINTS)
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,9 @@
        rssi_guard. -->
   <exec_depend>movement_detector</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-markupsafe</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-openpyxl</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

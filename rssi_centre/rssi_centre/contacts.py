@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import apprise
 
-from rssi_centre.incidents import IncidentKind, Loss
+from rssi_centre.incidents import IncidentKind, ReportedLoss
 from rssi_centre.settings import Contact
 from rssi_common.causes import Cause, in_words
 from rssi_common.errors import UserError
@@ -42,7 +42,7 @@ TEST_MESSAGE = ContactMessage(
 
 
 def message_about(
-    incident: sqlite3.Row, losses: Sequence[Loss], position: Position | None, details: bool
+    incident: sqlite3.Row, losses: Sequence[ReportedLoss], position: Position | None, details: bool
 ) -> ContactMessage:
     """Return the message. Without `details` it has no text that the vehicle sent.
 

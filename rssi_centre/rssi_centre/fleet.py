@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rssi_centre import payloads
-from rssi_centre.incidents import IncidentKind, Incidents, Loss
+from rssi_centre.incidents import IncidentKind, Incidents, ReportedLoss
 from rssi_centre.mirror import JournalMirror
 from rssi_centre.settings import CentreSettings, topic_name
 from rssi_centre.vehicle_status import VehicleStatus
@@ -145,11 +145,11 @@ class FleetMonitor:
     def _on_state(self, vehicle: VehicleStatus, state: payloads.ReportedState, now: float) -> None:
         for each in state.conditions:
             if payloads.is_alarm(each.level):
-                loss = Loss(each.package, each.cause, each.subject, each.since)
+                loss = ReportedLoss(each.package, each.cause, each.subject, each.since)
                 self.incidents.add_loss(vehicle.name, loss, now)
         for package in state.packages:
             if package.custody == 'missing':  # a state does not say since when
-                loss = Loss(package.name, Cause.MISSING.value, '', state.stamp)
+                loss = ReportedLoss(package.name, Cause.MISSING.value, '', state.stamp)
                 self.incidents.add_loss(vehicle.name, loss, now, same_within_s=math.inf)
 
     def _on_event(
@@ -162,9 +162,11 @@ class FleetMonitor:
             payloads.printable, (event.package, event.cause, event.subject)
         )
         if event.kind == Kind.RAISED and event.level is Level.ALARM and not is_history:
-            self.incidents.add_loss(vehicle.name, Loss(package, cause, subject, event.stamp), now)
+            self.incidents.add_loss(
+                vehicle.name, ReportedLoss(package, cause, subject, event.stamp), now
+            )
         if event.kind == Kind.MISSING and not is_history:
-            loss = Loss(package, Cause.MISSING.value, '', event.stamp)
+            loss = ReportedLoss(package, Cause.MISSING.value, '', event.stamp)
             self.incidents.add_loss(vehicle.name, loss, now, same_within_s=60.0)
         if line:
             vehicle.mirror.receive(event, line)

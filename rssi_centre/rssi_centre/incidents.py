@@ -22,7 +22,7 @@ class IncidentKind(str, Enum):
     JOURNAL = 'journal'
 
 
-class Loss(NamedTuple):
+class ReportedLoss(NamedTuple):
     """One alarm or missing package, with the vehicle's time for it."""
 
     package: str
@@ -37,7 +37,9 @@ class Incidents:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def add_loss(self, vehicle: str, loss: Loss, now: float, same_within_s: float = 0.01) -> None:
+    def add_loss(
+        self, vehicle: str, loss: ReportedLoss, now: float, same_within_s: float = 0.01
+    ) -> None:
         """Add a loss, unless an event or a state has reported it before."""
         if self._database.execute(
             'SELECT 1 FROM losses WHERE vehicle = ? AND package = ? AND cause = ? AND subject = ? '
@@ -118,13 +120,13 @@ class Incidents:
         )
         return self._database.execute(query, [most]).fetchall()
 
-    def losses(self, incident: int, most: int = MAX_LOSSES) -> list[Loss]:
+    def losses(self, incident: int, most: int = MAX_LOSSES) -> list[ReportedLoss]:
         """Return an incident's losses, the last to arrive first."""
         query = (
             'SELECT package, cause, subject, stamp FROM losses WHERE incident = ? '
             'ORDER BY rowid DESC LIMIT ?'
         )
-        return [Loss(*row) for row in self._database.execute(query, [incident, most])]
+        return [ReportedLoss(*row) for row in self._database.execute(query, [incident, most])]
 
     def count_losses(self, incident: int) -> int:
         query = 'SELECT count(*) FROM losses WHERE incident = ?'

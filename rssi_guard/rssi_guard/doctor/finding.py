@@ -13,7 +13,7 @@ class CheckStatus(str, Enum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     """One result of a check, with what to do about it."""
 
     status: CheckStatus
@@ -21,16 +21,16 @@ class Finding:
     advice: str = ''
 
 
-def ok(text: str) -> Finding:
+def ok(text: str) -> CheckResult:
     """Return a finding that needs no action."""
-    return Finding(CheckStatus.OK, text)
+    return CheckResult(CheckStatus.OK, text)
 
 
-def warning(text: str, advice: str) -> Finding:
+def warning(text: str, advice: str) -> CheckResult:
     """Return a finding that does not stop guarding."""
-    return Finding(CheckStatus.WARNING, text, advice)
+    return CheckResult(CheckStatus.WARNING, text, advice)
 
 
-def problem(text: str, advice: str) -> Finding:
+def problem(text: str, advice: str) -> CheckResult:
     """Return a finding that makes `doctor` exit with 1."""
-    return Finding(CheckStatus.PROBLEM, text, advice)
+    return CheckResult(CheckStatus.PROBLEM, text, advice)

@@ -10,7 +10,7 @@ import numpy as np
 from rssi_common.causes import Cause
 from rssi_driver.board_state import BoardState
 from rssi_guard.self_test.link_statistics import link_statistics
-from rssi_guard.self_test.procedure import REJOIN_S, Dbm, Measurements, TagRounds
+from rssi_guard.self_test.procedure import REJOIN_S, BoardMeasurements, Dbm, TagRounds
 
 MIN_ROUND_SHARE = 0.95
 MAX_LOSS = 0.1
@@ -43,7 +43,7 @@ class CheckResult:
     advice: str
 
 
-def run_checks(found: Measurements, *, walk: bool) -> list[CheckResult]:
+def run_checks(found: BoardMeasurements, *, walk: bool) -> list[CheckResult]:
     """Return the result of every check."""
     results = [
         check(found) for check in (_boards, _round_rate, _losses, _restarts, _memory, _rejoin)
@@ -77,7 +77,7 @@ def _names(boards: Iterable[BoardState]) -> str:
     return ', '.join(board.name for board in boards)
 
 
-def _boards(found: Measurements) -> CheckResult:
+def _boards(found: BoardMeasurements) -> CheckResult:
     recordings = [*found.at_rest.values(), *found.carried.values()]
     unheard = [
         anchor
@@ -103,7 +103,7 @@ def _boards(found: Measurements) -> CheckResult:
     return _result('boards', not texts, len(texts), 'faults', text, advice)
 
 
-def _round_rate(found: Measurements) -> CheckResult:
+def _round_rate(found: BoardMeasurements) -> CheckResult:
     shares = {}
     for tag in found.tags:
         assert tag.config.tag
@@ -117,7 +117,7 @@ def _round_rate(found: Measurements) -> CheckResult:
     return _result('round rate', share >= MIN_ROUND_SHARE, share, 'share', text, advice)
 
 
-def _losses(found: Measurements) -> CheckResult:
+def _losses(found: BoardMeasurements) -> CheckResult:
     link, loss = _worst(
         {
             f'{tag} missed {anchor.name}': statistics.loss
@@ -134,7 +134,7 @@ def _losses(found: Measurements) -> CheckResult:
     return _result('losses', loss <= MAX_LOSS, loss, 'share', text, advice)
 
 
-def _restarts(found: Measurements) -> CheckResult:
+def _restarts(found: BoardMeasurements) -> CheckResult:
     restarted = [board for board in found.tags + found.anchors if board.problems[Cause.REBOOTED]]
     count = sum(board.problems[Cause.REBOOTED] for board in restarted)
     text = f'{_names(restarted) or "no board"} restarted' if found.at_rest else 'not measured'
@@ -142,7 +142,7 @@ def _restarts(found: Measurements) -> CheckResult:
     return _result('restarts', bool(found.at_rest) and not count, count, 'restarts', text, advice)
 
 
-def _memory(found: Measurements) -> CheckResult:
+def _memory(found: BoardMeasurements) -> CheckResult:
     spare = {
         board.name: min(np.subtract(board.free_bytes or math.nan, MIN_FREE_BYTES))
         for board in found.linked
@@ -157,7 +157,7 @@ def _memory(found: Measurements) -> CheckResult:
     return _result('free memory', least >= 0, float(least), 'bytes to spare', text, advice)
 
 
-def _rejoin(found: Measurements) -> CheckResult:
+def _rejoin(found: BoardMeasurements) -> CheckResult:
     if all(tag.config.tag and tag.config.tag.serial for tag in found.tags):
         return CheckResult('rejoin time', Verdict.SKIPPED, math.nan, 's', 'no tag uses Wi-Fi', '')
     name, seconds = _worst(found.rejoin_s, 1)
@@ -180,7 +180,7 @@ def _median_dbm(recording: TagRounds) -> Dbm:
     return np.median(np.nan_to_num(recording.dbm, nan=SENSITIVITY_DBM), axis=0)
 
 
-def _saturation(found: Measurements) -> CheckResult:
+def _saturation(found: BoardMeasurements) -> CheckResult:
     near, far = (float(_median_dbm(found.carried[place])[0]) for place in ('near', 'far'))
     fall_db, anchor = near - far, found.anchors[0].name
     text = f'{anchor} fell by {fall_db:.0f} dB from 10 cm to 1 m; it needs {MIN_FALL_DB:g} dB'
@@ -190,7 +190,7 @@ def _saturation(found: Measurements) -> CheckResult:
     return _result('saturation', fall_db >= MIN_FALL_DB, fall_db, 'dB', text, advice)
 
 
-def _sill_step(found: Measurements) -> CheckResult:
+def _sill_step(found: BoardMeasurements) -> CheckResult:
     rise_db = _median_dbm(found.carried['outside']) - _median_dbm(found.carried['inside'])
     # If all anchors rise together, a hand or a body has moved. That is not the step.
     rise_db -= np.maximum(np.median(rise_db), 0)

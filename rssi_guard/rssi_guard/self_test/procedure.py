@@ -32,7 +32,7 @@ class TagRounds:
 
 
 @dataclass
-class Measurements:
+class BoardMeasurements:
     """All that the procedure found. A step that was left out stays empty."""
 
     tags: list[BoardState]  # the first is the one that is carried
@@ -65,12 +65,12 @@ class Procedure:
     say: Callable[[str], None]
     confirmed: Callable[[], bool]
 
-    def run(self, tag_names: Sequence[str], rest_s: float, *, walk: bool) -> Measurements:
+    def run(self, tag_names: Sequence[str], rest_s: float, *, walk: bool) -> BoardMeasurements:
         """Do all the steps. With `walk`, a person must carry the first tag."""
         tags = [self.aggregator.boards[Role.TAG, name] for name in tag_names]
         anchors = self.aggregator.anchors
         joining = [anchor for anchor in anchors if self.vehicle.anchors[anchor.name].heartbeat]
-        found = Measurements(tags, anchors, tags + joining)
+        found = BoardMeasurements(tags, anchors, tags + joining)
 
         self.say('Waiting for the boards...')
         self._wait(CONNECT_S, lambda: not any(math.isnan(b.reported_s) for b in found.linked))

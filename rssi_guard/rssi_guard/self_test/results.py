@@ -9,13 +9,13 @@ from statistics import median
 from rssi_common.boards import Network
 from rssi_guard.self_test.checks import CheckResult
 from rssi_guard.self_test.link_statistics import link_statistics, training_ranges
-from rssi_guard.self_test.procedure import Measurements
+from rssi_guard.self_test.procedure import BoardMeasurements
 
 VERSION = 1
 _LINK_KEYS = 'loss', 'noise_db', 'wander_db'
 
 
-def result_lines(found: Measurements, results: list[CheckResult]) -> Iterator[str]:
+def result_lines(found: BoardMeasurements, results: list[CheckResult]) -> Iterator[str]:
     """Yield a line for each check, and then the links beside what training assumes."""
     for result in results:
         yield f'{result.verdict.value:8} {result.name:12} {result.text}'
@@ -34,7 +34,7 @@ def result_lines(found: Measurements, results: list[CheckResult]) -> Iterator[st
                 yield f'{"":21} -> This is more than training assumes. Expect more false alarms.'
 
 
-def result_file(found: Measurements, results: list[CheckResult], network: Network) -> bytes:
+def result_file(found: BoardMeasurements, results: list[CheckResult], network: Network) -> bytes:
     """Return JSON with no name, key, address, position or date. Boards are in lists, in order."""
     tags = []
     for tag in found.tags:
