@@ -7,7 +7,7 @@ import sys
 NAMES = (
     *('detection', 'peers', 'measured', 'duty', 'commissioning'),
     *('load', 'driver', 'week', 'faults', 'loss', 'files', 'records', 'years', 'console'),
-    'centre',
+    *('centre', 'sensors'),
 )
 
 

@@ -25,6 +25,8 @@
   <exec_depend>rssi_msgs</exec_depend>
   <exec_depend>rssi_outputs</exec_depend>
   <exec_depend>rssi_records</exec_depend>
+  <!-- From pip too: polyline, for the demo. -->
+  <exec_depend>rssi_sensors</exec_depend>
   <exec_depend>rssi_sim</exec_depend>
   <exec_depend>std_msgs</exec_depend>
 

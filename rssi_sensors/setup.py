@@ -1,6 +1,6 @@
 from setuptools import find_packages, setup
 
-NODES = ('route',)
+NODES = ('dose', 'route', 'temperature')
 
 setup(
     name='rssi_sensors',

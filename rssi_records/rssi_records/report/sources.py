@@ -35,8 +35,9 @@ from rssi_records.report.model import Gap, Mark, ShipmentSummary, shipment_key
 from rssi_records.report.sections import Section
 from rssi_records.report.shipments import ShipmentBuilder
 from rssi_records.report.signals import CloseUp
+from rssi_records.report.track import TrackSection
 
-SECTIONS: list[type[Section]] = [Measurements]
+SECTIONS: list[type[Section]] = [TrackSection, Measurements]
 MAX_CLOSE_UPS = 24  # for each shipment
 _MAX_SUGGESTED = 100
 _MAX_NAMESAKES = 5
