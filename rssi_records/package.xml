@@ -9,6 +9,7 @@
   <!-- From pip, as docs/install.md says: mcap and rosbags. lz4 and zstandard come with mcap. -->
   <!-- Tests also import packages that depend on this one, so source the whole workspace first:
        rssi_guard. -->
+  <!-- From pip too: polyline, only to draw a planned route. -->
   <exec_depend>movement_detector</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-markupsafe</exec_depend>
