@@ -65,6 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb, and return the exit code."""
     if arguments is None:
         _use_utf8()
+        # Before NumPy loads. Our matrices are small, and the library's idle threads spin.
+        os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ['--help']
     logging.basicConfig(format='%(message)s', level=logging.WARNING)
     try:

@@ -18,7 +18,6 @@ from movement_detector.training.examples import (
 )
 from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.perceptron import Descent, export, perceptron, repeatable
-from movement_detector.training.recorded import LabelledSequence, recorded_examples
 
 # Each pass's share of the shipments, and of the descent. The first has no network to sample with.
 _PASSES = ((0.04, 0.04), (0.1, 0.07), (0.16, 0.1), (0.2, 0.14), (0.25, 0.2), (0.25, 0.45))
@@ -29,27 +28,18 @@ _RATE, _DECAY = 0.006, 0.25
 _CARRIED_WEIGHT = 0.4
 
 
-def fit_temporal(
-    runner: BatchRunner,
-    generator: SequenceGenerator,
-    recorded: Sequence[LabelledSequence],
-    batches: int,
-    seed: int,
-) -> Mlp:
-    """Return a network on the features, trained on so many synthetic batches and on `recorded`."""
+def fit_temporal(runner: BatchRunner, generator: SequenceGenerator, batches: int, seed: int) -> Mlp:
+    """Return a network on the features, trained on so many synthetic batches."""
 
     def synthetic(batch: FeatureBatch, rng: np.random.Generator, by: Mlp | None) -> Examples:
         return sample(batch.inputs, synthetic_labels(batch), by, rng)
 
     def fresh(share: float, network: Mlp | None) -> list[Examples]:
-        parts = runner.run(
-            generator, max(1, round(share * batches)), partial(synthetic, by=network)
-        )
-        return parts + recorded_examples(runner, recorded, network)
+        return runner.run(generator, max(1, round(share * batches)), partial(synthetic, by=network))
 
     with repeatable(seed):
         parts = fresh(_PASSES[0][0], None)
-        mean, whiten = _whitening(_joined(parts).inputs)
+        mean, whiten = whitening(joined(parts).inputs)
         module = perceptron(len(mean), *_HIDDEN, OUTPUTS)
         steps = [max(1, round(share * batches * _STEPS_PER_BATCH)) for _, share in _PASSES]
         descent, network = Descent(module, sum(steps), _RATE, _DECAY), None
@@ -58,15 +48,16 @@ def fit_temporal(
             parts = fresh(share, network) if network else parts
             for part in parts:
                 part.inputs[:] = (part.inputs.float() - mean) @ whiten
-            pool = _joined(kept + parts)
+            pool = joined(kept + parts)
             kept = [pool] if network else []
             descent.run(partial(_loss, module, pool, pool.weight.mean()), count)
-            network = _on_raw_features(export(module), mean.numpy(), whiten.numpy())
+            network = on_raw_features(export(module), mean.numpy(), whiten.numpy())
     assert network
     return network
 
 
-def _joined(parts: Sequence[Examples]) -> Examples:
+def joined(parts: Sequence[Examples]) -> Examples:
+    """Return all these examples as one set."""
     return Examples(*map(torch.cat, zip(*parts, strict=True)))
 
 
@@ -83,8 +74,11 @@ def _loss(module: torch.nn.Module, pool: Examples, mean_weight: torch.Tensor) ->
     return ((placing + _CARRIED_WEIGHT * handling) * weight).mean() / mean_weight
 
 
-def _whitening(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Levels at several time scales are much alike, and it is their differences that tell."""
+def whitening(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return a mean and a matrix that decorrelate the features.
+
+    Levels at several time scales are much alike, and it is their differences that tell.
+    """
     some = inputs[:: len(inputs) // 30_000 + 1].double()
     mean, scale = some.mean(dim=0), some.std(dim=0) + 0.05
     variances, axes = torch.linalg.eigh(((some - mean) / scale).T.cov())
@@ -92,7 +86,7 @@ def _whitening(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     return mean.float(), whiten.float()
 
 
-def _on_raw_features(network: Mlp, mean: Floats, whiten: Floats) -> Mlp:
+def on_raw_features(network: Mlp, mean: Floats, whiten: Floats) -> Mlp:
     """Fold the whitening into the first layer."""
     first = whiten @ network.weights[0]
     return Mlp(

@@ -17,6 +17,15 @@ def perceptron(*sizes: int) -> torch.nn.Sequential:
     return torch.nn.Sequential(*layers[:-1])
 
 
+def trainable(network: Mlp) -> torch.nn.Sequential:
+    """Undo `export`."""
+    module = perceptron(len(network.weights[0]), *map(len, network.biases))
+    layers = [layer for layer in module if isinstance(layer, torch.nn.Linear)]
+    for layer, weight, bias in zip(layers, network.weights, network.biases, strict=True):
+        layer.load_state_dict({'weight': torch.tensor(weight.T), 'bias': torch.tensor(bias)})
+    return module
+
+
 def export(module: torch.nn.Sequential) -> Mlp:
     """Return a copy that needs only NumPy."""
     layers = [layer for layer in module if isinstance(layer, torch.nn.Linear)]

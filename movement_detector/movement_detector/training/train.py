@@ -1,6 +1,5 @@
 """Train a model by either method."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from movement_detector.training.fit_temporal import fit_temporal
 from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.paper import train_paper
 from movement_detector.training.radio_map import RadioMap
-from movement_detector.training.recorded import LabelledSequence
 from movement_detector.training.regions import fit_classifier
 from movement_detector.training.report import PAPER_REPORT, describe
 from movement_detector.training.survey import Survey
@@ -40,14 +38,13 @@ def train(
     readings: Readings,
     method: str = DEFAULT_METHOD,
     *,
-    recorded: Sequence[LabelledSequence] = (),
     seed: int = 0,
     window: int = WINDOW,
     sigmas: float = SIGMAS,
     progress: bool = False,
     effort: float = 1,
 ) -> Trained:
-    """Learn from a labelled survey and any `recorded` trips. The same inputs give the same model.
+    """Learn from a labelled survey. The same inputs give the same model.
 
     `effort` scales the work that the default method does. Much below 1, the model is a rough one.
     """
@@ -78,7 +75,7 @@ def train(
             SequenceGenerator(radio_map.take(points), rng)
             for points in _split(radio_map.inside, rng)
         )
-        network = fit_temporal(runner, seen, recorded, training, seed)
+        network = fit_temporal(runner, seen, training, seed)
         validation = validate(runner, unseen, validating, network, smoothing, classifier)
     thresholds = calibrate(validation, radio_map.sparsity)
     forecast = estimate_performance(validation, thresholds)

@@ -51,7 +51,7 @@ def _unsorted(recording: Recording) -> Iterator[Readings]:
             last_s = {}
         shipment, end_s = segment.shipment, np.nanmax(segment.elapsed_s, initial=end_s)
         if len(segment.scans.batch):
-            rows = _rows(segment, points)
+            rows = rows_of(segment, points)
             newest_s = np.full(len(points), -np.inf)
             np.fmax.at(newest_s, rows.point, rows.time_s)
             for point in np.flatnonzero(newest_s > -np.inf).tolist():
@@ -81,7 +81,8 @@ def _segments(recording: Recording) -> Iterator[Segment]:
                 yield from timeline.segments(shipment, block)
 
 
-def _rows(segment: Segment, points: dict[str, int]) -> Readings:
+def rows_of(segment: Segment, points: dict[str, int]) -> Readings:
+    """Return the rounds of a segment. `points` numbers the tags, and is added to."""
     scans = segment.scans
     names = [f'{segment.shipment}/{tag}' if segment.shipment else tag for tag in scans.tag.names]
     point = np.array([points.setdefault(name, len(points)) for name in names], np.int32)

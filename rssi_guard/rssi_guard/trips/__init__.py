@@ -1,0 +1,1 @@
+"""Learning from recorded trips: reading and labelling them, and comparing two models on them."""
