@@ -137,5 +137,7 @@ _MEANINGS = {
 
 def in_words(cause: str, subject: str = '') -> str:
     """Return a cause as people should read it. One that this release lacks keeps its name."""
+    if (cause, subject) == (Cause.MODEL_MISMATCH, 'model'):
+        return 'the model file is missing or unreadable, so a removal is seen only as silence'
     meaning = _MEANINGS.get(cause, cause)  # type: ignore[call-overload]
     return f'{meaning}: {subject}' if subject else meaning
