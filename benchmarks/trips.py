@@ -65,8 +65,8 @@ def ferry(episode: Episode) -> None:
     episode.drive()
     rng = episode.rng
     for start in rng.uniform(30, 300, 2):
-        loss_db = episode.only(INSIDE_ANCHORS, rng.uniform(3, 7))
-        loss_db -= episode.only(OUTSIDE_ANCHORS, rng.uniform(6, 12))
+        loss_db = episode.only(INSIDE_ANCHORS, rng.uniform(4, 10))
+        loss_db -= episode.only(OUTSIDE_ANCHORS, rng.uniform(8, 16))
         episode.weaken(start, 3, loss_db)
         episode.weaken(start + rng.uniform(8, 30), 3, -loss_db)
 

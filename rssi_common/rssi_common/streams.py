@@ -49,6 +49,10 @@ class StreamTable:
     def __init__(self) -> None:
         self._indices: dict[Hashable, int] = {}
 
+    def find(self, keys: Iterable[Hashable]) -> StreamIndices:
+        """Return the indices of those keys that have one."""
+        return np.array([self._indices[key] for key in keys if key in self._indices], np.intp)
+
     def passes(self, keys: Iterable[tuple[int, Hashable]]) -> list[tuple[list[int], StreamIndices]]:
         """Split (row, key) pairs into passes of (rows, streams), with no stream twice in a pass.
 

@@ -13,6 +13,7 @@ from movement_detector.inference.mlp import Floats
 from movement_detector.inference.parameters import Model
 from movement_detector.inference.recursive import MAX_ROUNDS
 from movement_detector.inference.rules import DecisionRules
+from movement_detector.inference.sill_check import weak_sill_anchors
 from movement_detector.inference.temporal import OddsSmoother, classifier_log_odds
 from rssi_common.streams import StreamIndices
 
@@ -65,6 +66,14 @@ class Estimator:
         frozen = self._frozen.step(streams, time_s, rssi)
         signs[frozen] = signs[frozen] & ~np.uint8(DetectionFlag.INSIDE) | DetectionFlag.FROZEN.value
         return Estimates(signs, lost, probabilities, region)
+
+    def weak_sill_anchors(self, streams: StreamIndices) -> list[str]:
+        """Return the sill anchors that these streams, all inside, have heard far too weakly."""
+        if not self._model.temporal:
+            return []
+        statistics = self._model.temporal.statistics
+        weak = weak_sill_anchors(statistics, *self._features.long_term(streams))
+        return [self._model.anchors[index] for index in np.flatnonzero(weak)]
 
     def _estimate(
         self, streams: StreamIndices, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats

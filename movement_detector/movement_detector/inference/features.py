@@ -177,6 +177,14 @@ class FeatureExtractor:
             _SHORTEST_S * np.exp(pace),
         )
 
+    def long_term(self, streams: StreamIndices) -> tuple[Floats, Floats]:
+        """Return each anchor's dB above its centre, and its share of rounds heard, as [A, L]."""
+        sums = self._sums[streams].transpose(1, 2, 0)[..., None]
+        anchors = len(self._centre)
+        totals, weights, age = sums[:, :anchors], sums[:, anchors:-4], sums[LONGEST, -1]
+        shares = weights[LONGEST] / (age + _TINY)
+        return self._levels(totals, weights)[LONGEST, ..., 0], shares[..., 0]
+
     def _gap(self, streams: StreamIndices, time_s: NDArray[np.float64]) -> Floats:
         """Return the logarithm of the time since the round before, which is always positive."""
         gap_s = time_s - lagged(time_s, self._last_s[streams])

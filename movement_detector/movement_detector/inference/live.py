@@ -1,6 +1,6 @@
 """Run the estimator on live rounds, with whichever model the vehicle has now."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +50,11 @@ class LiveEstimator:
     def use(self, model: Model) -> None:
         """Go on with another model."""
         self.model, self._estimator = model, Estimator(model)
+
+    def weak_sill_anchors(self, tags: Iterable[str]) -> list[str]:
+        """Return the sill anchors that these tags, all inside, have heard far too weakly."""
+        streams = self._streams.find((tag, False) for tag in tags)
+        return self._estimator.weak_sill_anchors(streams) if self._estimator else []
 
     def estimate(self, rounds: LiveRounds) -> tuple[Estimates, list[int]]:
         """Return an estimate for each round, and the indices of the rounds that were usable."""

@@ -1,6 +1,7 @@
 """The detector node: `scans_filtered` in; regions, alarms and events out."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from movement_detector.custody.saved import SavedState
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.from_messages import saved_from_message
 from movement_detector.inference.live import LiveEstimator
+from movement_detector.inference.sill_check import sill_advice
 from movement_detector.persistence.store import Store
 from movement_detector.ros import messages
 from movement_detector.ros.alarm_publisher import AlarmPublisher
@@ -156,6 +158,11 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             self._poll_files()
             return outcome
         outcome = perform(self.guard, action)
+        if action.kind == topics.ARM.name:
+            now = self.guard.now
+            inside = {p.tag for p in self.guard.manifest if p.tag_state.reads_inside(now)}
+            advice = sill_advice(self._estimator.weak_sill_anchors(inside))
+            outcome = replace(outcome, message=outcome.message + advice)
         self._poll_files()
         if outcome.success:
             steady_s = self.guard.now - self.guard.clock.offset

@@ -70,7 +70,7 @@ def splice_exit(
     moved[moved <= floor] = np.nan
     first = max(0, start - _PAST_ROUNDS)
     spliced = Rounds(rounds.time_s[first:end], np.concatenate([rounds.rssi[first:start], moved]))
-    return spliced.take(~np.isnan(spliced.rssi).all(axis=1)), sill_s
+    return spliced.take(np.asarray(~np.isnan(spliced.rssi).all(axis=1))), sill_s
 
 
 def _fading(rssi: Floats, floor: float, rng: np.random.Generator) -> Floats:
