@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from tqdm import tqdm
 
-from benchmarks.layouts import Layout, add_arguments
+from benchmarks.layouts import CandidateLayout, add_arguments
 from benchmarks.measure import print_table
 from movement_detector.model import Model
 from rssi_common.scoring import ReportedOnset, Score, TheftScore, score
@@ -24,7 +24,10 @@ NEAR = ('set_down', 'tail_lift')
 
 
 def run(
-    layouts: Sequence[Layout], models: dict[str, Model], suite: str, args: argparse.Namespace
+    layouts: Sequence[CandidateLayout],
+    models: dict[str, Model],
+    suite: str,
+    args: argparse.Namespace,
 ) -> dict[str, Score]:
     """Score layouts of one vehicle on the same shipments."""
     kinds = generate.mix(args.hours, args.thefts, SUITES[suite])

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from tqdm import tqdm
 
-from benchmarks.layouts import Layout
+from benchmarks.layouts import CandidateLayout
 from benchmarks.peers.methods import (
     PAPER,
     SYNTHETIC,
@@ -65,7 +65,7 @@ class Result:
         return bool(twice or ours <= QUICK_ENOUGH_S)
 
 
-def races(layout: Layout, args: argparse.Namespace) -> Iterator[Result]:
+def races(layout: CandidateLayout, args: argparse.Namespace) -> Iterator[Result]:
     """Train every method on one layout, and yield its figures in each suite."""
     truck, survey = Truck(layout.vehicle), layout.survey(args.seed)
     model = layout.model(args)
