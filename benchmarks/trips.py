@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.detection import delays
-from benchmarks.layouts import Layout, add_arguments
+from benchmarks.layouts import CandidateLayout, add_arguments
 from benchmarks.measure import print_table
 from movement_detector.model import Model
 from movement_detector.training.radio_map import RadioMap
@@ -75,13 +75,15 @@ DISTURBANCES = {kind.__name__: kind for kind in (leveller, trolley, blanket, fer
 
 
 def play(
-    layout: Layout, chosen: Sequence[kinds.Kind], seed: int
+    layout: CandidateLayout, chosen: Sequence[kinds.Kind], seed: int
 ) -> Iterable[generate.SimulatedShipment]:
     for shipment in generate.shipments(Truck(layout.vehicle), layout.simulated, chosen, seed):
         yield generate.SimulatedShipment(layout.hears(shipment.readings), shipment.truth)
 
 
-def learned(layout: Layout, old: Model, kind: kinds.Kind, args: argparse.Namespace) -> Model:
+def learned(
+    layout: CandidateLayout, old: Model, kind: kinds.Kind, args: argparse.Namespace
+) -> Model:
     """Learn from a readings file of harmless trips, half of which hold the disturbance."""
     half_h = args.trip_hours / 2
     chosen = generate.mix(half_h, 0) + generate.mix(half_h, 0, Suite((kind,), ()))
