@@ -17,7 +17,7 @@ from rssi_common.vehicle import editing, load_vehicle
 from rssi_guard.cli import main
 from rssi_guard.provisioning import board as board_module
 from rssi_guard.provisioning import ports
-from rssi_sim import DEMO_MODEL
+from rssi_sim import DEMO_MODEL, DEMO_MODELS
 from rssi_sim.fleet import Fleet
 from rssi_sim.rig import free_port
 
@@ -222,7 +222,7 @@ def test_a_simulated_vehicle_is_complete(tmp_path, options, anchors):
     assert main(['init', str(path), '--simulated', '--name', name, *options]) == 0
     vehicle = load_vehicle(path)
     assert (vehicle.name, len(vehicle.packages), len(Fleet(path).anchors)) == (name, 1, anchors)
-    assert vehicle.model_path.read_bytes() == DEMO_MODEL.read_bytes()
+    assert vehicle.model_path.read_bytes() == DEMO_MODELS[anchors].read_bytes()
     assert 'detector' in wanted_nodes(vehicle)
 
 
