@@ -1,11 +1,14 @@
-"""Measure the recorder, `report`, `export` and `replay`, on simulated shipments."""
+"""Measure the recorder, `report`, `export`, `replay` and the reader of consignments."""
 
 import argparse
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 
+import openpyxl
 import psutil
 
 from benchmarks.measure import RSSI_GUARD, measure, print_table
@@ -15,6 +18,7 @@ from harness.kill_audit import NODES, PacedFleet, kill_and_audit
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.ros import dds
+from rssi_common.shipment import MAX_PACKAGES
 from rssi_common.vehicle import load_vehicle
 from rssi_guard.demo.truck import write_truck
 from rssi_records.bags.writing import BAGS, is_finalized, mcap_of
@@ -47,6 +51,24 @@ def last_shipment(folder: Path, records: int, bags: int) -> list[object]:
     name = f'S{records // SHIPMENT_RECORDS}'
     cost = measure(*RSSI_GUARD, 'report', data, '--shipment', name, '--out', folder / 'last.html')
     return [f'{records:,}', f'{bags:,}', f'{cost.seconds:.1f}', f'{cost.peak_mb:.0f}']
+
+
+def consignments(folder: Path) -> Iterator[list[object]]:
+    """Read 1,000 packages in a new process, as CSV and as a workbook."""
+    header = 'Package,Tag,UN,Nuclide,Activity (GBq),Reference date,Consignee,Stop,Due,Weight (kg)'
+    rows: list[list[object]] = [[*header.split(',')]]
+    for n in range(MAX_PACKAGES):
+        contents = 'UN2915', 'Mo-99', n / 4, date(2027, 1, 1 + n % 28)
+        rows.append([f'{n:04}', f'tag{n}', *contents, f'Clinic {n // 5}', n // 10, '9:30', 14.5])
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(folder / 'day.xlsx')
+    (folder / 'day.csv').write_text(''.join(','.join(map(str, row)) + '\n' for row in rows))
+    script = 'from rssi_common.tables.consignment import *; read_consignment(Path(input_path))'
+    for name in 'day.csv', 'day.xlsx':
+        cost = measure(sys.executable, '-c', f'input_path = {str(folder / name)!r}; {script}')
+        yield [name, f'{cost.seconds:.2f}', f'{cost.peak_mb:.0f}']
 
 
 def recording(folder: Path, tags: int) -> list[object]:
@@ -89,6 +111,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        print_table(['1,000 packages', 'Seconds', 'Peak MB'], list(consignments(folder)))
         if args.hours:
             header = ['Verb', 'Minutes of 20 packages', 'Seconds', 'Peak MB']
             print_table(header, list(verbs(folder, args.hours)))

@@ -14,7 +14,6 @@ from rssi_common.tables.notation import AmbiguousError
 from rssi_common.tables.table import table_in
 from rssi_common.tables.text import text_of
 from rssi_common.tables.workbook import Sheet, read_sheets
-from rssi_common.yaml_file import suggest
 
 MAX_FILE_BYTES = 5_000_000
 
@@ -73,7 +72,7 @@ def _choose_sheet(name: str, sheets: list[Sheet], chosen: str) -> Sheet:
     if chosen:
         names = [sheet.name for sheet in sheets]
         if chosen not in names:
-            raise UserError(f'{name} has no sheet "{chosen}". {suggest(chosen, names)}')
+            raise UserError(f'{name} has no sheet "{chosen}", only {", ".join(map(repr, names))}')
         return sheets[names.index(chosen)]
     tables = [s for s in sheets if find_layout(s.text.split('\n', MAX_TITLE_LINES + 1), HEADER)]
     if len(tables) > 1:

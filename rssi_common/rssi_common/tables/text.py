@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import webencodings
-from tqdm import tqdm
 
 from rssi_common.errors import UserError
 
@@ -117,6 +116,8 @@ def open_text(path: str | Path, *, is_log: bool = False) -> Iterator[TextFile]:
 
     A line that does not decode is an error, except in a log: boards print such bytes at boot.
     """
+    from tqdm import tqdm  # a small file in memory is read sooner than this is loaded
+
     try:
         raw = open(path, 'rb')  # noqa: SIM115
     except OSError as error:
