@@ -10,7 +10,8 @@ from rssi_common.causes import Cause, in_words
 from rssi_common.plugins import settings_classes
 from rssi_common.ros import topics
 from rssi_common.settings import REQUIRED, NodeSettings, settings_of
-from rssi_common.vehicle import Box, Package, Vehicle
+from rssi_common.shipment import Package
+from rssi_common.vehicle import Box, Vehicle
 from rssi_guard.cli import verb_files, verb_help
 from rssi_guard.markdown import markdown_table
 

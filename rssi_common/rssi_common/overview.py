@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
 from rssi_common.causes import Cause, Custody, Level, in_words
+from rssi_common.shipment import Package, Shipment
 from rssi_common.stamps import seconds_of
 from rssi_common.words import counted
 
@@ -18,12 +20,15 @@ if TYPE_CHECKING:
 
 STALE_S = 3.0  # an AlarmState comes each second; one this old says nothing of the present
 _NAMED_IN_SUMMARY = 3
+_AT_REST = ('untagged', 'delivered')  # custodies that need no attention
+_NO_ENTRY = Package('')
 
 
 class Standing(str, Enum):
     """How a package or the whole vehicle stands, most urgent first."""
 
     ALARM = 'alarm'
+    MISSING = 'missing'  # of a package only
     WARNING = 'warning'
     UNGUARDED = 'unguarded'
     SECURE = 'secure'
@@ -55,6 +60,22 @@ class PackageLine:
     last_inside_s: float | None
     faults: list[FaultLine]
     sounding_alarms: list[str]  # an id for each
+    causes: list[str]  # of its alarms, warnings and faults
+    stop: str
+    consignee: str
+    receiver: str
+    due: bool
+
+
+@dataclass(frozen=True)
+class StopLine:
+    """One stop of the shipment."""
+
+    name: str
+    due: str
+    state: str  # planned, next, current or visited
+    packages: list[str]
+    delivered: int
 
 
 @dataclass(frozen=True)
@@ -72,11 +93,25 @@ class Overview:
     faulty_anchors: list[str]
     sounding_alarms: list[str]  # an id for each alarm of the vehicle as a whole
     pending_edits: list[str]  # those that wait for an operator
+    shipment_id: str
+    shipment_open: bool
+    stop: str
+    next_stop: str
+    on_duty: str
+    counts: dict[str, int]  # of the packages, by their custody
+    stops: list[StopLine]
 
 
-def overview_of(state: msg.AlarmState) -> Overview:
-    """Return an AlarmState in words."""
-    lines = [_line(number, package) for number, package in enumerate(state.packages, 1)]
+def overview_of(state: msg.AlarmState, shipment: Shipment | None = None) -> Overview:
+    """Return an AlarmState in words. Only its `shipment` adds the stops and consignees."""
+    shipment = shipment if shipment and shipment.id == state.shipment_id else Shipment()
+    entries = {entry.name: entry for entry in shipment.packages}
+    monitored = not any(_is_outage(condition) for condition in state.conditions)
+    lines = [
+        _line(number, package, entries.get(package.name, _NO_ENTRY), monitored)
+        for number, package in enumerate(state.packages, 1)
+    ]
+    stops = _stop_lines(state, shipment, lines)
     newest = {p.name: min(map(_urgency, p.conditions), default=math.inf) for p in state.packages}
     lines.sort(key=lambda line: (_rank(line), newest[line.name], not line.faults))
     standing = _standing(state.level.value, state.secure)
@@ -102,7 +137,21 @@ def overview_of(state: msg.AlarmState) -> Overview:
         faulty_anchors=_faulty_anchors(state),
         sounding_alarms=_sounding_alarms('', state.conditions),
         pending_edits=[c.detail for c in state.conditions if c.cause.name == Cause.EDIT_PENDING],
+        shipment_id=state.shipment_id,
+        shipment_open=state.shipment_open,
+        stop=state.stop,
+        next_stop=state.next_stop,
+        on_duty=state.on_duty,
+        counts=dict(Counter(line.custody for line in lines)),
+        stops=stops,
     )
+
+
+def sounding_alarms(state: msg.AlarmState, packages: Sequence[str]) -> set[str]:
+    """Return the ids of these packages' sounding alarms. No names means the whole vehicle."""
+    holders = [(p.name, p.conditions) for p in state.packages if not packages or p.name in packages]
+    holders += [] if packages else [('', state.conditions)]
+    return {alarm for holder in holders for alarm in _sounding_alarms(*holder)}
 
 
 def event_in_words(event: msg.SecurityEvent) -> str:
@@ -111,10 +160,44 @@ def event_in_words(event: msg.SecurityEvent) -> str:
     if event.cause.name:
         level = Level(event.level.value).name.capitalize()
         what = level if event.kind == event.RAISED else f'{level} {event.kind}'
+        what = {
+            event.FALSE_ALARM: 'Alarm declared false',
+            event.FALSE_ALARM_WITHDRAWN: 'Alarm no longer declared false',
+        }.get(event.kind, what)
         what += f', {in_words(event.cause.name, event.cause.subject)}'
+    elif event.kind.startswith('stop_'):
+        what += f': {event.stop}'
+    elif event.kind.startswith('shipment_') and event.shipment:
+        what += f': {event.shipment}'
+    if event.receiver:
+        what += f', to {event.receiver}'
     if event.operator_name:
         what += f' (by {event.operator_name})'
     return f'{event.package}: {what}' if event.package else what
+
+
+def _is_outage(condition: msg.Condition) -> bool:
+    return bool(condition.cause.name == Cause.MONITORING_LOST and condition.present)
+
+
+def _stop_lines(
+    state: msg.AlarmState, shipment: Shipment, lines: list[PackageLine]
+) -> list[StopLine]:
+    states = dict.fromkeys(state.visited_stops, 'visited')
+    states |= {state.next_stop: 'next', state.stop: 'current'}
+    by_stop: dict[str, list[PackageLine]] = {stop.name: [] for stop in shipment.stops}
+    for line in lines:
+        by_stop.get(line.stop, []).append(line)
+    return [
+        StopLine(
+            stop.name,
+            stop.due,
+            states.get(stop.name, 'planned'),
+            [line.name for line in by_stop[stop.name]],
+            _count(by_stop[stop.name], 'delivered'),
+        )
+        for stop in shipment.stops
+    ]
 
 
 def _standing(level: int, secure: bool) -> Standing:
@@ -128,20 +211,18 @@ def _count(lines: list[PackageLine], custody: str) -> int:
 
 def _rank(line: PackageLine) -> int:
     """Sort key: alarms, then missing packages, then the other standings, and deliveries last."""
-    if line.standing is Standing.ALARM:
-        return 0
-    if line.custody == 'missing':
-        return 1
-    if line.custody == 'delivered' and line.standing is Standing.UNGUARDED:
-        return len(Standing) + 1
-    return list(Standing).index(line.standing) + 1
+    if line.custody in _AT_REST and line.standing is Standing.UNGUARDED:
+        return len(Standing) + _AT_REST.index(line.custody)
+    return list(Standing).index(line.standing)
 
 
-def _line(number: int, package: msg.PackageState) -> PackageLine:
+def _line(number: int, package: msg.PackageState, entry: Package, monitored: bool) -> PackageLine:
     guarded = package.custody.value == Custody.GUARDED
-    standing = _standing(package.level.value, guarded and package.level.value == Level.NORMAL)
-    if package.custody.value == Custody.MISSING and standing is Standing.UNGUARDED:
-        standing = Standing.WARNING
+    normal = guarded and package.level.value == Level.NORMAL
+    standing = _standing(package.level.value, normal and monitored)
+    usual = 'not monitored now' if normal and not monitored else _custody(package)
+    if package.custody.value == Custody.MISSING and standing is not Standing.ALARM:
+        standing = Standing.MISSING
     differences = (c.detail for c in package.conditions if c.cause.name == Cause.MANIFEST_MISMATCH)
     first = min(package.conditions, key=_urgency, default=None)
     return PackageLine(
@@ -153,12 +234,17 @@ def _line(number: int, package: msg.PackageState) -> PackageLine:
         guarded=guarded,
         in_custody=guarded or package.custody.value in (Custody.RELEASED, Custody.SIGNED_OFF),
         advice=next(differences, ''),
-        text=_package_condition(package, first) if first else _custody(package),
+        text=_package_condition(package, first) if first else usual,
         region=package.region,
         battery_v=round(package.battery_v, 2) if math.isfinite(package.battery_v) else None,
         last_inside_s=seconds_of(package.last_inside) or None,
         faults=_fault_lines(f for f in package.faults if f.cause.name != Cause.MISSING),
         sounding_alarms=_sounding_alarms(package.name, package.conditions),
+        causes=[each.cause.name for each in (*package.conditions, *package.faults)],
+        stop=entry.stop,
+        consignee=entry.consignee,
+        receiver=package.receiver,
+        due=package.due,
     )
 
 
@@ -182,12 +268,15 @@ def _custody(package: msg.PackageState) -> str:
         return f'released for {minutes} min more'
     if package.custody.value == Custody.SIGNED_OFF:
         return f'signed off, with {minutes} min to leave'
-    if package.custody.value == Custody.DELIVERED and package.tag_removed:
-        return 'delivered without its tag'
+    if package.custody.value == Custody.DELIVERED:
+        receiver = f' to {package.receiver}' if package.receiver else ''
+        return f'delivered{receiver}' + (' without its tag' if package.tag_removed else '')
+    if package.custody.value == Custody.UNTAGGED:
+        return 'untagged, so not guarded'
     if package.custody.value == Custody.GUARDED and package.level.value != Level.NORMAL:
         return 'waiting for its tag'
     if package.custody.value == Custody.WAITING:
-        return 'waiting to be armed'
+        return 'waiting to be armed' if package.tag else 'waiting to be paired with a tag'
     return Custody(package.custody.value).name.lower()
 
 
@@ -224,19 +313,19 @@ def _summary(
     urgency: dict[str, float],
 ) -> list[str]:
     if standing is Standing.SECURE:
-        guarded, delivered = _count(lines, 'guarded'), _count(lines, 'delivered')
-        return [
-            f'{counted(guarded, "package")} guarded' + f', {delivered} delivered' * bool(delivered)
-        ]
+        others = [f'{count} {custody}' for custody in _AT_REST if (count := _count(lines, custody))]
+        return [', '.join([f'{counted(_count(lines, "guarded"), "package")} guarded', *others])]
     if standing is Standing.UNGUARDED and lines and _count(lines, 'delivered') == len(lines):
         return ['Every package is delivered']
     if standing is Standing.UNGUARDED:
         lines = [line for line in lines if line.custody != 'delivered']
+        lines = [line for line in lines if line.custody != 'untagged'] or lines
     ranked = [(_urgency(condition), _condition(condition).capitalize()) for condition in conditions]
     ranked += [
         (urgency[x.name], f'{x.name}: {x.text}')
         for x in lines
-        if x.standing is standing or (x.custody == 'missing' and standing is Standing.UNGUARDED)
+        if x.standing is standing
+        or (x.standing is Standing.MISSING and standing is not Standing.ALARM)
     ]
     reasons = [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
     if len(reasons) > _NAMED_IN_SUMMARY:

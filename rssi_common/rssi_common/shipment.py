@@ -1,15 +1,17 @@
 """A shipment, its stops and its packages, as plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from rssi_common.events import Position, position_from_dict
-from rssi_common.settings import setting
+from rssi_common.settings import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS, check_printable, setting
 
 MAX_PACKAGES = 1000
 MAX_STOPS = 1000
 MAX_OTHER_COLUMNS = 100
+MAX_ACTIVITY_BQ = 1e21
 MAX_ROUTE_CHARACTERS = 400_000
 
 
@@ -24,7 +26,9 @@ class Package:
     un_number: str = setting('', 'Such as UN2915.')
     nuclide: str = setting('', 'Such as Ir-192.')
     activity: str = setting('', 'As it was declared, such as 3.7 GBq.')
-    activity_bq: float = setting(0.0, 'The same in becquerels; 0 if unknown.', limits=(0, 1e21))
+    activity_bq: float = setting(
+        0.0, 'The same in becquerels; 0 if unknown.', limits=(0, MAX_ACTIVITY_BQ)
+    )
     activity_date: str = setting('', 'When it had that activity: a date or time in ISO 8601.')
     consignee: str = setting('', 'Who is to receive it.')
     stop: str = setting('', 'The name of the stop at which it is delivered.')
@@ -65,6 +69,10 @@ class Shipment:
     time_zone: str = ''
     file_marks: tuple[str, ...] = ()
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self.started and not self.closed)
+
     def as_dict(self) -> dict[str, Any]:
         """Return plain values for JSON."""
         stops = [vars(s) | {'position': s.position and vars(s.position)} for s in self.stops]
@@ -87,6 +95,68 @@ class Shipment:
             packages=tuple(map(Package.from_dict, stored['packages'])),
             file_marks=tuple(map(str, stored['file_marks'])),
         )
+
+
+def with_stops_of(packages: Iterable[Package], stops: Iterable[Stop] = ()) -> tuple[Stop, ...]:
+    """Return these stops, and after them any others that the packages name."""
+    by_name = {stop.name: stop for stop in stops}
+    for package in packages:
+        if package.stop and package.stop not in by_name:
+            by_name[package.stop] = Stop(package.stop, package.due)
+    return tuple(by_name.values())
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """Return a name with the lowest number after it that makes it new."""
+    numbered = (f'{name[: MAX_NAME_CHARACTERS - 7]} ({number})' for number in count(2))
+    return next(each for each in numbered if each not in taken)
+
+
+def check_name(name: str) -> None:
+    """Raise ValueError with what is wrong with the name of a board or a package."""
+    if not 0 < len(name) <= MAX_NAME_CHARACTERS:
+        raise ValueError(f'must have 1 to {MAX_NAME_CHARACTERS} characters, not {len(name)}')
+    check_printable(name)
+
+
+def check_shipment(shipment: Shipment) -> None:
+    """Raise ValueError with the first thing in a shipment that breaks a limit."""
+    if len(shipment.packages) > MAX_PACKAGES or len(shipment.stops) > MAX_STOPS:
+        raise ValueError(f'a shipment has at most {MAX_PACKAGES} packages and {MAX_STOPS} stops')
+    if len(shipment.route) > MAX_ROUTE_CHARACTERS:
+        raise ValueError(f'an encoded route has at most {MAX_ROUTE_CHARACTERS:,} characters')
+    _check_texts('the shipment', [shipment.name])
+    for kind, items in ('package', shipment.packages), ('stop', shipment.stops):
+        names = set()
+        for item in items:
+            whose = f'{kind} "{item.name:.40}"'
+            limit = MAX_NAME_CHARACTERS if kind == 'package' else MAX_TEXT_CHARACTERS
+            if not 0 < len(item.name) <= limit:
+                raise ValueError(f'{whose} needs a name of 1 to {limit} characters')
+            if item.name in names:
+                raise ValueError(f'{whose} is listed twice')
+            names.add(item.name)
+            _check_texts(whose, [text for text in vars(item).values() if isinstance(text, str)])
+    for package in shipment.packages:
+        whose = f'package "{package.name}"'
+        if len(package.other) > MAX_OTHER_COLUMNS:
+            raise ValueError(f'{whose} has more than {MAX_OTHER_COLUMNS} further columns')
+        if not 0 <= package.activity_bq <= MAX_ACTIVITY_BQ:
+            raise ValueError(f'{whose} must have an activity from 0 to {MAX_ACTIVITY_BQ:g} Bq')
+        _check_texts(whose, [*package.other, *package.other.values()])
+    for stop in shipment.stops:
+        at = stop.position
+        if at and not (abs(at.latitude_deg) <= 90 and abs(at.longitude_deg) <= 180):
+            raise ValueError(f'stop "{stop.name}" has a position that is not on the earth')
+
+
+def _check_texts(whose: str, texts: Iterable[str]) -> None:
+    for text in texts:
+        if len(text) > MAX_TEXT_CHARACTERS or not text.isprintable():
+            raise ValueError(
+                f'{whose}: {text!r:.40} must be one line of at most {MAX_TEXT_CHARACTERS} '
+                'printable characters'
+            )
 
 
 def plain_fields(record: type) -> dict[str, type]:

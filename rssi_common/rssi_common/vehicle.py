@@ -19,13 +19,13 @@ from rssi_common.errors import UserError
 from rssi_common.plugins import installed_nodes
 from rssi_common.readings import MAX_ANCHORS
 from rssi_common.settings import (
-    MAX_NAME_CHARACTERS,
     REQUIRED,
     NodeSettings,
-    check_printable,
+    Setting,
     setting,
     settings_of,
 )
+from rssi_common.shipment import Package, check_name
 from rssi_common.storage import locked_file, write_atomic
 from rssi_common.yaml_file import Entry, Record, check_size, parse_yaml, read_bounded, suggest
 
@@ -36,16 +36,9 @@ _GROUPS = ('version', 'box', 'network', 'anchors', 'tags', 'packages')
 # A tag's name goes on the wire and names its key file.
 TAG_NAME = re.compile(r'[A-Za-z0-9][A-Za-z0-9_.-]{0,31}')
 
+_TEXT = Setting('text', str, '', '', None, ())
+
 Settings = TypeVar('Settings', bound=NodeSettings)
-
-
-@dataclass(frozen=True)
-class Package:
-    """One item of the manifest."""
-
-    name: str
-    tag: str = setting(REQUIRED, 'The tag that is fixed to it.')
-    description: str = setting('', 'Its contents, UN number or consignee, for the report.')
 
 
 @dataclass(frozen=True)
@@ -71,7 +64,10 @@ class Vehicle:
     packages: Mapping[str, Package]
     sections: tuple[str, ...] = field(compare=False)  # every other top-level key: nodes' names
     name: str = setting(REQUIRED, 'What people call the vehicle.')
-    shipment: str = setting('', 'The name or number of the shipment under way.')
+    shipment: str = setting('', 'The name or number of the shipment that `packages` lists.')
+    shipment_entered: str = setting(
+        '', 'When `manifest` entered it. Another value begins a new shipment of the same name.'
+    )
     model: str = setting('model.npz', 'The file that `rssi-guard train` wrote.')
     keys: str = setting('keys', 'The folder of the keys of boards and operators.')
     data: str = setting('data', 'The folder of the journal, the saved state and the bags.')
@@ -220,13 +216,6 @@ def _with_headings(after: str, before: str) -> str:
     return after
 
 
-def check_name(name: str) -> None:
-    """Raise ValueError with what is wrong with the name of a board or a package."""
-    if not 0 < len(name) <= MAX_NAME_CHARACTERS:
-        raise ValueError(f'must have 1 to {MAX_NAME_CHARACTERS} characters, not {len(name)}')
-    check_printable(name)
-
-
 def _named(group: Entry, record: type[Record], limit: int) -> dict[str, Record]:
     entries = list(group)
     if len(entries) > limit:
@@ -236,7 +225,19 @@ def _named(group: Entry, record: type[Record], limit: int) -> dict[str, Record]:
             check_name(entry.key)
         except ValueError as problem:
             raise replace(group, line=entry.line).error(f'has a name that {problem}') from None
-    return {entry.key: entry.read(record, name=entry.key) for entry in entries}
+    return {entry.key: _read_named(entry, record) for entry in entries}
+
+
+def _read_named(entry: Entry, record: type[Record]) -> Record:
+    if record is not Package:
+        return entry.read(record, name=entry.key)
+    other = {}
+    for column in entry['other']:
+        try:
+            other[column.key] = _TEXT.check('' if column.is_empty else column.value)
+        except ValueError as problem:
+            raise column.error(str(problem)) from None
+    return entry.read(record, others=['other'], name=entry.key, other=other)
 
 
 def _check_tags(vehicle: Vehicle) -> None:
@@ -246,6 +247,8 @@ def _check_tags(vehicle: Vehicle) -> None:
     carried_by: dict[str, str] = {}
     for entry in vehicle.source['packages']:
         tag = vehicle.packages[entry.key].tag
+        if not tag:
+            continue
         if tag not in vehicle.tags:
             raise entry['tag'].error(f'"{tag}" is not under tags. {suggest(tag, vehicle.tags)}')
         if carried_by.setdefault(tag, entry.key) != entry.key:

@@ -1,24 +1,50 @@
 """The comparison of a new manifest with the custody that the data folder holds."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from movement_detector.custody.saved import SavedPackage
+from movement_detector.custody.loading import is_finished
+from movement_detector.custody.saved import SavedPackage, SavedState
 from movement_detector.persistence.recovery import recover
 from movement_detector.persistence.snapshot import ReserveFile
 from rssi_common.causes import Custody
 from rssi_common.errors import UserError
 from rssi_common.last_good import load_in_force
+from rssi_common.shipment import Package, unused_name
 
 SavedPackages = Mapping[str, SavedPackage]
 
 _ABOARD = (Custody.GUARDED, Custody.RELEASED)
 
 
-def read_custody(vehicle_path: Path) -> SavedPackages:
-    """Return the packages that the detector knows, whether or not it is running."""
+def read_saved(vehicle_path: Path) -> SavedState:
+    """Return what the detector knows, whether or not it is running."""
     folder = load_in_force(vehicle_path).data_path
-    return recover(folder, ReserveFile(folder)).saved.packages
+    return recover(folder, ReserveFile(folder)).saved
+
+
+def has_ended(saved: SavedState) -> bool:
+    """Return whether the shipment is closed or finished, so that the next list is a new one."""
+    own = (
+        p.custody for p in saved.packages.values() if p.listed or p.custody is not Custody.MISSING
+    )
+    return bool(saved.shipment and saved.shipment.closed) or is_finished(own)
+
+
+def rename_missing(custody: SavedPackages, packages: dict[str, Package]) -> list[str]:
+    """Rename each new package that has the name of a missing one, and return a sentence for it."""
+    notes = []
+    for name, missing in custody.items():
+        if (
+            missing.custody is Custody.MISSING
+            and name in packages
+            and packages[name].tag != missing.tag
+        ):
+            new = unused_name(name, {*custody, *packages})
+            packages[new] = replace(packages.pop(name), name=new)
+            notes.append(f'{name} is missing, so the new package is listed as "{new}".')
+    return notes
 
 
 def closed_packages(custody: SavedPackages) -> list[str]:
@@ -27,7 +53,9 @@ def closed_packages(custody: SavedPackages) -> list[str]:
     return [name for name, package in custody.items() if package.custody in closed]
 
 
-def check_against_custody(custody: SavedPackages, tags: Mapping[str, str]) -> list[str]:
+def check_against_custody(
+    custody: SavedPackages, tags: Mapping[str, str], in_file: Collection[str]
+) -> list[str]:
     """Return a sentence for each package in custody whose tag differs from `tags`.
 
     Refuse to drop such a package and give its tag to another, which would then be unguarded.
@@ -45,6 +73,6 @@ def check_against_custody(custody: SavedPackages, tags: Mapping[str, str]) -> li
                 f'{package.tag}, which is on "{name}". That package is in custody: sign it off '
                 'first, with `rssi-guard disarm --delivered`'
             )
-        else:
+        elif name in in_file:
             notes.append(f'{stays} it is listed again, or an operator signs it off.')
     return notes

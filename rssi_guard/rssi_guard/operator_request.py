@@ -60,7 +60,7 @@ def send(args: argparse.Namespace, service: str, **fields: object) -> int:
 
     secret = read_secret(f'Secret of {args.operator}: ')
     try:
-        json.dumps([args.operator, secret, fields], ensure_ascii=False).encode()
+        json.dumps([args.operator, secret, fields], ensure_ascii=False, default=vars).encode()
     except UnicodeEncodeError:
         raise UserError('a name, the secret or the reason is not valid UTF-8') from None
     result = call_detector(args.namespace, service, args.operator, secret, fields)

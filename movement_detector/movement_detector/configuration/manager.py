@@ -9,7 +9,7 @@ from pathlib import Path
 from movement_detector.configuration.copies import LastGoodCopies
 from movement_detector.configuration.files import Edit, ModelFile, Review, SecretFile, VehicleFile
 from movement_detector.configuration.vehicle_edits import SettingsClasses
-from movement_detector.custody.actions import Action, ActionResult
+from movement_detector.custody.action import Action, ActionResult
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.model import Model
 from rssi_common import keys, operators

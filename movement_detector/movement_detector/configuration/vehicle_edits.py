@@ -21,11 +21,11 @@ Part = tuple[str, ...]
 SettingsClasses = Mapping[str, type[NodeSettings]]
 
 DATA: Part = ('data',)
-MANIFEST: tuple[Part, ...] = (('packages',), ('shipment',))
+MANIFEST: tuple[Part, ...] = (('packages',), ('shipment',), ('shipment_entered',))
 
 _BOARDS = ('tags', 'anchors')
 _DRAWING: tuple[Part, ...] = (('box',), ('markers',))
-_MAX_DEPTH = 2  # packages, then one package
+_MAX_DEPTH = 3  # packages, one package, and its further columns
 
 
 def parts_of(vehicle: Vehicle) -> dict[Part, Any]:

@@ -22,6 +22,7 @@ REMOVALS = frozenset(
     cause.value
     for cause in (Cause.OUTSIDE, Cause.SHIELDED, Cause.OVERDUE, Cause.SILENT, Cause.NOT_RETURNED)
 )
+MAX_LAST_ALARMS = 100
 
 
 @dataclass
@@ -30,6 +31,13 @@ class PendingChanges:
 
     events: list[Event] = field(default_factory=list)
     changed: set[str] = field(default_factory=set)  # names of packages; '' is the vehicle
+    stop: str = ''  # the one under way, which each new event names
+
+    def add(self, event: Event) -> Event:
+        event.stop = self.stop
+        self.events.append(event)
+        self.changed.add(event.package)
+        return event
 
 
 class ConditionOwner(Protocol):
@@ -60,6 +68,8 @@ class Conditions:
     """The standing conditions of one package, or of the vehicle."""
 
     def __init__(self, owner: ConditionOwner) -> None:
+        self.last_alarms: list[Event] = []  # the onsets since it last had no alarm
+        self.declared_false: list[Event] = []  # the last that were
         self._owner = owner
         self._standing: dict[tuple[Level, str, str], Condition] = {}
 
@@ -90,6 +100,7 @@ class Conditions:
     def restore(self, alarm: Condition) -> None:
         """Restore an alarm that was latched before a restart."""
         self._standing[alarm.key] = alarm
+        self.last_alarms.append(alarm.raised)
 
     def begin(
         self, level: Level, cause: Cause, at: float, subject: str = '', detail: str = ''
@@ -98,6 +109,9 @@ class Conditions:
         standing = self._standing.get(key)
         if not standing or (not standing.present and cause.value in REMOVALS):
             raised = self._emit(Kind.RAISED, key, at, detail=detail)
+            if level is Level.ALARM:
+                earlier = self.last_alarms[-MAX_LAST_ALARMS:] if self.of(Level.ALARM) else []
+                self.last_alarms = [*earlier, raised]
             self._standing[key] = Condition(raised, since=at)
         elif not standing.present:
             standing.present = True
@@ -139,6 +153,23 @@ class Conditions:
             if not alarm.present:
                 self._end(alarm, at)
         return len(sounding)
+
+    def declare_false(self, at: float, operator: str, reason: str) -> int:
+        """Declare the last alarms false, acknowledge them, and return their number."""
+        self.acknowledge(at, operator, reason)
+        self.declared_false, self.last_alarms = self.last_alarms, []
+        return self._emit_about(Kind.FALSE_ALARM, at, operator_name=operator, detail=reason)
+
+    def withdraw_false(self, at: float, operator: str) -> int:
+        """Undo the last `declare_false`."""
+        count = self._emit_about(Kind.FALSE_ALARM_WITHDRAWN, at, operator_name=operator)
+        self.declared_false, self.last_alarms = [], self.last_alarms or self.declared_false
+        return count
+
+    def _emit_about(self, kind: Kind, at: float, **fields: str) -> int:
+        for raised in self.declared_false:
+            self._emit(kind, Condition(raised).key, at, alarm_id=raised.id, **fields)
+        return len(self.declared_false)
 
     def _end(self, condition: Condition, at: float) -> None:
         if condition.raised.level is not Level.ALARM or condition.acknowledged_by:

@@ -8,6 +8,7 @@
 | signed off | seen outside, or its tag was taken off | delivered |
 | any but delivered | `declare_missing` | missing |
 | missing | `recover` | guarded if it is inside, else waiting |
+| waiting | the manifest says that it has no tag | untagged, until it is paired or signed off |
 
 A package that was never guarded is waiting again when its release ends. Times are seconds on one
 steady clock.
@@ -18,11 +19,12 @@ from typing import Any
 
 from movement_detector.custody.alarm_rules import AlarmRules
 from movement_detector.custody.conditions import Conditions, PendingChanges
-from movement_detector.custody.saved import SavedPackage
+from movement_detector.custody.saved import UNLISTED, SavedPackage
 from movement_detector.custody.tag_state import AWAY, OUTSIDE, TagState, is_inside
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Custody, Level
 from rssi_common.events import Event, Kind, Sighting
+from rssi_common.shipment import Package
 
 # Times that differ by less are the same, whichever way a file rounded them.
 SAME_TIME_S = 1e-4
@@ -31,6 +33,10 @@ TIMED = (Custody.RELEASED, Custody.SIGNED_OFF)
 CLOSED = (Custody.DELIVERED, Custody.MISSING)
 
 _RECHARGED_V = 0.15
+_SAVED_AS_IS = (
+    *('tag', 'shipment', 'shipment_id', 'custody', 'last_inside', 'never_guarded', 'tag_removed'),
+    *('listed', 'receiver', 'kept_aboard'),
+)
 
 
 class PackageGuard:
@@ -39,12 +45,16 @@ class PackageGuard:
     def __init__(
         self, name: str, tag: str, settings: DetectorSettings, changes: PendingChanges, now: float
     ) -> None:
-        self.name, self.tag, self.shipment, self.description = name, tag, '', ''
+        self.name, self.tag, self.shipment, self.shipment_id = name, tag, '', ''
+        self.entry = Package(name, tag)  # what the manifest last said of it
         self.conditions = Conditions(self)
         self.custody = Custody.WAITING
         self.listed = True  # the manifest has its name
         self.never_guarded = True
         self.tag_removed = False
+        self.receiver = ''
+        self.kept_aboard = False  # an operator has said why it did not leave at its stop
+        self.unlisted_because = ''
         self.released_until = 0.0
         # The end, in wall time, of a release whose length rests on the clock at a restart.
         self.released_until_stamp = math.inf
@@ -61,10 +71,13 @@ class PackageGuard:
 
     def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
         fields |= {'package': self.name, 'tag': self.tag, 'shipment': self.shipment}
-        event = Event(kind.value, at, last_inside=self.last_inside, **fields)
-        self._changes.events.append(event)
-        self.mark_changed()
-        return event
+        fields |= {'shipment_id': self.shipment_id, 'last_inside': self.last_inside}
+        return self._changes.add(Event(kind.value, at, **fields))
+
+    def describe(self, kind: Kind, at: float, operator: str = '') -> None:
+        """Emit an event that carries the package's entry."""
+        data = self.entry.as_dict() | ({} if self.listed else {UNLISTED: True})
+        self.emit(kind, at, operator_name=operator, detail=self.entry.description, data=data)
 
     def mark_changed(self) -> None:
         self._changes.changed.add(self.name)
@@ -81,11 +94,22 @@ class PackageGuard:
         """Whether only an operator's act can take it off the list."""
         return not self.never_guarded and self.custody not in CLOSED
 
+    @property
+    def is_aboard(self) -> bool:
+        """Whether the record has it on the vehicle, with a tag or without."""
+        return self.in_custody or self.custody is Custody.UNTAGGED
+
+    def is_safely_inside(self, now: float) -> bool:
+        """Return whether it reads as inside, and has no alarm."""
+        return self.level is not Level.ALARM and self.tag_state.reads_inside(now)
+
     def is_expected_aboard(self, now: float) -> bool:
         """Return whether the vehicle can be secure only while this package is guarded."""
         if self.custody is Custody.DELIVERED:
             return not self.tag_removed and self.tag_state.reads_inside(now)
-        return self.custody is not Custody.MISSING or self.listed
+        if self.custody is Custody.MISSING:
+            return self.listed
+        return self.custody is not Custody.UNTAGGED
 
     def release_remaining_s(self, now: float) -> float:
         return max(0.0, self.released_until - now) if self.custody in TIMED else 0.0
@@ -94,7 +118,13 @@ class PackageGuard:
 
     def arm(self, at: float, operator: str = '', detail: str = '') -> None:
         if self.custody is Custody.DELIVERED:  # a new journey; the delivery stands
-            self.emit(Kind.LISTED, at, detail=self.description)
+            self.describe(Kind.LISTED, at, operator)
+            self.receiver, self.kept_aboard = '', False
+        if not self.tag:
+            self._enter(Custody.WAITING, at)
+            return
+        if operator:
+            self.receiver = ''
         if self.custody is not Custody.GUARDED:
             self._guard(at)
         self.emit(Kind.ARMED, at, operator_name=operator, detail=detail)
@@ -104,30 +134,82 @@ class PackageGuard:
     def release(self, at: float, duration_s: float, operator: str, reason: str) -> None:
         self.emit(Kind.RELEASED, at, operator_name=operator, detail=reason, duration_s=duration_s)
         self._enter(Custody.RELEASED, at)
-        self.released_until = at + duration_s
+        self.released_until, self.receiver = at + duration_s, ''
 
-    def sign_off(self, at: float, duration_s: float, operator: str, reason: str) -> None:
+    def sign_off(
+        self, at: float, duration_s: float, operator: str, reason: str, receiver: str = ''
+    ) -> None:
         """Let it leave for good. If it has left already, or cannot be seen, it is delivered now."""
-        self.emit(Kind.SIGNED_OFF, at, operator_name=operator, detail=reason, duration_s=duration_s)
+        self.receiver = receiver
+        self.emit(
+            Kind.SIGNED_OFF,
+            at,
+            operator_name=operator,
+            detail=reason,
+            duration_s=duration_s,
+            receiver=receiver,
+        )
         state = self.tag_state
         lost_at = state.return_by if state.is_awaited else state.heard_at + state.alarm_s
         self._enter(Custody.SIGNED_OFF, at)
         self.released_until = at + duration_s
-        if self.tag_state.has(OUTSIDE):
+        if not self.tag:
+            self._deliver(at, 'not seen to leave: it has no tag', operator)
+        elif self.tag_state.has(OUTSIDE):
             self._deliver(at, 'it had left already', operator)
         elif at >= lost_at:
             self._deliver(at, 'not seen to leave: its tag was silent', operator)
 
-    def deliver_without_tag(self, at: float, operator: str, reason: str) -> None:
+    def deliver_without_tag(
+        self, at: float, operator: str, reason: str, receiver: str = ''
+    ) -> None:
         """Deliver it now, on the operator's word. Its tag says nothing about it any more."""
         self.tag_removed = True
         self.emit(Kind.TAG_REMOVED, at, operator_name=operator, detail=reason)
         if self.custody is not Custody.DELIVERED:
+            self.receiver = receiver
             self._deliver(at, 'not seen to leave: its tag was taken off', operator)
+
+    def correct_receiver(self, at: float, receiver: str, operator: str, reason: str) -> None:
+        self.receiver = receiver
+        self.emit(
+            Kind.RECEIVER_CORRECTED, at, operator_name=operator, detail=reason, receiver=receiver
+        )
+
+    def keep_aboard(self, at: float, operator: str, reason: str) -> None:
+        """Note why it did not leave. A sign-off ends."""
+        if self.custody is Custody.SIGNED_OFF:
+            self.end_release(at, 'it stays aboard', operator)
+        self.kept_aboard, self.receiver = True, ''
+        self.emit(Kind.KEPT_ABOARD, at, operator_name=operator, detail=reason)
+
+    def end_release(self, at: float, detail: str, operator: str = '') -> None:
+        """End a release or a sign-off. If the package is not inside, it is overdue."""
+        self.emit(Kind.RELEASE_ENDED, at, operator_name=operator, detail=detail)
+        if self.never_guarded:
+            self._enter(Custody.WAITING, at)
+        else:
+            self._guard(at)
+            self.rules.due_inside = not self.tag_state.confirmed
+            self.arm(at, detail=detail if operator else 'its time ran out')
+
+    def follow_untagged(self, at: float, operator: str) -> None:
+        """Carry it unguarded if its entry says so, and let it wait for a tag if not."""
+        untagged = self.entry.untagged and not self.tag
+        if self.custody is (Custody.WAITING if untagged else Custody.UNTAGGED):
+            if untagged:
+                self.emit(Kind.UNTAGGED, at, operator_name=operator)
+            self._enter(Custody.UNTAGGED if untagged else Custody.WAITING, at)
+            self.mark_changed()
+
+    def withdraw(self, reason: str) -> None:
+        """End its custody, because an operator is taking it off the list."""
+        self.never_guarded, self.unlisted_because = True, reason
 
     def declare_missing(self, at: float, operator: str, reason: str) -> None:
         self.emit(Kind.MISSING, at, operator_name=operator, detail=reason)
         self.conditions.acknowledge(at, operator, reason)
+        self.receiver = ''
         self._enter(Custody.MISSING, at)
 
     def recover(self, at: float, operator: str, reason: str) -> None:
@@ -140,18 +222,31 @@ class PackageGuard:
         """Use another tag. The alarms of the old one end, as acknowledged by this operator."""
         self.conditions.acknowledge(at, operator, reason)
         self.conditions.end_all(at, Level.ALARM, Level.WARNING, Level.FAULT)
-        detail = f'in place of {self.tag}' + f': {reason}' * bool(reason)
+        detail = (
+            f'in place of {self.tag}' if self.tag else 'its first tag'
+        ) + f': {reason}' * bool(reason)
         self.tag = tag
         self._reset_tag(at)
+        if not tag:
+            self._enter(Custody.WAITING, at)
         self.emit(Kind.TAG_REPLACED, at, operator_name=operator, detail=detail)
 
     # Restarts and outages
 
+    def save(self, now: float, present: float) -> SavedPackage:
+        """A release runs on through an outage, and the time to come back does not."""
+        return_s = self.tag_state.return_by - now if self.tag_state.is_awaited else None
+        kept = {name: getattr(self, name) for name in _SAVED_AS_IS}
+        return SavedPackage(
+            release_s=self.release_remaining_s(present), return_s=return_s, entry=self.entry, **kept
+        )
+
     def restore(self, saved: SavedPackage) -> None:
         """Restore the custody from before a restart. A tag's backlog may reach back to then."""
-        self.shipment, self.last_inside = saved.shipment, saved.last_inside
-        self.custody, self.tag_removed = saved.custody, saved.tag_removed
-        self.never_guarded = saved.custody is Custody.WAITING or (
+        for name in _SAVED_AS_IS:
+            setattr(self, name, getattr(saved, name))
+        self.entry = saved.entry or self.entry
+        self.never_guarded = saved.custody in (Custody.WAITING, Custody.UNTAGGED) or (
             saved.never_guarded and saved.custody in TIMED
         )
         self.mark_changed()
@@ -275,29 +370,20 @@ class PackageGuard:
         )
 
     def _deliver(self, at: float, detail: str, operator: str = '') -> None:
-        self.emit(Kind.DELIVERED, at, operator_name=operator, detail=detail)
+        self.emit(Kind.DELIVERED, at, operator_name=operator, detail=detail, receiver=self.receiver)
         self._enter(Custody.DELIVERED, at)
 
     def _check_release(self, now: float) -> None:
         end, signed_off = self.released_until, self.custody is Custody.SIGNED_OFF
         notice_s = min(self._settings.release_warning_s, (end - self._since) / 2)
         if now >= end:
-            self._end_release(end, 'it was not seen to leave' * signed_off)
+            self.end_release(end, 'it was not seen to leave' * signed_off)
         elif now >= end - notice_s and not self.never_guarded:
             if self.tag_state.reads_inside(now) and not signed_off:
                 self.conditions.end(Level.WARNING, Cause.RELEASE_ENDING, now)
             else:
                 detail = 'it has not left yet' if signed_off else 'it is not inside'
                 self.conditions.begin(Level.WARNING, Cause.RELEASE_ENDING, now, detail=detail)
-
-    def _end_release(self, at: float, detail: str) -> None:
-        self.emit(Kind.RELEASE_ENDED, at, detail=detail)
-        if self.never_guarded:
-            self._enter(Custody.WAITING, at)
-        else:
-            self._guard(at)
-            self.rules.due_inside = not self.tag_state.confirmed
-            self.arm(at, detail='its time ran out')
 
     def _check_waiting(self, now: float) -> None:
         overdue_at = self._since + self._settings.waiting_fault_s

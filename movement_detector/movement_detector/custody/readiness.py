@@ -12,7 +12,6 @@ from rssi_common.causes import Cause, Custody, Level, in_words
 # Our estimate of the charge that is left in a lithium-ion cell under a light load.
 _VOLTS = (3.4, 3.6, 3.7, 3.8, 3.9, 4.0, 4.2)
 _CHARGE = (0.0, 0.15, 0.35, 0.55, 0.68, 0.8, 1.0)
-_SHORTEST_TRIP_H = 8.0
 
 
 def not_ready(guard: VehicleGuard, packages: Sequence[PackageGuard], whole_load: bool) -> list[str]:
@@ -35,14 +34,17 @@ def _of_custody(guard: VehicleGuard, package: PackageGuard) -> str:
         return 'it is signed off, but has not left. Hand it over, or arm it by name'
     if package.custody is Custody.MISSING and package.listed:
         return 'it is missing. Recover it, or remove it from the manifest'
-    if package.listed and package.last_inside and not package.is_expected_aboard(guard.now):
-        age_h = abs(guard.stamp - package.last_inside.stamp) / 3600
-        if age_h > max(guard.settings.trip_h, _SHORTEST_TRIP_H):
-            return 'it was delivered on an earlier trip. Arm it by name, or unlist it'
+    gone = package.custody is Custody.DELIVERED and not package.is_expected_aboard(guard.now)
+    if package.listed and gone and guard.is_of_earlier_trip(package):
+        return 'it was delivered on an earlier trip. Arm it by name, or close the shipment'
     return ''
 
 
 def _of_package(guard: VehicleGuard, package: PackageGuard) -> Iterator[str]:
+    if not package.tag:
+        if not package.entry.untagged:
+            yield 'it has no tag. Pair it with one, or say that it travels untagged'
+        return
     flags = package.tag_state.flags or 0
     if not package.tag_state.is_reporting(guard.now):
         yield in_words(Cause.SILENT)

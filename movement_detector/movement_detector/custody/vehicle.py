@@ -8,6 +8,7 @@ from movement_detector.custody.anchors import AnchorMonitor, missed_anchors
 from movement_detector.custody.batch import EstimateBatch, EstimatedRound, Notice, StreamClock
 from movement_detector.custody.clock_check import STANDS_STILL, ClockCheck
 from movement_detector.custody.conditions import Conditions, PendingChanges
+from movement_detector.custody.file_edits import apply_file_edits, with_shipment
 from movement_detector.custody.manifest import Manifest
 from movement_detector.custody.node_monitor import LINK_HOLD_S, NODE_HOLD_S, NodeMonitor
 from movement_detector.custody.package import CLOSED, PackageGuard
@@ -21,11 +22,12 @@ from rssi_common.vehicle import Vehicle
 
 OUTAGE_S = 2.0  # batches come at least five times a second
 REVIEW_S = 0.19
+_SHORTEST_TRIP_H = 8.0
 # A thief may break an outside anchor first, and open the door afterwards.
 SABOTAGE_S = 120.0
 # What a spare tag can raise: someone posing as it is an attack on the vehicle.
 _ATTACKS = (Cause.AUTHENTICATION_FAILED, Cause.ANCHOR_FORGED, Cause.BAD_DATA)
-# These events change what the vehicle file may do to a package.
+# These events change what the manifest may do to a package.
 _RECONCILE_AFTER = (Kind.ARMED, Kind.DELIVERED, Kind.CLEARED)
 _NOT_SECURE = {
     Custody.MISSING: 'missing',
@@ -41,7 +43,12 @@ class VehicleGuard:
     """The guard of all packages. Batches drive its time, and `drain` returns what has changed."""
 
     def __init__(
-        self, vehicle: Vehicle, settings: DetectorSettings, saved: SavedState, stamp: float
+        self,
+        vehicle: Vehicle,
+        settings: DetectorSettings,
+        saved: SavedState,
+        stamp: float,
+        time_zone: str = '',
     ):
         self.vehicle, self.settings = vehicle, settings
         self.clock = StreamClock()
@@ -50,14 +57,13 @@ class VehicleGuard:
         self.sensors = SensorInputs(settings)
         self.nodes = NodeMonitor(settings.expected_nodes)
         self._changes = PendingChanges()
-        self.manifest = Manifest(settings, self._changes)
+        self.manifest = Manifest(settings, self._changes, time_zone)
         self._anchors = AnchorMonitor(self.conditions, settings.return_s)
         self._clock_check = ClockCheck(saved.stamp)
         self._heard_at: dict[str, float] = {}  # by tag, spares too
         self._outage_s = 0.0
         self._reviewed_at = -REVIEW_S
-        self.emit(Kind.STARTED, 0.0)
-        self._restore(saved)
+        self._restore(with_shipment(saved, vehicle, stamp))
         self.reload(vehicle)
 
     @property
@@ -108,11 +114,13 @@ class VehicleGuard:
         _, limit_s = silence_limits(self.settings, self.vehicle.tags[tag].round_s)
         return self.now - self._heard_at.get(tag, -math.inf) < limit_s
 
+    def is_of_earlier_trip(self, package: PackageGuard) -> bool:
+        """Return whether a package was last inside longer ago than a trip lasts."""
+        age_h = abs(self.stamp - package.last_inside.stamp) / 3600 if package.last_inside else 0
+        return age_h > max(self.settings.trip_h, _SHORTEST_TRIP_H)
+
     def emit(self, kind: Kind, at: float, **fields: Any) -> Event:
-        event = Event(kind.value, at, shipment=self.vehicle.shipment, **fields)
-        self._changes.events.append(event)
-        self.mark_changed()
-        return event
+        return self.manifest.emit(kind, at, **fields)
 
     def mark_changed(self) -> None:
         self._changes.changed.add('')
@@ -130,13 +138,19 @@ class VehicleGuard:
     def save(self) -> SavedState:
         holders = [self.conditions, *(package.conditions for package in self.manifest)]
         alarms = [alarm for conditions in holders for alarm in conditions.of(Level.ALARM)]
-        packages = self.manifest.save(self.now, self.present)
-        return SavedState(self.stamp + self.present - self.now, packages, alarms)
+        saved = SavedState(self.stamp + self.present - self.now, alarms=alarms)
+        self.manifest.save(saved, self.now, self.present)
+        return saved
 
     def reload(self, vehicle: Vehicle) -> None:
         """Apply a new version of the vehicle file."""
         self.vehicle = vehicle
-        self.manifest.reload(vehicle, self.present)
+        apply_file_edits(self.manifest, vehicle, self.present, self.stamp)
+        self.reconcile()
+
+    def reconcile(self, operator: str = '') -> None:
+        """Make the packages follow the manifest, after a change of either."""
+        self.manifest.reconcile(self.vehicle.tags, self.present, operator)
 
     def set_faults(self, cause: Cause, details: Mapping[str, str]) -> None:
         """List these subjects, and no others, under a cause that only the detector raises."""
@@ -161,7 +175,7 @@ class VehicleGuard:
             self._review(batch)
         events = (e for e in self._changes.events if e.package and e.level is not Level.WARNING)
         if any(event.kind in _RECONCILE_AFTER for event in events):
-            self.reload(self.vehicle)
+            self.reconcile()
 
     def on_input_timeout(self, outage_s: float) -> None:
         """Note that no batch has come for this long. Packages' timeouts stand still meanwhile."""
@@ -191,11 +205,14 @@ class VehicleGuard:
 
     def _restore(self, saved: SavedState) -> None:
         off_s = 0.0 if saved.stamp is None else self.stamp - saved.stamp
+        unknown = saved.stamp is not None and self._clock_check.is_behind(self.stamp)
+        self.manifest.restore(saved, math.inf if unknown else max(0.0, off_s))
+        opening = len(self._changes.events)
+        self.emit(Kind.STARTED, 0.0)
         if saved.stamp is not None:
             detail = 'the detector was not running' + ', and the clock was set back' * (off_s < 0)
             self.emit(Kind.GAP, 0.0, duration_s=max(0.0, off_s), detail=detail)
-        unknown = saved.stamp is not None and self._clock_check.is_behind(self.stamp)
-        self.manifest.restore(saved, math.inf if unknown else max(0.0, off_s))
+        self._changes.events = self._changes.events[opening:] + self._changes.events[:opening]
         for alarm in saved.alarms:
             owner = self.manifest.packages.get(alarm.raised.package, self)
             owner.conditions.restore(alarm)
@@ -272,6 +289,8 @@ class VehicleGuard:
         for package in self.manifest:
             if self.stamp >= package.released_until_stamp:  # the clock was behind at the start
                 package.released_until = min(package.released_until, now)
+            if package.tag_removed:
+                self._check_kept_tag(package)
             package.advance(now)
             if package.custody is Custody.GUARDED:
                 awaited |= now < package.tag_state.return_by < math.inf
@@ -285,6 +304,13 @@ class VehicleGuard:
         self.nodes.expire(now)
         self.set_faults(Cause.INPUT_STALE, dict.fromkeys(self.sensors.stale(now), ''))
         self.set_faults(Cause.NODE_LOST, dict.fromkeys(self.nodes.lost_nodes(now), ''))
+
+    def _check_kept_tag(self, package: PackageGuard) -> None:
+        """Once its trip is over and the tag has gone, the tag's return is the package's return."""
+        gone = self.is_of_earlier_trip(package) and not package.tag_state.is_reporting(self.now)
+        if gone and package.listed and not any(each.in_custody for each in self.manifest):
+            package.tag_removed = False
+            package.mark_changed()
 
     def _check_anchors(self, batch: EstimateBatch) -> None:
         monitor, now = self._anchors, self.now

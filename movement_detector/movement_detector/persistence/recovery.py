@@ -40,8 +40,8 @@ class Recovery:
     def guard_unknown(self, vehicle: Vehicle) -> None:
         """Take every listed package whose custody was lost as guarded."""
         for name, entry in vehicle.packages.items():
-            if self.known_packages is not None and name not in self.known_packages:
-                new = SavedPackage(entry.tag, vehicle.shipment)
+            if entry.tag and self.known_packages is not None and name not in self.known_packages:
+                new = SavedPackage(entry.tag, vehicle.shipment, entry=entry)
                 package = self.saved.packages.setdefault(name, new)
                 package.custody, package.never_guarded = Custody.GUARDED, False
 

@@ -6,6 +6,7 @@ from std_msgs.msg import Bool, Header
 
 from movement_detector.custody.batch import EstimateBatch
 from movement_detector.custody.freshness import FreshnessMonitor
+from movement_detector.custody.manifest import Manifest
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.persistence.store import Store
 from movement_detector.ros import messages
@@ -14,14 +15,18 @@ from rssi_common.clock import boot_id, steady_time
 from rssi_common.events import Event, Kind
 from rssi_common.ros import topics
 from rssi_common.ros.node import VehicleNode
-from rssi_common.ros.to_messages import event_message
+from rssi_common.ros.to_messages import event_message, shipment_message
 from rssi_msgs import msg
 
 VALID_S = 1.0  # a secure state that took longer to prepare is not published
+MAX_LOGGED = 100  # of more events at once, only warnings, alarms and faults are logged
 
 
 class AlarmPublisher:
-    """The publisher of `alarm`, `alarm_active`, `secure` and `events`. Only `live` checks age."""
+    """The publisher of `alarm`, `alarm_active`, `secure`, `events` and `shipment`.
+
+    Only `live` checks the age of the readings.
+    """
 
     def __init__(self, node: VehicleNode[Any], store: Store, live: bool) -> None:
         self._node, self._store = node, store
@@ -31,6 +36,9 @@ class AlarmPublisher:
         self._active = node.advertise(topics.ALARM_ACTIVE)
         self._secure = node.advertise(topics.SECURE)
         self._events = node.advertise(topics.EVENTS)
+        self._shipment = node.advertise(topics.SHIPMENT)
+        self._described: tuple[Manifest, int] | None = None
+        self.state = msg.AlarmState()  # the newest
         # Building every package's message would be most of the delay of an alarm.
         self._packages: dict[str, msg.PackageState] = {}
 
@@ -80,24 +88,36 @@ class AlarmPublisher:
             self._packages.pop(name, None)
         for package in guard.manifest:
             if package.name not in self._packages:
-                self._packages[package.name] = messages.package_message(package, guard.present)
+                due = guard.manifest.stops.is_due(package)
+                self._packages[package.name] = messages.package_message(package, guard.present, due)
         level = guard.level
         if level is Level.NORMAL and not running:
             level = Level.UNKNOWN
-        state = self._state(guard, level)
+        self.state = state = self._state(guard, level)
         if not (state.secure and self._freshness and steady_time() - self._reviewed_at > VALID_S):
             self._alarm.publish(state)
             self._secure.publish(Bool(data=state.secure))
         self._active.publish(Bool(data=level is Level.ALARM))
+        if self._described != (described := (guard.manifest, guard.manifest.revision)):
+            self._described = described
+            self._shipment.publish(shipment_message(guard.manifest.described))
         for event in events:
             self._events.publish(event_message(event))
-            self._log(event)
+            if event.level or len(events) <= MAX_LOGGED:
+                self._log(event)
 
     def _state(self, guard: VehicleGuard, level: Level) -> msg.AlarmState:
+        manifest, shipment = guard.manifest, guard.manifest.shipment
         return msg.AlarmState(
             header=Header(stamp=self._node.get_clock().now().to_msg()),
             vehicle=guard.vehicle.name,
-            shipment=guard.vehicle.shipment,
+            shipment=shipment.name,
+            shipment_id=shipment.id,
+            shipment_open=shipment.is_open,
+            stop=manifest.stops.current,
+            next_stop=manifest.stops.next_of(shipment.stops, manifest) * shipment.is_open,
+            visited_stops=list(manifest.stops.visited),
+            on_duty=manifest.on_duty,
             steady_s=guard.now - guard.clock.offset,
             level=msg.Level(value=level.value),
             secure=level is Level.NORMAL,

@@ -49,7 +49,10 @@ class DetectorHealth:
             'region': package.tag_state.region,
             'battery_v': package.tag_state.battery_v,
         }
-        is_normal = package.level is Level.NORMAL or package.custody is Custody.DELIVERED
+        is_normal = package.level is Level.NORMAL or package.custody in (
+            Custody.DELIVERED,
+            Custody.UNTAGGED,
+        )
         custody = package.custody.name.lower().replace('_', ' ')
         return _status(package.conditions, is_normal, custody, values)
 

@@ -5,21 +5,28 @@ import math
 from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Header
 
-from movement_detector.custody.actions import Action
+from movement_detector.custody.action import Action
 from movement_detector.custody.batch import Notice
 from movement_detector.custody.conditions import Condition, Conditions
 from movement_detector.custody.package import PackageGuard
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Position
-from rssi_common.ros.to_messages import as_time, sighting_fields
+from rssi_common.from_messages import shipment_from_message
+from rssi_common.ros.to_messages import as_time, shipment_message, sighting_fields
 from rssi_msgs import msg
+
+# The fields that an Action and an OperatorAction have alike
+_ACTION_FIELDS = (
+    *('kind', 'duration_s', 'delivered', 'reason', 'tag_removed', 'tag', 'untagged', 'stop'),
+    *('receiver', 'undo'),
+)
 
 
 def condition_messages(conditions: Conditions, *levels: Level) -> list[msg.Condition]:
     return [_condition_message(condition) for condition in conditions.of(*levels)]
 
 
-def package_message(package: PackageGuard, now: float) -> msg.PackageState:
+def package_message(package: PackageGuard, now: float, due: bool) -> msg.PackageState:
     conditions = condition_messages(package.conditions, Level.ALARM, Level.WARNING)
     message = msg.PackageState(
         name=package.name,
@@ -28,6 +35,8 @@ def package_message(package: PackageGuard, now: float) -> msg.PackageState:
         level=msg.Level(value=package.level.value),
         cause=conditions[0].cause if conditions else msg.Cause(),
         tag_removed=package.tag_removed,
+        receiver=package.receiver,
+        due=due,
         conditions=conditions,
         faults=condition_messages(package.conditions, Level.FAULT),
     )
@@ -49,31 +58,23 @@ def refresh_package_message(message: msg.PackageState, package: PackageGuard, no
 
 def action_message(action: Action, stamp: float, steady_s: float) -> msg.OperatorAction:
     return msg.OperatorAction(
+        **{name: getattr(action, name) for name in _ACTION_FIELDS},
         header=Header(stamp=as_time(stamp)),
         steady_s=steady_s,
-        kind=action.kind,
         operator_name=action.operator,
         packages=list(action.packages),
-        duration_s=action.duration_s,
-        delivered=action.delivered,
-        reason=action.reason,
-        tag_removed=action.tag_removed,
-        tag=action.tag,
+        shipment=shipment_message(action.shipment),
     )
 
 
 def action_from_message(message: msg.OperatorAction) -> Action:
     """Return the action to replay. Only what succeeded was published, so it is forced."""
     return Action(
-        message.kind,
-        message.operator_name,
-        message.packages,
-        message.duration_s,
-        message.delivered,
-        message.reason,
+        **{name: getattr(message, name) for name in _ACTION_FIELDS},
+        operator=message.operator_name,
+        packages=message.packages,
+        shipment=shipment_from_message(message.shipment),
         force=True,
-        tag_removed=message.tag_removed,
-        tag=message.tag,
     )
 
 

@@ -9,7 +9,8 @@ from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Bool
 
 from movement_detector.configuration.manager import ConfigurationManager
-from movement_detector.custody.actions import Action, ActionResult, perform
+from movement_detector.custody.action import Action, ActionResult
+from movement_detector.custody.actions import perform
 from movement_detector.custody.saved import SavedState
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.from_messages import saved_from_message
@@ -23,13 +24,16 @@ from movement_detector.ros.scan_messages import estimate_scans, region_estimate
 from movement_detector.ros.services import OperatorServices
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause
-from rssi_common.clock import steady_time
+from rssi_common.clock import steady_time, time_zone_name
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
+from rssi_common.from_messages import shipment_from_message
+from rssi_common.overview import sounding_alarms
 from rssi_common.plugins import settings_classes
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.node import VehicleNode
+from rssi_common.shipment import Shipment
 from rssi_common.vehicle import check_sections
 from rssi_msgs import msg
 
@@ -55,10 +59,12 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         )
         self._start(self._store.saved)
         self._replayed: deque[msg.OperatorAction] = deque()
+        self._replay_shipment: Shipment | None = None
         self._regions = self.advertise(topics.REGION)
         self._subscribe_to_inputs()
         if self.settings.replay:
             self.subscribe(topics.OPERATOR_ACTIONS, self._on_replayed_action)
+            self.subscribe(topics.REPLAY_SHIPMENT, self._on_replay_shipment)
             self.subscribe(topics.REPLAY_START, self._on_replay_start)
         else:
             self._actions = self.advertise(topics.OPERATOR_ACTIONS)
@@ -83,7 +89,9 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self._store.save(self.guard.save())
 
     def _start(self, saved: SavedState) -> None:
-        self.guard = VehicleGuard(self.vehicle, self.settings, saved, self._stamp())
+        self.guard = VehicleGuard(
+            self.vehicle, self.settings, saved, self._stamp(), time_zone_name()
+        )
         self.guard.set_faults(Cause.JOURNAL_DAMAGED, self._store.damage)
 
     def _stamp(self) -> float:
@@ -157,6 +165,10 @@ class DetectorNode(VehicleNode[DetectorSettings]):
             outcome = self._configuration.approve(self.guard, action)
             self._poll_files()
             return outcome
+        if action.shown and sounding_alarms(self._publisher.state, action.packages) - {
+            *action.shown
+        }:
+            return ActionResult(False, 'there is a new alarm. Read it, then try again')
         outcome = perform(self.guard, action)
         if action.kind == topics.ARM.name:
             now = self.guard.now
@@ -166,6 +178,8 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self._poll_files()
         if outcome.success:
             steady_s = self.guard.now - self.guard.clock.offset
+            given = replace(action.shipment, id=self.guard.manifest.shipment.id)
+            action = replace(action, shipment=given)  # so that a replay gives the same id
             self._actions.publish(messages.action_message(action, self._stamp(), steady_s))
         return outcome
 
@@ -173,9 +187,12 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self.guard.emit(Kind.REFUSED, self.guard.present, operator_name=name, detail=service)
         self._publisher.publish_changes(self.guard)
 
+    def _on_replay_shipment(self, message: msg.Shipment) -> None:
+        self._replay_shipment = shipment_from_message(message)
+
     def _on_replay_start(self, state: msg.AlarmState) -> None:
         if self.guard.clock.run is None:
-            self._start(saved_from_message(state))
+            self._start(saved_from_message(state, self._replay_shipment))
 
     def _on_replayed_action(self, message: msg.OperatorAction) -> None:
         self._replayed.append(message)

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from movement_detector.custody.actions import Action, ActionResult
+from movement_detector.custody.action import Action, ActionResult
 from rssi_common.errors import UserError, explain
+from rssi_common.from_messages import shipment_from_message
 from rssi_common.operators import MAX_CHARACTERS, Attempts, Operators
 from rssi_common.ros import topics
 from rssi_common.ros.node import VehicleNode
@@ -62,4 +64,6 @@ def _action(kind: str, request: Any) -> Action:
     options = {name: getattr(request, name) for name in fields if name != 'credential'}
     if package := options.pop('package', ''):
         options['packages'] = [package, *options.get('packages', ())]
+    if 'shipment' in options:  # only the detector gives ids
+        options['shipment'] = replace(shipment_from_message(options['shipment']), id='')
     return Action(kind, request.credential.operator_name, **options)

@@ -115,6 +115,9 @@ REPLAY_START = Topic(
     LATCHED,
     'In a replay only: the custody and alarms to start from.',
 )
+REPLAY_SHIPMENT = Topic(
+    'replay_shipment', msg.Shipment, LATCHED, 'In a replay only: the shipment to start from.'
+)
 DOOR_OPEN = Topic('door_open', Bool, SENSOR, 'Optional input: true while a cargo door is open.')
 FIX = Topic('fix', NavSatFix, SENSOR, "Optional input: the vehicle's position.")
 COUNTS = Topic('counts', UInt32, SENSOR, 'Optional input: the counts of one second, each second.')
@@ -160,6 +163,16 @@ SERVICES: tuple[Service[Any, Any], ...] = (
     RECOVER,
     REPLACE_TAG,
     APPROVE_EDITS,
+    LOAD_SHIPMENT,
+    PICK_UP,
+    UNLIST,
+    PAIR_TAG,
+    BEGIN_STOP,
+    END_STOP,
+    HAND_OVER,
+    CHANGE_SHIFT,
+    CLOSE_SHIPMENT,
+    DECLARE_FALSE_ALARM,
 )
 
 TEST_SIREN = Service('test_siren', Trigger, 'Sound the siren for a moment. It needs no credential.')

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rssi_common.ros.client import Client
+from rssi_common.ros.to_messages import shipment_message
 from rssi_common.ros.topics import SERVICES
+from rssi_common.shipment import Shipment
 from rssi_msgs.msg import Credential
 
 
@@ -22,6 +24,10 @@ def call_detector(
     """Call the service with this name, and wait for its response."""
     service = next(each for each in SERVICES if each.name == name)
     credential = Credential(operator_name=operator, secret=secret)
+    fields = {
+        key: shipment_message(value) if isinstance(value, Shipment) else value
+        for key, value in fields.items()
+    }
     with Client(namespace) as client:
         response = client.call(service, service.type.Request(credential=credential, **fields))
     return ServiceResult(response.success, response.message, getattr(response, 'not_ready', ()))

@@ -1,9 +1,9 @@
-"""Print or change the packages that a vehicle carries.
+"""Print or change the packages that a vehicle file lists.
 
-A running vehicle uses the change at once. A package in custody stays guarded, with its current tag,
-until an operator acts; until then the vehicle is not secure. A table needs the columns package and
-tag, and may have a description. A table with no rows is an empty truck. A new --shipment without a
-table drops the packages that are delivered or missing.
+This needs no operator, and the nodes need not run. `rssi-guard load` does the same without the
+file. A running vehicle uses the change at once. A package in custody stays guarded, with its
+current tag, until an operator acts; until then the vehicle is not secure. A table with no rows is
+an empty truck. A new --shipment without a table drops the packages that are delivered or missing.
 
 Example:
     rssi-guard manifest truck/vehicle.yaml --shipment 2027-014 --table consignment.csv
@@ -14,31 +14,28 @@ import argparse
 import csv
 import sys
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from rssi_common.errors import UserError
-from rssi_common.settings import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
+from rssi_common.shipment import Package, check_name
 from rssi_common.spreadsheet import as_text
-from rssi_common.vehicle import (
-    MAX_TAGS,
-    Vehicle,
-    check_name,
-    editing,
-    load_vehicle,
-)
+from rssi_common.vehicle import Vehicle, editing, load_vehicle
 from rssi_common.yaml_file import suggest
-
-_Row = tuple[str, str, str]  # package, tag and description
+from rssi_guard.consignment_options import add_consignment_options, read_with_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('vehicle', type=Path, metavar='VEHICLE', help='the vehicle file')
     parser.add_argument('--shipment', help='the name or number of the shipment')
-    parser.add_argument('--table', type=Path, help='replace the packages with those of a CSV file')
+    parser.add_argument('--table', type=Path, help='replace the packages with a consignment')
     parser.add_argument('--add', nargs=2, metavar=('PACKAGE', 'TAG'), help='list one package')
     parser.add_argument('--description', default='', help='of the package that --add lists')
     parser.add_argument('--remove', nargs='+', default=[], metavar='PACKAGE', help='unlist these')
+    add_consignment_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,37 +43,70 @@ def run(args: argparse.Namespace) -> None:
         raise UserError('--description goes with --add')
     if args.shipment is not None or args.table or args.add or args.remove:
         _edit(args)
-    vehicle = load_vehicle(args.vehicle)
+    _print(list(load_vehicle(args.vehicle).packages.values()))
+
+
+def _print(packages: Sequence[Package]) -> None:
+    """Print a table that has a column for everything that is known of any package."""
+    rows = [{'package': p.name, **_file_entry(p), **p.other} for p in packages]
+    columns = dict.fromkeys(['package', 'tag', 'description', *(k for row in rows for k in row)])
+    names = [name for name in columns if name not in ('other', 'activity_bq')]
     table = csv.writer(sys.stdout, lineterminator='\n')
-    table.writerow(['package', 'tag', 'description'])
-    for package in vehicle.packages.values():
-        table.writerow(map(as_text, (package.name, package.tag, package.description)))
+    table.writerow(map(as_text, names))
+    table.writerows([as_text(str(row.get(name, ''))) for name in names] for row in rows)
 
 
 def _edit(args: argparse.Namespace) -> None:
     from rssi_bringup.processes import wanted_nodes
-    from rssi_guard.manifest_check import check_against_custody, closed_packages, read_custody
+    from rssi_guard import manifest_check
 
-    table = _read_table(args.table) if args.table else None
+    table = _in_order_of_stops(args) if args.table else None
     with editing(args.vehicle) as document:
         vehicle = load_vehicle(args.vehicle)
         wanted_nodes(vehicle)  # a file with an error in any section would not start the nodes
-        custody, removed = read_custody(args.vehicle), list(args.remove)
-        if args.shipment is not None:
-            document['shipment'] = _normalise(args.shipment)
-            if table is None and document['shipment'] != vehicle.shipment:
-                removed += [name for name in closed_packages(custody) if name in vehicle.packages]
+        saved, removed = manifest_check.read_saved(args.vehicle), list(args.remove)
+        name = vehicle.shipment if args.shipment is None else _normalise(args.shipment)
+        is_new = name != vehicle.shipment or (
+            (args.shipment is not None or table is not None) and manifest_check.has_ended(saved)
+        )
+        if is_new:
+            document['shipment'] = name
+            _note_time(document)
+            if table is None:
+                closed = manifest_check.closed_packages(saved.packages)
+                removed += [name for name in closed if name in vehicle.packages]
         packages = _new_packages(vehicle, table, removed, args)
-        notes = check_against_custody(custody, {name: p['tag'] for name, p in packages.items()})
+        notes = manifest_check.rename_missing(saved.packages, packages) if is_new else []
+        tags = {name: package.tag for name, package in packages.items()}
+        notes += manifest_check.check_against_custody(saved.packages, tags, vehicle.packages)
+        entries = {name: _file_entry(package) for name, package in packages.items()}
         if table is not None or not vehicle.packages:
-            document['packages'] = packages
+            document['packages'] = entries
         else:
-            _update_entries(document['packages'], packages, removed)
+            _update_entries(document['packages'], entries, removed)
     for note in notes:
         print(note, file=sys.stderr)
 
 
-def _update_entries(entries: Any, packages: dict[str, dict[str, str]], removed: list[str]) -> None:
+def _in_order_of_stops(args: argparse.Namespace) -> list[Package]:
+    """Read the table. A vehicle file has its stops in the order of its packages."""
+    shipment = read_with_options(args.table, args)
+    places = {stop.name: place for place, stop in enumerate(shipment.stops)}
+    return sorted(shipment.packages, key=lambda package: places.get(package.stop, len(places)))
+
+
+def _note_time(document: Any) -> None:
+    """Mark the shipment as a new one, whatever its name."""
+    document.pop('shipment_entered', None)
+    now = datetime.now(timezone.utc).isoformat()
+    document.insert(list(document).index('shipment'), 'shipment_entered', now)
+
+
+def _file_entry(package: Package) -> dict[str, Any]:
+    return {key: value for key, value in package.as_dict().items() if key != 'name'}
+
+
+def _update_entries(entries: Any, packages: dict[str, dict[str, Any]], removed: list[str]) -> None:
     """Remove and add entries. The others stay as they were typed, with their comments."""
     for name in set(removed):
         del entries[name]
@@ -90,54 +120,28 @@ def _normalise(text: str) -> str:
 
 
 def _new_packages(
-    vehicle: Vehicle, table: list[_Row] | None, removed: list[str], args: argparse.Namespace
-) -> dict[str, dict[str, str]]:
-    listed = [(each.name, each.tag, each.description) for each in vehicle.packages.values()]
-    rows = listed if table is None else table
+    vehicle: Vehicle, table: list[Package] | None, removed: list[str], args: argparse.Namespace
+) -> dict[str, Package]:
+    rows = list(vehicle.packages.values()) if table is None else table
     for name in removed:
-        if name not in (names := [row[0] for row in rows]):
+        if name not in (names := [row.name for row in rows]):
             raise UserError(f'no package "{name}" is listed. {suggest(name, names)}')
-    rows = [row for row in rows if row[0] not in removed]
+    rows = [row for row in rows if row.name not in removed]
     if args.add:
-        rows.append(
-            (_normalise(args.add[0]), _normalise(args.add[1]), _normalise(args.description))
-        )
+        name, tag, description = map(_normalise, [*args.add, args.description])
+        rows.append(Package(name, tag, description))
 
-    tags = {tag.casefold(): tag for tag in vehicle.tags}
-    packages: dict[str, dict[str, str]] = {}
-    for name, tag, description in rows:
+    tags = {'': '', **{tag.casefold(): tag for tag in vehicle.tags}}
+    packages: dict[str, Package] = {}
+    for row in rows:
         try:
-            check_name(name)
+            check_name(row.name)
         except ValueError as problem:
-            raise UserError(f'the name "{name:.40}" {problem}') from None
-        if name in packages:
-            raise UserError(f'package "{name}" would be listed twice')
-        if tag.casefold() not in tags:
-            raise UserError(
-                f'package "{name}": no tag is named "{tag}". {suggest(tag, vehicle.tags)}'
-            )
-        packages[name] = {'tag': tags[tag.casefold()]}
-        if description:
-            packages[name]['description'] = description
+            raise UserError(f'the name "{row.name:.40}" {problem}') from None
+        if row.name in packages:
+            raise UserError(f'package "{row.name}" would be listed twice')
+        if row.tag.casefold() not in tags:
+            hint = suggest(row.tag, vehicle.tags)
+            raise UserError(f'package "{row.name}": no tag is named "{row.tag}". {hint}')
+        packages[row.name] = replace(row, tag=tags[row.tag.casefold()])
     return packages
-
-
-def _read_table(path: Path) -> list[_Row]:
-    from rssi_common.tables.layout import Header
-    from rssi_common.tables.table import open_table
-
-    header = Header(lambda keys: {'package', 'tag'} <= set(keys), 'the columns package and tag')
-    rows: list[_Row] = []
-    with open_table(path, header) as table:
-        name, tag = table.need('package', 'its name'), table.need('tag', 'the tag on it')
-        described = table.find('description')
-        for block in table.blocks(may_be_empty=True):
-            names = block[name].texts(MAX_NAME_CHARACTERS, required=True)
-            tags = block[tag].texts(MAX_TEXT_CHARACTERS, required=True)
-            notes = [''] * len(names)
-            if described is not None:
-                notes = block[described].texts(MAX_TEXT_CHARACTERS)
-            rows += zip(names, tags, notes, strict=True)
-            if len(rows) > MAX_TAGS:
-                raise UserError(f'{path}: more than the limit of {MAX_TAGS} packages')
-    return rows

@@ -14,6 +14,7 @@ Colour = tuple[float, float, float, float]
 
 COLOURS: dict[Standing, Colour] = {
     Standing.ALARM: (0.9, 0.1, 0.1, 1.0),
+    Standing.MISSING: (1.0, 0.4, 0.1, 1.0),
     Standing.WARNING: (1.0, 0.75, 0.1, 1.0),
     Standing.UNGUARDED: (0.55, 0.65, 0.8, 1.0),
     Standing.SECURE: (0.2, 0.75, 0.4, 1.0),

@@ -32,7 +32,7 @@ RESENT: tuple[Topic[Any], ...] = tuple(
     replace(topic, qos=topic.offered)
     for topic in (topics.SCANS, topics.OPERATOR_ACTIONS, topics.EVENTS)
 )
-LATCHED = (topics.ALARM, topics.ALARM_ACTIVE)
+LATCHED = (topics.ALARM, topics.ALARM_ACTIVE, topics.SHIPMENT)
 OTHERS = (topics.SECURE, topics.NODE_STATUS, topics.DOOR_OPEN, topics.FIX)
 SENSORS = (topics.SENSOR_REPORTS, topics.COUNTS, topics.TEMPERATURE)
 DERIVED = (topics.SCANS_FILTERED, topics.REGION)

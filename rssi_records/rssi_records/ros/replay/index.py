@@ -109,6 +109,8 @@ class RecordingIndex:
         self._recording = recording
         self.files: list[tuple[Moment, Attachment]] = []
         self.first_states: dict[int, msg.AlarmState | None] = {}  # at the start of each series
+        self.first_shipments: dict[int, msg.Shipment | None] = {}  # beside each first state
+        self._shipment: BagMessage | None = None
         self._files: dict[str, bytes] = {}
         self._now = Moment(0, -math.inf)
         self._state: BagMessage | None = None  # the newest, if no batch has come since
@@ -168,6 +170,8 @@ class RecordingIndex:
             self._state = item
             for state in self._recording.decoded([item]):
                 self._states.append((self._now.series, state.steady_s))
+        elif item.channel.topic == topics.SHIPMENT.name:
+            self._shipment = item
         elif item.channel.topic == topics.EVENTS.name and (event := as_installed(item)):
             self._events.setdefault(event.id, (self._now.series, event_from_message(event)))
         elif item.channel.topic == topics.OPERATOR_ACTIONS.name and (action := as_installed(item)):
@@ -176,6 +180,7 @@ class RecordingIndex:
     def _note_state(self) -> None:
         if self._state and self._now.series not in self.first_states:
             self.first_states[self._now.series] = as_installed(self._state)
+            self.first_shipments[self._now.series] = self._shipment and as_installed(self._shipment)
         self._state = None
 
 

@@ -127,8 +127,9 @@ class NodeHost:
         if node := self.nodes.pop(name, None):
             node.close()
             node.destroy_node()
-            if publisher := self._publishers.pop(topics.REPLAY_START.name, None):
-                self._player.destroy_publisher(publisher)  # or the next detector would get it too
+            for topic in topics.REPLAY_START, topics.REPLAY_SHIPMENT:
+                if publisher := self._publishers.pop(topic.name, None):
+                    self._player.destroy_publisher(publisher)  # or the next detector would get it
 
     def listens_to(self, topic: Topic[Any]) -> bool:
         """Tell whether a running node subscribes to a topic."""

@@ -19,7 +19,15 @@ from rssi_records.ros.replay.workspace import Workspace
 
 LONGEST_WAIT_S = 10.0  # of the recording, between two batches
 
-_NOT_INPUTS = {topics.SCANS_FILTERED.name, topics.OPERATOR_ACTIONS.name, topics.REPLAY_START.name}
+_NOT_INPUTS = {
+    topic.name
+    for topic in (
+        topics.SCANS_FILTERED,
+        topics.OPERATOR_ACTIONS,
+        topics.REPLAY_START,
+        topics.REPLAY_SHIPMENT,
+    )
+}
 
 
 class ReplayPlayer:
@@ -96,6 +104,8 @@ class ReplayPlayer:
         parameters = self._workspace.detector_parameters(described[-1] if described else None)
         self._host.start('detector', self._workspace.vehicle_path, parameters)
         if run.state:
+            if shipment := self._index.first_shipments.get(run.span.start.series):
+                self._host.send(topics.REPLAY_SHIPMENT, shipment)
             self._host.send(topics.REPLAY_START, run.state)
         self._host.pass_time(math.inf)
         self._journalled = self._workspace.journal_path.stat().st_size
