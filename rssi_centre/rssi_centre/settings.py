@@ -8,8 +8,7 @@ from urllib.parse import quote
 
 from rssi_common.errors import UserError
 from rssi_common.secret_file import read_private
-from rssi_common.settings import REQUIRED, setting
-from rssi_common.vehicle import MAX_NAME_CHARACTERS
+from rssi_common.settings import MAX_NAME_CHARACTERS, REQUIRED, setting
 from rssi_common.yaml_file import Entry, parse_yaml
 
 VERSION = 1

@@ -34,7 +34,8 @@ def apply_file_edits(manifest: Manifest, vehicle: Vehicle, now: float, stamp: fl
         if changed or (is_new and (vehicle.shipment or manifest.shipment.is_open)):
             stops = with_stops_of(changed)
             manifest.begin(Shipment(vehicle.shipment, stops, file_marks=after), now, stamp)
-        elif not manifest.shipment.started:
+        elif not manifest.shipment.started:  # the first shipment takes these marks over
+            manifest.shipment = replace(manifest.shipment, file_marks=after)
             return
     manifest.entries |= {entry.name: entry for entry in changed}
     manifest.update(now, stops=with_stops_of(changed, manifest.shipment.stops), file_marks=after)

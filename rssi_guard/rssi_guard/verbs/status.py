@@ -51,7 +51,8 @@ def run(args: argparse.Namespace) -> int:
             ) from None
         with suppress(TimeoutError):
             shipments.wait_for(lambda each: each.id == state.shipment_id, SHIPMENT_WAIT_S)
-    overview = overview_of(state, shipments.latest and shipment_from_message(shipments.latest))
+    shipment = shipment_from_message(shipments.latest) if shipments.latest else None
+    overview = overview_of(state, shipment)
     print(json.dumps(asdict(overview), indent=1) if args.json else _text(overview))
     return int(overview.standing is not Standing.SECURE)
 

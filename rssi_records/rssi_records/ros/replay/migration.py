@@ -1,6 +1,7 @@
 """Turn recorded messages, of any release, into the ROS messages of this one."""
 
 import importlib
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +17,10 @@ from rssi_records.bags.schemas import decode, type_name, typestore
 
 _TOPICS = {topic.name: topic for topic in topics.TOPICS}
 # These raise ValueError for a level or a custody that does not exist.
-_CONVERSIONS = {topics.EVENTS.name: event_from_message, topics.ALARM.name: saved_from_message}
+_CONVERSIONS: dict[str, Callable[[Any], object]] = {
+    topics.EVENTS.name: event_from_message,
+    topics.ALARM.name: saved_from_message,
+}
 
 
 def topic_of(channel: TopicInfo) -> Topic[Any] | None:
