@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from rssi_common.keys import load_keys
 from rssi_common.operators import Operators
 from rssi_common.vehicle import load_vehicle
-from rssi_guard.cli import build_parser
+from rssi_guard.cli import build_parser, main
 from rssi_sim.rig import write_vehicle
 
 
