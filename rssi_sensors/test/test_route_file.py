@@ -33,6 +33,7 @@ FILES = {
     **{f'gpx {name}': GPX.format(name).encode(name) for name in ('utf-8', 'iso-8859-1', 'utf-16')},
     'kml': KML.format('http://www.opengis.net/kml/2.2').encode('utf-8-sig'),
     'old kml': KML.format('http://earth.google.com/kml/2.1').encode(),
+    'plain kml': KML.replace(' xmlns="{}"', '').encode(),
     'geojson': GEOJSON.encode(),
     'geojson with a mark': GEOJSON.encode('utf-8-sig'),
 }

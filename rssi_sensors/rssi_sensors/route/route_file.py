@@ -89,7 +89,9 @@ def _content(data: bytes) -> _FileContent:
     if kind == 'gpx':
         return _from_gpx(root)
     if kind == 'kml':
-        return _from_kml(data)
+        if root.tag == 'kml':  # fastkml finds nothing without a namespace
+            root.set('xmlns', 'http://www.opengis.net/kml/2.2')
+        return _from_kml(ElementTree.tostring(root))
     raise UserError(f'this XML file begins with <{kind:.40}>, not with <gpx> or <kml>')
 
 
