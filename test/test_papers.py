@@ -186,11 +186,27 @@ def test_a_proof_shows_a_return_and_outlasts_the_reuse_of_a_name(day):
     day.load('Tuesday', 'id-2', GENERATOR, replace(VIAL, name='vial'))
     day.deliver('1E5', 'A. Nurse')
     day.deliver('vial', 'A. Nurse')
+    day.tell('listed', 'vial', data=replace(VIAL, name='vial').as_dict())
     day.tell('armed', 'vial')
+    day.tell('unlisted', '1E5')
     day.tell('listed', '1E5', data=Package('1E5', consignee='Depot').as_dict())
     assert day.run('proof', '--consignee', 'CITY HOSPITAL') == 0
     assert 'Delivered: 1 of 2' in text_of(day.out)
     assert text_of(day.out).count('It was aboard again') == 1
+    day.out.unlink()
+    assert day.report('--last')['shipments'][0]['counts'] == {'guarded': 1, 'waiting': 1}
+
+
+def test_a_proof_has_what_was_never_loaded_but_no_wrong_entry_or_older_loss(day):
+    day.load('Tuesday', 'id-2', VIAL)
+    day.tell('listed', '007', data=SOURCE.as_dict())
+    for name in 'wrong entry', 'on the dock':
+        day.tell('listed', name, data=replace(VIAL, name=name).as_dict())
+    day.tell('unlisted', 'wrong entry')
+    day.tell('shipment_closed', data=day.shipment.as_dict())
+    day.tell('unlisted', 'on the dock')
+    assert day.run('proof') == 0  # so there is only one consignee
+    assert [name in text_of(day.out) for name in ('wrong entry', 'on the dock')] == [False, True]
 
 
 def test_the_notice_says_what_where_and_who_was_told(day):

@@ -115,7 +115,7 @@ def test_a_theft_is_reported_with_its_times_places_and_operator(story, recorder)
     assert (theft['acknowledged_by'], theft['ended']) == ('dispatch', None)
     assert [(gap['kind'], gap['duration_s']) for gap in shipment['gaps']] == [('monitoring', 4)]
     page = Page(story.out)
-    assert page.tags.count('svg') == 2
+    assert page.tags.count('svg') == 3  # the track, the alarm's signals, and the package's
     for words in 'The journal verifies', 'by dispatch: police called', '48.50000, -2.25000':
         assert words in page.text
     assert stat.S_IMODE(story.out.stat().st_mode) == 0o600

@@ -8,6 +8,7 @@ from pathlib import Path
 from movement_detector.custody.saved import SavedState
 from movement_detector.from_messages import saved_from_message
 from movement_detector.persistence import store
+from rssi_common.causes import Custody
 from rssi_common.journal import FILE_NAME, Head
 from rssi_records.bags.messages import BagMessage, MessageBlock
 from rssi_records.bags.recording import ALARM, Recording
@@ -24,7 +25,7 @@ class RecordedState:
     head: Head
     saved: SavedState
     shipment_id: str
-    closed: bool  # its shipment has an id, and has ended
+    closed: bool  # its shipment has an id and has ended, and none of its packages is still guarded
 
 
 def states_in(recording: Recording, messages: Iterable[BagMessage]) -> Iterator[RecordedState]:
@@ -37,7 +38,8 @@ def states_in(recording: Recording, messages: Iterable[BagMessage]) -> Iterator[
         else:
             head = Head(state.journal_sequence, state.journal_hash)
             known = getattr(state, 'shipment_id', '')  # bags of version 0.2.0 lack the field
-            closed = bool(known) and not state.shipment_open
+            guarded = any(each.custody is Custody.GUARDED for each in saved.packages.values())
+            closed = bool(known) and not (state.shipment_open or guarded)
             yield RecordedState(state.vehicle, head, saved, known, closed)
 
 

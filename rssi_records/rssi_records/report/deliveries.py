@@ -39,8 +39,15 @@ def follow_package(shipment: ShipmentSummary, event: Event, custody: str | None)
     """Apply an event that may give its package a custody. Return whether it did."""
     package = shipment.package(event.package)
     if package.custody == 'delivered' and event.kind == Kind.LISTED:
+        if not package.unlisted:  # the same package is back aboard, and begins a new journey
+            package.delivery.came_back = event
         shipment.superseded.append(shipment.packages.pop(event.package))
         package = shipment.package(event.package)
+    if custody:
+        package.unlisted = custody == 'unlisted'
+        package.unlisted_at_close = package.unlisted and bool(shipment.closed)
+        is_new = event.kind == Kind.LISTED and not package.sequence
+        package.missing_before = custody == 'missing' and (is_new or package.missing_before)
     _follow_delivery(package, event, custody)
     if package.custody == 'delivered' and custody in (None, 'unlisted'):
         return False  # its record stands, whatever its tag does next
@@ -66,11 +73,9 @@ def _follow_delivery(package: PackageSummary, event: Event, custody: str | None)
         package.picked_up = event
     elif event.kind == Kind.KEPT_ABOARD:
         package.kept_aboard = event
-    elif event.kind == Kind.TAG_REMOVED:
-        package.tag_removed = True
     elif custody in (None, 'unlisted', 'signed_off'):
         return
     elif delivery.left:
-        delivery.came_back, package.tag_removed = delivery.came_back or event, False
+        delivery.came_back = delivery.came_back or event
     else:  # it was signed off, but did not leave
-        package.delivery, package.tag_removed = Delivery(), False
+        package.delivery = Delivery()

@@ -97,8 +97,18 @@ class PackageSummary:
     delivery: Delivery = field(default_factory=Delivery)
     picked_up: Event | None = None
     kept_aboard: Event | None = None
-    tag_removed: bool = False
+    # It is no longer on the list, and whether that is only because the shipment has ended.
+    unlisted: bool = False
+    unlisted_at_close: bool = False
+    missing_before: bool = False  # it was lost in an earlier shipment
     tag_periods: list[TagPeriod] = field(default_factory=list)
+
+    @property
+    def is_consigned(self) -> bool:
+        """Whether this shipment was to deliver it, and this is its newest journey."""
+        withdrawn = self.custody == 'unlisted' and not self.unlisted_at_close
+        returned = self.custody == 'delivered' and self.delivery.came_back
+        return not (withdrawn or returned or self.missing_before)
 
     @property
     def periods(self) -> list[TagPeriod]:
@@ -150,11 +160,11 @@ class ShipmentSummary:
 
     @property
     def counts(self) -> Counter[str]:
-        """The number of packages in each custody."""
-        return Counter(package.custody for package in self.manifest)
+        """The number of packages in each custody. As in `status`, a name counts once."""
+        return Counter(package.custody for package in self.packages.values())
 
     def packages_for(self, stop: str) -> list[PackageSummary]:
-        return [p for p in self.manifest if p.declared.stop == stop and p.custody != 'unlisted']
+        return [p for p in self.manifest if p.declared.stop == stop and p.is_consigned]
 
     def package(self, name: str) -> PackageSummary:
         if name not in self.packages:

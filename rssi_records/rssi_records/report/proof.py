@@ -19,7 +19,7 @@ def by_consignee(shipment: ShipmentSummary) -> dict[str, list[PackageSummary]]:
         declared, delivery = package.declared, package.delivery
         name = declared.consignee or declared.stop or delivery.receiver
         name = name or (package.name if delivery.left else '')
-        if name and package.custody != 'unlisted':
+        if name and (package.is_consigned or delivery.left):
             groups.setdefault(spellings.setdefault(name.casefold(), name), []).append(package)
     return groups
 
@@ -29,7 +29,9 @@ def as_proof(
 ) -> Iterator[str]:
     """Yield one consignee's page in pieces."""
     # A stop that is shared may be named after another consignee.
-    stops = Counter(package.declared.stop for package in packages if package.declared.stop)
-    own_stops = {stop for stop, count in stops.items() if count == len(shipment.packages_for(stop))}
+    stops = Counter(package.declared.stop for package in packages if package.is_consigned)
+    own_stops = {
+        stop for stop, count in stops.items() if stop and count == len(shipment.packages_for(stop))
+    }
     values = {'shipment': shipment, 'consignee': consignee, 'packages': packages}
     return render('proof', report, own_stops=own_stops, **values)

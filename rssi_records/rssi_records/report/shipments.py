@@ -111,7 +111,10 @@ class ShipmentBuilder:
             known = SavedPackage(event.tag, '', never_guarded=True)
         package = known or SavedPackage(event.tag, '')
         before = package.custody
-        package.apply(event)
+        package.apply(replace(event, data={}) if event.data else event)  # it may be edited
+        is_described = event.kind in (Kind.LISTED, Kind.PACKAGE_UPDATED)
+        if before is Custody.UNTAGGED and is_described and not event.data.get('untagged'):
+            package.custody = Custody.WAITING
         is_change = event.kind in CUSTODY_AFTER or package.custody is not before
         if not (is_change or event.kind in (Kind.LISTED, Kind.UNLISTED)):
             return None
