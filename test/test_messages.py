@@ -4,10 +4,9 @@ import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import NavSatFix, NavSatStatus
 
-from movement_detector.ros.messages import position_from_fix
 from rssi_common.causes import Cause, Custody, Level, in_words
 from rssi_common.events import Event, Kind, Position, Sighting
-from rssi_common.from_messages import event_from_message, shipment_from_message
+from rssi_common.from_messages import event_from_message, position_from_fix, shipment_from_message
 from rssi_common.ros.to_messages import event_message, shipment_message
 from rssi_common.shipment import Package, Shipment, Stop
 from rssi_msgs import msg

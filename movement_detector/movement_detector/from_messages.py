@@ -6,9 +6,10 @@ from typing import Any
 from movement_detector.custody.conditions import Condition
 from movement_detector.custody.package import CLOSED
 from movement_detector.custody.saved import SavedPackage, SavedState
+from movement_detector.custody.vehicle_mode import VehicleMode
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Event, Kind
-from rssi_common.from_messages import sighting_from_message
+from rssi_common.from_messages import position_from_message, sighting_from_message
 from rssi_common.shipment import Shipment
 from rssi_common.stamps import seconds_of
 
@@ -18,6 +19,8 @@ def saved_from_message(state: Any, shipment: Shipment | None = None) -> SavedSta
     saved = SavedState(tags_connected=state.steady_s > 0)
     saved.stop, saved.visited_stops = state.stop, list(state.visited_stops)
     saved.on_duty, saved.shipment = state.on_duty, shipment and replace(shipment, packages=())
+    place, stamp = position_from_message(state.parked_position), seconds_of(state.header.stamp)
+    saved.mode = VehicleMode(state.parked, place, stamp, state.detour_remaining_s)
     entries = {entry.name: entry for entry in shipment.packages} if shipment else {}
     for package in state.packages:
         entry = entries.get(package.name)

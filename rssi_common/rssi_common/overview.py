@@ -100,6 +100,9 @@ class Overview:
     on_duty: str
     counts: dict[str, int]  # of the packages, by their custody
     stops: list[StopLine]
+    sensors: dict[str, str]  # the summary of each sensor that is running, by its name
+    parked: bool
+    detour_min: int  # that are left of an approved detour
 
 
 def overview_of(state: msg.AlarmState, shipment: Shipment | None = None) -> Overview:
@@ -144,6 +147,9 @@ def overview_of(state: msg.AlarmState, shipment: Shipment | None = None) -> Over
         on_duty=state.on_duty,
         counts=dict(Counter(line.custody for line in lines)),
         stops=stops,
+        sensors=dict(sorted((report.sensor, report.summary) for report in state.sensors)),
+        parked=state.parked,
+        detour_min=math.ceil(state.detour_remaining_s / 60),
     )
 
 

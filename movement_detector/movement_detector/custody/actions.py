@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from movement_detector.custody import delivery, loading, tags
+from movement_detector.custody import delivery, loading, tags, vehicle_actions
 from movement_detector.custody.action import (
     Action,
     ActionResult,
@@ -50,7 +50,8 @@ def _check(guard: VehicleGuard, action: Action) -> None:
     if action.tag_removed and not action.delivered and action.kind != 'hand_over':
         raise RefusedError('only a package that is delivered can be without its tag')
     if not 0 <= action.duration_s <= MAX_RELEASE_S:
-        raise RefusedError(f'a release lasts at most {MAX_RELEASE_S // 3600} hours')
+        what = 'detour' if action.kind == 'approve_detour' else 'release'
+        raise RefusedError(f'a {what} lasts at most {MAX_RELEASE_S // 3600} hours')
     for what, text in ('reason', action.reason), ('receiver', action.receiver):
         if len(text) > MAX_TEXT_CHARACTERS:
             raise RefusedError(f'a {what} has at most {MAX_TEXT_CHARACTERS} characters')
@@ -78,7 +79,9 @@ def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Acti
     findings = not_ready(guard, packages, whole_load=not named)
     if findings and not action.force:
         return ActionResult(False, 'not ready, so nothing was armed', findings)
-    detail = forced_detail(findings) or 'ready'
+    reports = guard.reports.fresh(guard.present).values()
+    remarks = ''.join(f'. {each.at_arming.rstrip(".")}' for each in reports if each.at_arming)
+    detail = (forced_detail(findings) or 'ready') + remarks
     for package in packages:
         package.arm(guard.present, action.operator, detail)
     message = f'{counted(sum(bool(package.tag) for package in packages), "package")} guarded'
@@ -87,7 +90,7 @@ def _arm(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> Acti
     if not named:
         delivered = [p for p in guard.manifest if p.listed and p.custody is Custody.DELIVERED]
         message += sentence('Delivered, and so not guarded', delivered)
-    return ActionResult(True, message, findings)
+    return ActionResult(True, message + remarks, findings)
 
 
 def _release(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> ActionResult:
@@ -184,4 +187,7 @@ _ACTIONS: dict[str, Callable[[VehicleGuard, Action, list[PackageGuard]], ActionR
     'end_stop': delivery.end_stop,
     'hand_over': delivery.hand_over,
     'change_shift': delivery.change_shift,
+    'park': vehicle_actions.park,
+    'unpark': vehicle_actions.unpark,
+    'approve_detour': vehicle_actions.approve_detour,
 }

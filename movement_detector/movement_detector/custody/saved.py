@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from movement_detector.custody.conditions import REMOVALS, Condition
+from movement_detector.custody.vehicle_mode import VehicleMode
 from rssi_common.causes import Custody, Level
 from rssi_common.events import Event, Kind, Sighting, sighting_from_dict
 from rssi_common.shipment import Package, Shipment
@@ -102,6 +103,7 @@ class SavedState:
     stop: str = ''
     visited_stops: list[str] = field(default_factory=list)
     on_duty: str = ''
+    mode: VehicleMode = field(default_factory=VehicleMode)
 
     def apply(self, event: Event) -> None:
         """Apply one later event."""
@@ -119,6 +121,7 @@ class SavedState:
                 self.packages.setdefault(event.package, new).apply(event)
             else:
                 self._apply_progress(event)
+                self.mode.apply(event)
         if event.level is Level.ALARM and not event.alarm_id:
             self._apply_alarm(event)
 
@@ -160,6 +163,7 @@ class SavedState:
             'stop': self.stop,
             'visited_stops': self.visited_stops,
             'on_duty': self.on_duty,
+            'mode': self.mode.as_dict(),
             'packages': {
                 name: vars(package)
                 | {
@@ -217,6 +221,7 @@ class SavedState:
             stop=str(stored.get('stop', '')),
             visited_stops=list(map(str, stored.get('visited_stops', ()))),
             on_duty=str(stored.get('on_duty', '')),
+            mode=VehicleMode.from_dict(stored.get('mode')),
         )
 
 

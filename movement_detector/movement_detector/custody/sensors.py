@@ -38,6 +38,10 @@ class SensorInputs:
         """Return where the vehicle is, unless that is stale."""
         return self._position if FIX not in self.stale(now) else None
 
+    def has_door_switch(self, now: float) -> bool:
+        """Return whether a door switch is reporting."""
+        return self.door_open is not None and DOOR not in self.stale(now)
+
     def stale(self, now: float) -> list[str]:
         """Return the topics that are expected and silent."""
         return [topic for topic, at in self._heard_at.items() if now - at >= self._stale_s]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from movement_detector.custody.anchors import AnchorMonitor, missed_anchors
@@ -13,11 +14,13 @@ from movement_detector.custody.manifest import Manifest
 from movement_detector.custody.node_monitor import LINK_HOLD_S, NODE_HOLD_S, NodeMonitor
 from movement_detector.custody.package import CLOSED, PackageGuard
 from movement_detector.custody.saved import SavedState
+from movement_detector.custody.sensor_monitor import SensorMonitor
 from movement_detector.custody.sensors import SensorInputs
 from movement_detector.custody.tag_state import INSIDE, silence_limits
 from movement_detector.settings import DetectorSettings
 from rssi_common.causes import Cause, Custody, Level
-from rssi_common.events import Event, Kind, Sighting
+from rssi_common.events import Event, Kind, Position, Sighting
+from rssi_common.sensor_report import Report
 from rssi_common.vehicle import Vehicle
 
 OUTAGE_S = 2.0  # batches come at least five times a second
@@ -55,6 +58,8 @@ class VehicleGuard:
         self.stamp = stamp  # the wall time at `now`
         self.conditions = Conditions(self)
         self.sensors = SensorInputs(settings)
+        self.reports = SensorMonitor(self.conditions)
+        self.mode = saved.mode
         self.nodes = NodeMonitor(settings.expected_nodes)
         self._changes = PendingChanges()
         self.manifest = Manifest(settings, self._changes, time_zone)
@@ -74,6 +79,15 @@ class VehicleGuard:
     def present(self) -> float:
         """The time at which to date what happens now, even while `now` stands still."""
         return self.now + self._outage_s * (self._outage_s >= OUTAGE_S)
+
+    @property
+    def present_stamp(self) -> float:
+        """The wall time at `present`."""
+        return self.stamp + self.present - self.now
+
+    @property
+    def detour_remaining_s(self) -> float:
+        return self.mode.detour_remaining_s(self.present_stamp)
 
     @property
     def guarded(self) -> list[PackageGuard]:
@@ -138,7 +152,7 @@ class VehicleGuard:
     def save(self) -> SavedState:
         holders = [self.conditions, *(package.conditions for package in self.manifest)]
         alarms = [alarm for conditions in holders for alarm in conditions.of(Level.ALARM)]
-        saved = SavedState(self.stamp + self.present - self.now, alarms=alarms)
+        saved = SavedState(self.present_stamp, alarms=alarms, mode=replace(self.mode))
         self.manifest.save(saved, self.now, self.present)
         return saved
 
@@ -198,6 +212,14 @@ class VehicleGuard:
         if is_open != bool(self.sensors.door_open) and self.guarded:
             self.emit(Kind.DOOR_OPENED if is_open else Kind.DOOR_SHUT, self.present)
         self.sensors.on_door(is_open, self.now)
+
+    def on_fix(self, position: Position | None) -> None:
+        self.sensors.on_fix(position, self.now)
+        self.mode.on_position(position)
+
+    def on_sensor_report(self, sensor: str, report: Report) -> None:
+        self.nodes.on_node_status(sensor, False, self.now)
+        self.reports.on_report(sensor, report, self.present)
 
     def on_external(self, name: str, raised: bool) -> None:
         self.sensors.on_external(name, raised, self.now)
@@ -301,6 +323,7 @@ class VehicleGuard:
         self.conditions.update(Level.FAULT, Cause.CLOCK_WRONG, now, problem)
         self._check_anchors(batch)
         self._check_external()
+        self.reports.review(now)
         self.nodes.expire(now)
         self.set_faults(Cause.INPUT_STALE, dict.fromkeys(self.sensors.stale(now), ''))
         self.set_faults(Cause.NODE_LOST, dict.fromkeys(self.nodes.lost_nodes(now), ''))

@@ -15,7 +15,8 @@ from rssi_common.clock import boot_id, steady_time
 from rssi_common.events import Event, Kind
 from rssi_common.ros import topics
 from rssi_common.ros.node import VehicleNode
-from rssi_common.ros.to_messages import event_message, shipment_message
+from rssi_common.ros.sensor_messages import report_message
+from rssi_common.ros.to_messages import event_message, position_message, shipment_message
 from rssi_msgs import msg
 
 VALID_S = 1.0  # a secure state that took longer to prepare is not published
@@ -118,6 +119,11 @@ class AlarmPublisher:
             next_stop=manifest.stops.next_of(shipment.stops, manifest) * shipment.is_open,
             visited_stops=list(manifest.stops.visited),
             on_duty=manifest.on_duty,
+            position=position_message(guard.sensors.position(guard.now)),
+            parked=guard.mode.parked,
+            parked_position=position_message(guard.mode.parked_position),
+            detour_remaining_s=guard.detour_remaining_s,
+            sensors=[report_message(*each) for each in guard.reports.fresh(guard.present).items()],
             steady_s=guard.now - guard.clock.offset,
             level=msg.Level(value=level.value),
             secure=level is Level.NORMAL,

@@ -2,7 +2,6 @@
 
 import math
 
-from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Header
 
 from movement_detector.custody.action import Action
@@ -10,7 +9,6 @@ from movement_detector.custody.batch import Notice
 from movement_detector.custody.conditions import Condition, Conditions
 from movement_detector.custody.package import PackageGuard
 from rssi_common.causes import Custody, Level
-from rssi_common.events import Position
 from rssi_common.from_messages import shipment_from_message
 from rssi_common.ros.to_messages import as_time, shipment_message, sighting_fields
 from rssi_msgs import msg
@@ -80,14 +78,6 @@ def action_from_message(message: msg.OperatorAction) -> Action:
 
 def notice_from_message(notice: msg.Notice) -> Notice:
     return Notice(notice.cause.name, notice.cause.subject, notice.tag, notice.detail)
-
-
-def position_from_fix(fix: NavSatFix) -> Position | None:
-    """Return the position, or None for no fix. Some receivers then give 0, 0 or NaN."""
-    valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
-    return (
-        Position(fix.latitude, fix.longitude) if valid and (fix.latitude or fix.longitude) else None
-    )
 
 
 def _condition_message(condition: Condition) -> msg.Condition:

@@ -27,12 +27,13 @@ from rssi_common.causes import Cause
 from rssi_common.clock import steady_time, time_zone_name
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
-from rssi_common.from_messages import shipment_from_message
+from rssi_common.from_messages import position_from_fix, shipment_from_message
 from rssi_common.overview import sounding_alarms
 from rssi_common.plugins import settings_classes
 from rssi_common.ros import topics
 from rssi_common.ros.entry import spin
 from rssi_common.ros.node import VehicleNode
+from rssi_common.sensor_report import report_from_message
 from rssi_common.shipment import Shipment
 from rssi_common.vehicle import check_sections
 from rssi_msgs import msg
@@ -100,6 +101,7 @@ class DetectorNode(VehicleNode[DetectorSettings]):
     def _subscribe_to_inputs(self) -> None:
         self.subscribe(topics.DOOR_OPEN, self._on_door)
         self.subscribe(topics.FIX, self._on_fix)
+        self.subscribe(topics.SENSOR_REPORTS, self._on_sensor_report)
         self.subscribe(topics.NODE_STATUS, self._on_node_status)
         for name in self.guard.sensors.external:
             self.subscribe(topics.external_alarm(name), partial(self._on_external, name))
@@ -110,7 +112,11 @@ class DetectorNode(VehicleNode[DetectorSettings]):
         self._publisher.publish_changes(self.guard)
 
     def _on_fix(self, fix: NavSatFix) -> None:
-        self.guard.sensors.on_fix(messages.position_from_fix(fix), self.guard.now)
+        self.guard.on_fix(position_from_fix(fix))
+
+    def _on_sensor_report(self, message: msg.SensorReport) -> None:
+        self.guard.on_sensor_report(message.sensor, report_from_message(message))
+        self._publisher.publish_changes(self.guard)
 
     def _on_node_status(self, status: msg.NodeStatus) -> None:
         notices = map(messages.notice_from_message, status.notices)

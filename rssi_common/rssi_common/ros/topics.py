@@ -173,6 +173,9 @@ SERVICES: tuple[Service[Any, Any], ...] = (
     CHANGE_SHIFT,
     CLOSE_SHIPMENT,
     DECLARE_FALSE_ALARM,
+    PARK,
+    UNPARK,
+    APPROVE_DETOUR,
 )
 
 TEST_SIREN = Service('test_siren', Trigger, 'Sound the siren for a moment. It needs no credential.')

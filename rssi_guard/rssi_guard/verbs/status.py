@@ -68,6 +68,7 @@ def _text(overview: Overview) -> str:
     if overview.packages:
         lines.append(markdown_table(header, map(_row, overview.packages)))
     lines += [f'{line.name}: {line.advice}.' for line in overview.packages if line.advice]
+    lines += [f'{name.capitalize()}: {summary}.' for name, summary in overview.sensors.items()]
     lines += [f'Waits for `rssi-guard approve-edits`: {edit}.' for edit in overview.pending_edits]
     faults = [('', fault) for fault in overview.faults]
     faults += [(f'{line.name}: ', fault) for line in overview.packages for fault in line.faults]
