@@ -24,8 +24,10 @@ from movement_detector.training.timeline import SEGMENTS, Scenario
 # The alarm threshold is the score that this share of honest shipments exceeds, and a margin in log
 # odds. A rarer share would rest on too few. The margins were tuned on simulated vehicles A and B.
 _FALSE_SHARE, _MARGIN, _MARGIN_IF_SPARSE = 0.01, 0.6, 0.3
-_ALARM_RANGE = (2, 8)  # log odds
-_IN_TIME_S, _IN_TIME_SHARE = 5, 0.8  # so many removals must raise an alarm, whatever it costs
+_ALARM_RANGE = (2, 7)  # log odds
+# Seconds, and a share of the packages that are carried off.
+_IN_TIME = 5, 0.8  # so many must raise an alarm, whatever it costs
+_QUICK_ENOUGH = 2.3, 0.95  # a layout that is quicker than this gets fewer false alarms instead
 _WARNED_SHARE = 0.01  # of calm shipments, which may pass the threshold of each warning
 _DOUBT_LEAST, _HANDLED_MARGIN, _HANDLED_RANGE = 0.5, 2.0, (2.5, 8)  # log odds
 _SETTLING = 40  # rounds for which a package that was just loaded is not yet guarded
@@ -90,23 +92,24 @@ def calibrate(validation: Validation, sparsity: float) -> Thresholds:
     Where inside and outside read alike, an alarm that never sounds would be the worse choice. So
     the threshold comes down until most removals pass it, and the classifier is asked as well.
     """
-    trust = int(_in_time(validation, validation.scores[:, 0]) < _ALARM_RANGE[0])
+    trust = int(_reached(validation, validation.scores[:, 0], *_IN_TIME) < _ALARM_RANGE[0])
     scores, calm = validation.scores[:, trust], validation.scenario == Scenario.CALM
     peaks = scores.max(axis=1)
     quiet = _rarely_above(peaks[validation.scenario <= Scenario.MOVED], _FALSE_SHARE)
     quiet += _MARGIN + _MARGIN_IF_SPARSE * sparsity
-    alarm = np.clip(min(quiet, _in_time(validation, scores)), *_ALARM_RANGE)
+    quiet = max(quiet, _reached(validation, scores, *_QUICK_ENOUGH))
+    alarm = np.clip(min(quiet, _reached(validation, scores, *_IN_TIME)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peaks[calm], _WARNED_SHARE), _DOUBT_LEAST, alarm - 1)
     handled = _rarely_above(validation.carried[calm].max(axis=1), _WARNED_SHARE) + _HANDLED_MARGIN
     levels = alarm, doubt, np.clip(handled, *_HANDLED_RANGE), trust
     return Thresholds(*(round(float(level), 2) for level in levels))
 
 
-def _in_time(validation: Validation, scores: Floats) -> float:
-    """Return the score that most packages which are carried off soon reach."""
-    soon = np.where(validation.since_sill_s < _IN_TIME_S, scores, -100).max(axis=1)
+def _reached(validation: Validation, scores: Floats, seconds: float, share: float) -> float:
+    """Return the score that this share of the packages carried off reach within these seconds."""
+    soon = np.where(validation.since_sill_s < seconds, scores, -100).max(axis=1)
     reached = soon[validation.typical & (validation.scenario == Scenario.CARRIED_OFF)]
-    return float(np.quantile(reached, 1 - _IN_TIME_SHARE))
+    return float(np.quantile(reached, 1 - share))
 
 
 def _rarely_above(peaks: Floats, share: float) -> float:
