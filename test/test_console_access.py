@@ -112,7 +112,15 @@ def test_what_another_site_could_send_is_refused_even_with_a_token(console, head
 
 @pytest.mark.parametrize(
     'body',
-    [b'', b'[]', b'\xff', b'[' * 5000, b'{"minutes": -1}', b'{"minutes": NaN}', b'{"package": 7}'],
+    [
+        b'',
+        b'[]',
+        b'\xff',
+        b'[' * 5000,
+        b'{"minutes": -1}',
+        b'{"minutes": NaN}',
+        b'{"packages": [7]}',
+    ],
 )
 def test_a_bad_request_gets_a_message(console, body):
     response = console.ask('POST', '/api/custody/disarm', body, **console.log_in())

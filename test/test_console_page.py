@@ -1,7 +1,6 @@
 """The cab console in Chromium, in front of the real nodes and simulated tags."""
 
 import json
-import shutil
 import signal
 import threading
 import time
@@ -12,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from harness.browser import CHROMIUM, PHONE, confirm, log_in, press
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
 from rssi_common.operators import Operators
@@ -24,12 +24,10 @@ from rssi_msgs import msg
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
 
-CHROMIUM = shutil.which('chromium')
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not CHROMIUM, reason='needs Chromium: apt install chromium'),
 ]
-expect.set_options(timeout=60_000)
 
 SECRET = 'open sesame'
 MARKUP = '<img src=x onerror=alert(1)>'
@@ -85,7 +83,7 @@ def browser():
 @pytest.fixture
 def page(cab, browser):
     """A phone that shows "All aboard". A script error or a breach of the policy fails the test."""
-    page, errors = browser.new_page(viewport={'width': 390, 'height': 844}), []
+    page, errors = browser.new_page(viewport=PHONE), []
     page.on('pageerror', lambda error: errors.append(error))
     page.on('console', lambda line: 'Content Security' in line.text and errors.append(line.text))
     page.add_init_script(LOG_HEADLINES)
@@ -94,16 +92,6 @@ def page(cab, browser):
     yield page
     page.close()
     assert not errors
-
-
-def press(page, name):
-    page.get_by_role('button', name=name, exact=True).last.click()
-
-
-def log_in(page, secret=SECRET):
-    page.get_by_label('Operator').fill('driver')
-    page.get_by_label('Secret').fill(secret)
-    press(page, 'Log in')
 
 
 def test_a_quiet_truck_shows_its_packages_anchors_and_plots(page):
@@ -126,8 +114,9 @@ def test_an_operator_approves_only_the_edits_that_the_page_showed(cab, page):
         document['filter'] = {'watchdog_s': 9}
     expect(page.locator('#banner')).to_contain_text('filter')
     press(page, 'Approve')
-    log_in(page)
-    expect(page.locator('#toast')).to_contain_text('The edits have changed')
+    log_in(page, SECRET)
+    expect(page.locator('#dialog')).to_contain_text('The edits have changed')
+    press(page, 'Cancel')
     press(page, 'Approve edits')
     press(page, 'Approve')
     expect(page.locator('h1')).to_have_text('All aboard')
@@ -150,7 +139,7 @@ def test_a_theft_shows_at_once_and_an_operator_acknowledges_it(cab, page):
     press(page, 'Acknowledge')
     log_in(page, 'not the secret')
     expect(page.locator('dialog')).to_contain_text('Wrong name or secret')
-    log_in(page)
+    log_in(page, SECRET)
     expect(page.locator('h1')).to_have_text('Alarm, acknowledged')
     assert page.evaluate('shownAt.Alarm') - published[0] < 0.5
     assert {e.operator_name for e in cab.journal() if e.kind == 'acknowledged'} == {'driver'}
@@ -165,17 +154,24 @@ def test_a_theft_shows_at_once_and_an_operator_acknowledges_it(cab, page):
 
 def test_an_operator_releases_disarms_and_arms(cab, page):
     press(page, 'Log in')
-    log_in(page)
+    log_in(page, SECRET)
     expect(page.locator('#account')).to_have_text('Log out driver')
-    press(page, 'Authorise removal')
-    page.get_by_label('minutes').fill('7')
+    page.locator('#packages .row').first.click()
+    press(page, 'Release')
+    page.get_by_label('minutes').fill('2000')
     page.get_by_label('Reason').fill('for the customer')
-    press(page, 'Authorise')
+    confirm(page, 'Release')
+    expect(page.locator('dialog')).to_contain_text('lasts at most')
+    expect(page.get_by_label('Reason')).to_have_value('for the customer')
+    page.get_by_label('minutes').fill('7')
+    confirm(page, 'Release')
+    expect(page.locator('#toast')).to_have_text('Gauge released for 7 min')
     expect(page.locator('#banner')).to_contain_text('gauge: released for 7 min more')
-    press(page, 'Disarm all')
-    press(page, 'Disarm')
+    press(page, 'More')
+    confirm(page, 'Release all packages')
+    press(page, 'Release all')
     expect(page.locator('#packages .unguarded .state')).to_have_count(2)
-    press(page, 'Arm all')
+    press(page, 'Check and arm')
     expect(page.locator('dialog[open]').or_(page.locator('#banner.secure')).first).to_be_visible()
     if page.locator('dialog[open]').count():
         press(page, 'Arm anyway')
@@ -186,11 +182,11 @@ def test_an_operator_releases_disarms_and_arms(cab, page):
 
 def test_the_demo_s_controls_name_the_chosen_package_and_anchor(cab, page):
     bagged, killed = (
-        cab.client.listen(demo_controls.ACTIONS[play]) for play in ('bag', 'kill_anchor')
+        cab.client.listen(demo_controls.play_topic(play)) for play in ('bag', 'kill_anchor')
     )
-    page.locator('#packages button').last.click()
+    page.locator('#packages .row').last.click()
     press(page, 'Bag')
-    log_in(page)
+    log_in(page, SECRET)
     assert bagged.wait_for().data == MARKUP
     page.get_by_label('Anchor', exact=True).select_option('ap9')
     press(page, 'Kill anchor')
@@ -257,7 +253,7 @@ def test_another_site_can_neither_read_nor_frame_the_console(cab, browser):
 def test_the_survey_page_records_cancels_relabels_and_resumes(cab, page):
     press(page, 'Survey')
     press(page, 'Begin or resume')
-    log_in(page)
+    log_in(page, SECRET)
     expect(page.locator('.prompt')).to_contain_text('Carry the tag to the left of the box')
     expect(page.locator('.prompt .result', has_text='Nothing is coming')).to_have_count(0)
     press(page, 'I am there: start')

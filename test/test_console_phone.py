@@ -5,7 +5,6 @@ A script plays the detector, so that each alarm comes at a chosen moment.
 
 import hashlib
 import os
-import shutil
 import ssl
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -13,6 +12,7 @@ from http.client import HTTPConnection
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from harness.browser import CHROMIUM, log_in, press
 from harness.hosts import two_hosts
 from rssi_bringup.supervisor import Supervisor
 from rssi_common import journal
@@ -26,14 +26,12 @@ from rssi_msgs import msg
 from rssi_sim import DEMO_MODEL
 from rssi_sim.rig import write_vehicle
 
-CHROMIUM = shutil.which('chromium')
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(
         not CHROMIUM or os.geteuid() != 0, reason='needs Chromium, and root for network namespaces'
     ),
 ]
-expect.set_options(timeout=60_000)
 
 ADDRESS, PORT = '10.42.0.1', 8770
 NAMES = [
@@ -66,7 +64,7 @@ class ScriptedDetector:
         state = msg.AlarmState(shipment='S-1', level=msg.Level(value=Level.NORMAL), secure=True)
         for name, alarms in self.alarms.items():
             level = msg.Level(value=Level.ALARM if alarms else Level.NORMAL)
-            package = msg.PackageState(name=name, level=level, conditions=alarms)
+            package = msg.PackageState(name=name, tag='tag1', level=level, conditions=alarms)
             package.custody.value = msg.Custody.GUARDED
             state.packages.append(package)
             state.sounding |= any(not alarm.acknowledged_by for alarm in alarms)
@@ -127,21 +125,11 @@ def page(cab):
     page.goto(f'http://{ADDRESS}:{PORT}/')
     assert page.url == f'https://{ADDRESS}:{PORT}/'
     press(page, 'Log in')
-    log_in(page)
+    log_in(page, 'open sesame')
     expect(page.locator('h1')).to_have_text('All aboard')
     yield page
     page.close()
     assert not errors
-
-
-def press(page, name):
-    page.get_by_role('button', name=name, exact=True).last.click()
-
-
-def log_in(page, secret='open sesame'):
-    page.get_by_label('Operator').fill('driver')
-    page.get_by_label('Secret').fill(secret)
-    page.get_by_label('Secret').press('Enter')
 
 
 def test_a_login_in_clear_is_refused(cab):
@@ -154,7 +142,7 @@ def test_a_login_in_clear_is_refused(cab):
 def test_a_phone_sounds_through_a_restart_and_acknowledges_only_what_it_showed(cab, page):
     fingerprint, banner = cab.fingerprint(), page.locator('#banner')
     page.get_by_label('Find a package').fill('no. 3')
-    page.locator('#packages button').click()
+    page.locator('#packages .row').click()
     cab.detector.alarm(7)
     expect(page.locator('#packages li').first).to_contain_text(NAMES[7])
     expect(page.locator('#detail h2')).to_contain_text(NAMES[7])
@@ -180,7 +168,7 @@ def test_a_phone_sounds_through_a_restart_and_acknowledges_only_what_it_showed(c
     expect(page.locator('dialog')).to_contain_text('Log in')
     cab.detector.alarm(9)
     expect(banner.locator('p').first).to_contain_text(NAMES[9])
-    log_in(page)
+    log_in(page, 'open sesame')
     assert sorted(cab.detector.acknowledged.wait_for()) == [2, 7]
     expect(page.locator('#packages')).to_contain_text('acknowledged by driver')
     expect(banner.locator('p').first).to_contain_text(NAMES[9])
@@ -190,9 +178,10 @@ def test_a_phone_sounds_through_a_restart_and_acknowledges_only_what_it_showed(c
 
 def test_a_double_tap_confirms_nothing_and_a_new_secret_is_asked_for(cab, page):
     with page.expect_event('request', lambda request: 'custody' in request.url) as first_action:
-        page.get_by_role('button', name='Disarm all').click(trial=True)
+        page.locator('#packages .row').first.click()
+        page.get_by_role('button', name='Release', exact=True).click(trial=True)
         hit = page.evaluate("""() => {
-            document.querySelector('[data-do=disarm]').click();
+            document.querySelector('[data-do=release]').click();
             const { x, y } = document.querySelector('dialog .primary').getBoundingClientRect();
             return document.elementFromPoint(x + 20, y + 20).tagName;
         }""")

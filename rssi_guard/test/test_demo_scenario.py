@@ -5,12 +5,15 @@ import pytest
 from rssi_guard.demo.scenario import IDLE_TIMEOUT_S, DemoScenario, DemoStep
 
 
-def play(scenario, watching=lambda time_s: False, alarm_after_s=3):
+def play(scenario, watching=lambda time_s: False, alarm_after_s=3, delivery_s=0, in_dialog=()):
     """Return when the theft came and when the demo ended, if within 1,000 s."""
     stolen_s = None
     for time_s in range(1000):
         if watching(time_s):
             scenario.page_seen(time_s)
+        if time_s in in_dialog:
+            scenario.dialog_s = time_s
+        scenario.delivered_s = scenario.stop_s + delivery_s
         if stolen_s and time_s == stolen_s + alarm_after_s:
             scenario.alarms['gauge'] = time_s
         next_step = scenario.next_step(time_s)
@@ -22,7 +25,7 @@ def play(scenario, watching=lambda time_s: False, alarm_after_s=3):
 
 
 def scenario(**changes):
-    usual = {'quiet_s': 10, 'limit_s': 60, 'at_terminal': True, 'armed_s': 5}
+    usual = {'quiet_s': 10, 'limit_s': 60, 'at_terminal': True, 'armed_s': 4}
     return DemoScenario('gauge', **usual | changes)
 
 
@@ -33,8 +36,8 @@ def test_left_alone_it_ends_on_the_alarm():
 
 
 def test_a_visitor_sees_the_theft_and_keeps_it_going():
-    assert play(scenario(), watching=lambda time_s: time_s >= 12) == (22, None)
-    assert play(scenario(), watching=lambda time_s: 12 <= time_s <= 500) == (22, 510)
+    assert play(scenario(), watching=lambda time_s: time_s >= 12) == (23, None)
+    assert play(scenario(), watching=lambda time_s: 12 <= time_s <= 500) == (23, 510)
 
 
 def test_without_a_terminal_a_forgotten_page_does_not_keep_it_going():
@@ -43,6 +46,17 @@ def test_without_a_terminal_a_forgotten_page_does_not_keep_it_going():
 
 def test_a_visitor_who_acts_is_the_only_thief():
     assert play(scenario(acted_s=0), watching=lambda time_s: time_s <= 100) == (None, 110)
+
+
+def test_the_thief_waits_for_a_visitor_who_is_logging_in():
+    assert play(scenario(), lambda time_s: True, in_dialog=range(9, 24))[0] == 34
+    assert play(scenario(), lambda time_s: True, delivery_s=7, in_dialog=range(18, 32))[0] == 41
+
+
+def test_the_theft_follows_the_delivery_but_does_not_wait_for_ever():
+    assert play(scenario(), delivery_s=7) == (21, 25)
+    assert play(scenario(), delivery_s=999) == (29, 33)
+    assert play(scenario(limit_s=36), delivery_s=999) == (22, 26)
 
 
 def test_a_missed_theft_fails_at_the_limit():

@@ -12,6 +12,7 @@ from rclpy.subscription import Subscription
 
 from rssi_common.background_file import BackgroundFile
 from rssi_common.causes import Cause
+from rssi_common.from_messages import shipment_from_message
 from rssi_common.operators import Attempts
 from rssi_common.overview import STALE_S
 from rssi_common.ros import topics
@@ -23,6 +24,7 @@ from rssi_common.vehicle import Vehicle
 from rssi_console.ros.custody_api import CustodyApi
 from rssi_console.web import certificate, tls
 from rssi_console.web.app import ActionHandler, ConsoleApp, PageExtension
+from rssi_console.web.consignment_upload import ConsignmentUpload
 from rssi_console.web.history import journalled_alarms
 from rssi_console.web.server import WebServer
 from rssi_console.web.sessions import SESSIONS_FILE, SessionStore
@@ -47,6 +49,7 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._survey = SurveyApi(self._view)
         handlers: dict[str, ActionHandler] = {
             'custody': CustodyApi(self, self._view).handle,
+            'consignment': ConsignmentUpload().handle,
             'survey': self._survey.handle,
         }
         self._sessions_file = BackgroundFile(self.vehicle.data_path / SESSIONS_FILE)
@@ -69,6 +72,7 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
         self._logged_health: Status | None = None
 
         self.subscribe(topics.ALARM, self._on_alarm, raw=True)
+        self.subscribe(topics.SHIPMENT, self._on_shipment)
         self.subscribe(topics.EVENTS, partial(self._server.submit, self._view.on_event))
         self.watch_vehicle_file(self._on_vehicle)
         self.every(1.0, self._on_timer)
@@ -111,6 +115,9 @@ class ConsoleNode(VehicleNode[ConsoleSettings]):
 
     def _on_alarm(self, serialised: bytes) -> None:
         self._server.submit(self._view.on_alarm, serialised, time.monotonic())
+
+    def _on_shipment(self, message: msg.Shipment) -> None:
+        self._server.submit(self._view.on_shipment, shipment_from_message(message))
 
     def _on_scans(self, batch: msg.RssiScanArray) -> None:
         self._server.submit(self._view.signals.add, batch)

@@ -10,7 +10,7 @@ from rssi_common.errors import UserError, explain
 from rssi_console.web import access
 
 STATIC = Path(__file__).with_name('static')
-MAX_REQUEST_BYTES = 100_000  # room for the ids of seven alarms on each of 1,000 packages
+MAX_REQUEST_BYTES = 100_000
 
 
 def files_in(folder: Path) -> dict[str, Path]:

@@ -7,7 +7,7 @@ from aiohttp import web
 from rssi_common.errors import UserError
 from rssi_common.settings import MAX_TEXT_CHARACTERS
 
-Value = TypeVar('Value', str, bool, int)
+Value = TypeVar('Value', str, bool, int, list[Any])
 
 
 class Form:
@@ -27,16 +27,14 @@ class Form:
         return cls(fields)
 
     def text(self, name: str) -> str:
-        value = self._get(name, str)
-        if len(value) > MAX_TEXT_CHARACTERS or not value.isprintable():
-            raise UserError(
-                f'The {name} must be one line of at most {MAX_TEXT_CHARACTERS} characters.'
-            )
-        return value
+        return _line(name, self._get(name, str))
 
-    def words(self, name: str) -> set[str]:
-        """Return the words of a text that may be as long as the request."""
-        return set(self._get(name, str).split())
+    def texts(self, name: str) -> list[str]:
+        return [_line(name, value) for value in self._get(name, list)]
+
+    def long_text(self, name: str) -> str:
+        """Return a text that may be as long as the request."""
+        return self._get(name, str)
 
     def flag(self, name: str) -> bool:
         return self._get(name, bool)
@@ -52,3 +50,9 @@ class Form:
         if type(value) is not kind:
             raise UserError(f'The {name} must be of type {kind.__name__}.')
         return value
+
+
+def _line(name: str, value: object) -> str:
+    if not isinstance(value, str) or len(value) > MAX_TEXT_CHARACTERS or not value.isprintable():
+        raise UserError(f'The {name} must be one line of at most {MAX_TEXT_CHARACTERS} characters.')
+    return value

@@ -61,6 +61,12 @@ class SignalHistory:
         recent = self._now_s - self._heard_s < HEARD_S
         return [anchor for anchor, heard in zip(self._anchors, recent, strict=True) if heard]
 
+    def is_heard(self, tag: str) -> bool:
+        """Return whether a tag has just reported."""
+        return tag in self._buffers and bool(
+            self._now_s - self._buffers[tag].time_s.max() < HEARD_S
+        )
+
     def trace(self, tag: str) -> dict[str, list[tuple[float, int]]]:
         """Return the age in seconds and the dBm of each of a tag's readings, by anchor."""
         buffer = self._buffers.get(tag) or _RoundBuffer(len(self._anchors))

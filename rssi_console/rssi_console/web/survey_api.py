@@ -97,8 +97,8 @@ class SurveyApi:
         }
 
     def _guarded(self) -> bool:
-        overview = self._view.overview() or {'packages': []}
-        return any(package['guarded'] for package in overview['packages'])
+        overview = self._view.overview()
+        return bool(overview and any(package.guarded for package in overview.packages))
 
     @staticmethod
     def _instruction(guide: SurveyGuide) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,10 +11,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from rssi_common.causes import Level
-from rssi_common.overview import event_in_words, overview_of
+from rssi_common.overview import Overview, event_in_words, overview_of
+from rssi_common.shipment import Shipment
 from rssi_common.stamps import seconds_of
 from rssi_common.vehicle import Vehicle
-from rssi_console.web.history import EventHistory
+from rssi_console.web.history import EventHistory, just_cleared
+from rssi_console.web.next_step import next_steps
+from rssi_console.web.shown import load_id
 from rssi_console.web.signals import SignalHistory
 
 if TYPE_CHECKING:
@@ -31,13 +35,20 @@ class ViewModel:
         self._decode_alarm = decode_alarm
         self._alarm: bytes | None = None
         self._alarm_s: float | None = None
-        self._overview: dict[str, Any] | None = None
+        self._overview: Overview | None = None
+        self._shipment = Shipment()
+        self._contents_id = ''
         self._waiting: set[asyncio.Future[None]] = set()
 
     def on_alarm(self, serialised: bytes, received_s: float) -> None:
         """Store an AlarmState. The first is a latched one, so its age is unknown."""
         self._alarm_s = received_s if self._alarm else None
         self._alarm, self._overview = serialised, None
+        self.notify()
+
+    def on_shipment(self, shipment: Shipment) -> None:
+        """Store the shipment's stops, and what its packages contain."""
+        self._shipment, self._contents_id, self._overview = shipment, secrets.token_hex(6), None
         self.notify()
 
     def on_event(self, event: msg.SecurityEvent) -> None:
@@ -61,18 +72,18 @@ class ViewModel:
             with suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(waiter, timeout_s)
 
-    def overview(self) -> dict[str, Any] | None:
+    def overview(self) -> Overview | None:
         """Return the last state in words, however old it is."""
         if self._alarm and not self._overview:
-            self._overview = asdict(overview_of(self._decode_alarm(self._alarm)))
+            self._overview = overview_of(self._decode_alarm(self._alarm), self._shipment)
         return self._overview
 
-    def describe(self, plotted_tag: str) -> dict[str, Any]:
-        """Return what a page shows, as JSON values."""
+    def describe(self, plotted_tag: str, known_contents_id: str) -> dict[str, Any]:
+        """Return what a page shows. The packages' contents are left out if it has them already."""
         heard, overview = self.signals.heard_anchors(), self.overview()
-        events = self.events.for_shipment(
-            overview['shipment'] if overview else self.vehicle.shipment
-        )
+        events = self.events.for_shipment(overview.shipment if overview else self.vehicle.shipment)
+        cleared = just_cleared(events, time.time())
+        is_known = known_contents_id == self._contents_id
         return {
             'version': self.version,
             'vehicle': self.vehicle.name,
@@ -82,10 +93,24 @@ class ViewModel:
                 for name, anchor in self.vehicle.anchors.items()
             ],
             'overview': overview,
+            'load_id': load_id(overview) if overview else '',
+            'next_steps': next_steps(overview, cleared) if overview else [],
+            'spare_tags': self._spare_tags(overview) if overview else [],
+            'contents_id': self._contents_id,
+            'contents': None if is_known else [p.as_dict() for p in self._shipment.packages],
             'events': [_event(event) for event in events],
             'trace': {'tag': plotted_tag, 'anchors': self.signals.trace(plotted_tag)},
             'age_s': None if self._alarm_s is None else time.monotonic() - self._alarm_s,
         }
+
+    def _spare_tags(self, overview: Overview) -> list[dict[str, Any]]:
+        used = {line.tag for line in overview.packages if line.custody != 'delivered'}
+        was_on = {line.tag: line.name for line in overview.packages}
+        return [
+            {'name': tag, 'heard': self.signals.is_heard(tag), 'was_on': was_on.get(tag, '')}
+            for tag in self.vehicle.tags
+            if tag not in used
+        ]
 
 
 def _event(event: msg.SecurityEvent) -> dict[str, Any]:

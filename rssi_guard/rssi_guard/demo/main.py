@@ -20,6 +20,8 @@ from rssi_guard.demo.runner import DemoRunner
 from rssi_guard.demo.scenario import DemoScenario
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.ros import demo_controls
+from rssi_guard.ros.demo_crew import Courier
+from rssi_sim import RECOMMENDED_ANCHORS
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
 
@@ -29,6 +31,7 @@ PACKAGES = {
     'Isotope generator': 'Mo-99, UN 2915',
     'Calibration set': 'Co-57, UN 2910',
 }
+STOPS = dict(zip(PACKAGES, ('Road works', 'Refinery', 'Hospital', 'Hospital'), strict=True))
 TARGET = 'Radiography source'
 OPERATOR = 'driver'
 SEED = 1
@@ -38,13 +41,13 @@ def run_demo(headless: bool, record: Path | None) -> int:
     """Run the demo, and return the exit code."""
     started_s = time.monotonic()
     if headless:
-        scenario = DemoScenario(TARGET, quiet_s=4, limit_s=36, at_terminal=False)
+        scenario = DemoScenario(TARGET, quiet_s=1, limit_s=36, at_terminal=False)
     else:
         at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
         scenario = DemoScenario(TARGET, 30 if at_terminal else 10, 120, at_terminal)
-    world = World('A', len(PACKAGES), seed=SEED)
+    world = World('A', len(PACKAGES), RECOMMENDED_ANCHORS, seed=SEED)
     with ExitStack() as stack:
-        domain = _domain(stack)
+        domain = choose_domain(stack)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix='rssi-guard-demo-')))
         path = _write_vehicle(folder, world, headless, record)
         supervisor = Supervisor(
@@ -53,10 +56,11 @@ def run_demo(headless: bool, record: Path | None) -> int:
         print(f'A simulated truck reports over TCP to the real nodes, in ROS domain {domain}.')
         truck = stack.enter_context(LiveTruck(world, supervisor.vehicle))
         client = stack.enter_context(Client(domain=domain))
+        courier = Courier(client, supervisor.vehicle)
         stack.enter_context(supervisor)  # last, so that it stops before the tags fall silent
         if not headless:
             _print_login(client, supervisor.vehicle, scenario.quiet_s)
-        DemoRunner(scenario, truck, started_s).run(client)
+        DemoRunner(scenario, truck, courier, started_s).run(client)
     if record:
         print(f'The record is in {record}; `rssi-guard report` and `replay` take that folder.')
     if scenario.interactive:
@@ -68,7 +72,8 @@ def run_demo(headless: bool, record: Path | None) -> int:
     return 0
 
 
-def _domain(stack: ExitStack) -> int:
+def choose_domain(stack: ExitStack) -> int:
+    """Return ROS_DOMAIN_ID if that is set and has no vehicle, and otherwise a spare domain."""
     if not os.environ.get('ROS_DOMAIN_ID'):
         return stack.enter_context(dds.spare_domain())
     domain = dds.live_domain()
@@ -77,18 +82,34 @@ def _domain(stack: ExitStack) -> int:
     return domain
 
 
-def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | None) -> Path:
-    if record and (record / journal.FILE_NAME).exists():
+def data_folder(record: Path | None) -> str:
+    """Return the vehicle file's `data`: a new folder for the record, or a temporary one."""
+    if not record:
+        return 'data'
+    if (record / journal.FILE_NAME).exists():
         raise UserError(f'{record} holds a record already; choose another folder')
-    if record:
-        record.mkdir(mode=0o700, parents=True, exist_ok=True)
-    packages = enumerate(PACKAGES.items(), 1)
+    record.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return str(record.absolute())
+
+
+def wait_for_console(client: Client) -> None:
+    try:
+        client.listen(demo_controls.PAGE_OPEN, keep=1).wait_for()
+    except TimeoutError:
+        raise UserError('the console did not start') from None
+
+
+def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | None) -> Path:
+    packages = {
+        name: {'tag': f'tag{number}', 'description': text, 'stop': STOPS[name]}
+        for number, (name, text) in enumerate(PACKAGES.items(), 1)
+    }
     return write_truck(
         folder,
         world,
         shipment='Demo',
-        data=str(record.absolute() if record else 'data'),
-        packages={name: {'tag': f'tag{n}', 'description': text} for n, (name, text) in packages},
+        data=data_folder(record),
+        packages=packages,
         console={'enabled': not headless, 'demo': True, 'port': free_port()},
         recorder={'enabled': bool(record)},
         markers={'enabled': not headless},
@@ -98,15 +119,12 @@ def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | No
 def _print_login(client: Client, vehicle: Vehicle, quiet_s: float) -> None:
     secret, console = secrets.token_hex(5), vehicle.settings(ConsoleSettings)
     Operators(vehicle.keys_path).add(OPERATOR, secret)
-    try:
-        client.listen(demo_controls.PAGE_OPEN, keep=1).wait_for()
-    except TimeoutError:
-        raise UserError('the console did not start') from None
+    wait_for_console(client)
     print(
         f'\n  Console:  {console.url(console.port)}\n'
         f'  Operator: {OPERATOR}\n'
         f'  Secret:   {secret}\n\n'
         'Open the page to steal, bag or restack a package, or to kill an anchor; Ctrl-C ends.\n'
-        f'Left alone, a thief comes after {quiet_s:g} s and the demo ends on the alarm.\n',
+        f'Left alone, a stop begins after {quiet_s:g} s, a thief comes, and the alarm ends it.\n',
         flush=True,
     )

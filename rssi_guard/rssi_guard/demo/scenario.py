@@ -1,10 +1,12 @@
-"""The timing of the demo's theft and of its end. Times count from its start."""
+"""The timing of the demo's stop, theft and end. Times count from its start."""
 
 import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-LEAD_IN_S = 10.0  # from opening the page to the theft, at least
+LEAD_IN_S = 10.0  # from opening the page to the stop, and from a form to the theft, at least
+STOP_S = 15.0  # the longest that the thief waits for the delivery
+THEFT_S = 14.0  # that a theft may need before the limit
 AFTER_ALARM_S = 1.0  # in which a second, wrong alarm would still be seen
 PAGE_TIMEOUT_S = 10.0  # longer than a reload of the page
 IDLE_TIMEOUT_S = 120.0  # without a terminal, nobody could press Ctrl-C on a forgotten page
@@ -14,6 +16,7 @@ class DemoStep(Enum):
     """What the demo does next."""
 
     WAIT = auto()
+    STOP = auto()
     STEAL = auto()
     END = auto()
 
@@ -22,16 +25,19 @@ class DemoStep(Enum):
 class DemoScenario:
     """The state of one demo.
 
-    It goes on while a visitor has the page open. Once the visitor acts, no theft comes by itself.
+    It goes on while a visitor has the page open. Once the visitor acts, nothing happens by itself.
     """
 
     target: str
-    quiet_s: float  # from arming to the theft
+    quiet_s: float  # from arming to the stop
     limit_s: float  # without a visitor, it ends by then whatever has happened
     at_terminal: bool
     alarms: dict[str, float] = field(default_factory=dict)  # when each package first raised one
     armed_s: float = math.inf
+    stop_s: float = math.inf
+    delivered_s: float = math.inf
     stolen_s: float = math.inf
+    dialog_s: float = -math.inf  # when a visitor was last seen to fill in a form, such as the login
     acted_s: float = -math.inf
     _page_opened_s: float = -math.inf
     _page_seen_s: float = -math.inf
@@ -69,8 +75,13 @@ class DemoScenario:
         visited = not_idle and now_s - max(self._page_seen_s, self.acted_s) < PAGE_TIMEOUT_S
         if self.interactive:
             return DemoStep.WAIT if visited else DemoStep.END
-        due_s = max(self.armed_s + self.quiet_s, self._page_opened_s + LEAD_IN_S)
-        if now_s >= due_s and math.isinf(self.stolen_s):
+        undisturbed_s = max(self._page_opened_s, self.dialog_s) + LEAD_IN_S
+        if now_s >= max(self.armed_s + self.quiet_s, undisturbed_s) and math.isinf(self.stop_s):
+            self.stop_s = now_s
+            return DemoStep.STOP
+        latest_s = math.inf if visited else self.limit_s - THEFT_S
+        due_s = max(self.stop_s, min(self.delivered_s, self.stop_s + STOP_S, latest_s))
+        if now_s >= max(due_s, self.dialog_s + LEAD_IN_S) and math.isinf(self.stolen_s):
             self.stolen_s = now_s
             return DemoStep.STEAL
         over_s = min(self.limit_s, self.alarms.get(self.target, math.inf) + AFTER_ALARM_S)

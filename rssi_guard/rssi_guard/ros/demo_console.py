@@ -12,6 +12,8 @@ from rssi_console.web.app import PageExtension
 from rssi_console.web.forms import Form
 from rssi_console.web.sessions import LoginSession
 from rssi_guard.ros import demo_controls
+from rssi_sim.day import SAMPLE_CONSIGNMENT
+from rssi_sim.plays import PLAYS
 
 SCRIPT = Path(__file__).parents[1] / 'demo' / 'static' / 'extension.js'
 
@@ -22,9 +24,17 @@ class DemoConsoleNode(ConsoleNode):
     def create_extension(self) -> PageExtension | None:
         if not self.settings.demo:
             return None
-        publishers = {name: self.advertise(topic) for name, topic in demo_controls.ACTIONS.items()}
+        publishers = {name: self.advertise(demo_controls.play_topic(name)) for name in PLAYS}
         watched = self.advertise(demo_controls.PAGE_OPEN)
         self.every(1.0, lambda: watched.publish(Bool(data=self.page_is_open)))
+        in_dialog = self.advertise(demo_controls.IN_DIALOG)
+        shown: dict[str, Any] = {'plays': PLAYS, 'sample': SAMPLE_CONSIGNMENT.read_text()}
+        self.subscribe(demo_controls.INSTRUCTION, lambda text: shown.update(instruction=text.data))
+
+        def describe(poll: Form) -> dict[str, Any]:
+            if poll.flag('in_dialog'):
+                in_dialog.publish(Bool(data=True))
+            return dict(shown)
 
         async def handle(name: str, form: Form, _: LoginSession) -> dict[str, Any]:
             if name not in publishers:
@@ -32,7 +42,7 @@ class DemoConsoleNode(ConsoleNode):
             publishers[name].publish(String(data=form.text('subject')))
             return {'success': True, 'message': ''}
 
-        return PageExtension('demo', handle, SCRIPT)
+        return PageExtension('demo', handle, describe, SCRIPT)
 
 
 if __name__ == '__main__':

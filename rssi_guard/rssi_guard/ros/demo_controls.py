@@ -1,23 +1,17 @@
-"""The topics by which the console's page controls the simulated truck."""
+"""The topics between the console's page and the simulated truck."""
 
 from std_msgs.msg import Bool, String
 
-from rssi_common.ros.topics import HEARTBEAT, Topic
+from rssi_common.ros.topics import HEARTBEAT, LATCHED, Topic
 
-# Each action is a method of rssi_sim's World, with its description.
-PACKAGE_ACTIONS = {
-    'steal': 'A thief opens the doors and carries off {}.',
-    'bag': 'A thief wraps {} in shielding.',
-    'restack': 'The crew moves {} within the box.',
-    'put_back': 'The crew puts {} back.',
-}
-ANCHOR_ACTIONS = {'kill_anchor': 'Anchor {} dies.', 'revive_anchor': 'Anchor {} comes back.'}
-
-ACTIONS = {
-    action: Topic(f'demo/{action}', String, HEARTBEAT, 'The name of the package or anchor.')
-    for action in PACKAGE_ACTIONS | ANCHOR_ACTIONS
-}
 PAGE_OPEN = Topic('demo/watched', Bool, HEARTBEAT, 'Each second: whether a browser shows the page.')
+IN_DIALOG = Topic('demo/in_dialog', Bool, HEARTBEAT, 'Repeated while a visitor fills in a form.')
+INSTRUCTION = Topic('demo/instruction', String, LATCHED, 'In a rehearsal: what the crew should do.')
 
 # The modules that the supervisor starts in place of the usual ones.
 MODULES = {'console': 'rssi_guard.ros.demo_console'}
+
+
+def play_topic(name: str) -> Topic[String]:
+    """Return the topic that starts one of the demo's plays."""
+    return Topic(f'demo/{name}', String, HEARTBEAT, 'The name of the package or anchor.')

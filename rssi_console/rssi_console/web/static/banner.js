@@ -27,6 +27,7 @@ export function showBanner(poller, fresh) {
     sounding && button('Acknowledge', 'acknowledge', {}, { disabled: !seenAlarms().length }),
     fresh && !sounding && edits.length > 0 && button('Approve edits', 'approve', { edits: edits.join('\n') }),
     poller.error?.needsLogin && button('Log in', 'account'));
+  byId('dialog').dataset.alarm = sounding ? `Alarm. ${summary[0]}` : ''; // a dialog hides the banner
   document.title = `${headline} · ${poller.update?.vehicle ?? 'rssi-guard'}`;
   byId('muted').hidden = sound.audible();
 

@@ -2,13 +2,15 @@
 
 import { trackAlarms } from './alarms.js';
 import { showBanner } from './banner.js';
-import { custodyHandlers } from './custody.js';
-import { logIn, logOut } from './dialogs.js';
+import { dayHandlers } from './day.js';
+import { ignoreSecondTap, logIn, logOut } from './dialogs.js';
 import { byId, html, show } from './dom.js';
 import { extensionHandlers } from './extension.js';
-import { chosenPackage, guardHandlers, showFaults, showGuard, showMostUrgent } from './guard.js';
+import { showFaults, showGuard } from './guard.js';
+import { chosenPackage, packageHandlers, showMostUrgent } from './packages.js';
 import { Poller } from './api.js';
 import * as sound from './sound.js';
+import { remember, state } from './state.js';
 import { showSurvey, surveyHandlers } from './survey.js';
 
 const STALE_CHECK_MS = 100;
@@ -21,9 +23,9 @@ const operator = () => !poller.error?.needsLogin && poller.update?.operator;
 let fresh = false; // as last drawn
 
 const handlers = {
-  ...custodyHandlers,
+  ...dayHandlers,
   ...extensionHandlers,
-  ...guardHandlers,
+  ...packageHandlers,
   ...surveyHandlers,
   page: () => (location.hash = surveying() ? '' : 'survey'),
   theme: () => (localStorage.theme = night() ? 'day' : 'night'),
@@ -37,7 +39,11 @@ function render() {
   document.body.classList.toggle('stale', !fresh);
   document.documentElement.dataset.theme = night() ? 'night' : 'day';
   document.body.classList.toggle('surveying', surveying());
-  if (trackAlarms(update?.overview)) showMostUrgent();
+  remember(update);
+  if (trackAlarms(update?.overview)) {
+    showMostUrgent();
+    ignoreSecondTap(); // the buttons have moved
+  }
   showBanner(poller, fresh);
   show(byId('identity'), html('strong', {}, update?.vehicle ?? 'rssi-guard'), html('small', {}, ` ${update?.overview?.shipment ?? ''}`));
   show(byId('page-switch'), surveying() ? 'Guard' : 'Survey');
@@ -68,4 +74,10 @@ addEventListener('click', () => {
 
 setInterval(() => fresh && poller.freshForS <= 0 && render(), STALE_CHECK_MS);
 render();
-poller.run(() => ({ audible: sound.audible(), survey: surveying(), tag: chosenPackage(poller.update)?.tag }), render);
+poller.run(() => ({
+  audible: sound.audible(),
+  survey: surveying(),
+  tag: chosenPackage()?.tag,
+  contents_id: state.contentsId,
+  in_dialog: byId('dialog').open,
+}), render);

@@ -1,24 +1,30 @@
-// The demo's controls. The console serves this file among its own scripts.
+// The controls of the demo and of a rehearsal. The console serves this file among its own scripts.
 
 import { act } from './dialogs.js';
 import { button, byId, html, options } from './dom.js';
-import { guardHandlers } from './guard.js';
-
-const PACKAGE_ACTIONS = { steal: 'Steal', bag: 'Bag', restack: 'Restack', put_back: 'Put back' };
+import { state } from './state.js';
 
 export const extensionHandlers = {
-  async demo({ action, subject }) {
-    if (action in PACKAGE_ACTIONS) guardHandlers.choose({ package: subject });
-    await act(`demo/${action}`, { subject: subject ?? byId('demo-anchor').value });
+  play: ({ play, subject }) => act(`demo/${play}`, { subject: subject ?? byId('demo-anchor').value }),
+
+  sample() {
+    const href = URL.createObjectURL(new Blob([state.update.extension.sample], { type: 'text/csv' }));
+    html('a', { href, download: 'Rehearsal.csv' }).click();
   },
 };
 
-export const extensionControls = ({ anchors }, chosen) => [
-  html('h2', {}, 'Simulated truck'),
-  chosen && html('div', { class: 'buttons' }, html('strong', {}, chosen.name),
-    Object.entries(PACKAGE_ACTIONS).map(([action, label]) => button(label, 'demo', { action, subject: chosen.name }))),
-  html('div', { class: 'buttons' },
-    html('select', { id: 'demo-anchor', 'aria-label': 'Anchor' }, options(anchors.map(({ name }) => name))),
-    button('Kill anchor', 'demo', { action: 'kill_anchor' }),
-    button('Revive', 'demo', { action: 'revive_anchor' })),
-];
+export function extensionControls({ anchors, overview, extension: { plays, instruction } }, chosen) {
+  if (instruction) {
+    return [html('p', {}, html('strong', {}, 'Rehearsal. '), instruction), !overview?.shipment_open && button('Download the sample consignment', 'sample')];
+  }
+  const buttons = (kind, data) =>
+    Object.entries(plays).filter(([, { subject }]) => subject === kind).map(([play, { label }]) => button(label, 'play', { play, ...data }));
+  return [
+    html('h2', {}, 'Simulated truck'),
+    chosen && html('div', { class: 'buttons' }, html('strong', {}, chosen.name), buttons('package', { subject: chosen.name })),
+    html('div', { class: 'buttons' },
+      html('select', { id: 'demo-anchor', 'aria-label': 'Anchor' }, options(anchors.map(({ name }) => name))),
+      buttons('anchor'),
+      buttons('vehicle', { subject: '' })),
+  ];
+}

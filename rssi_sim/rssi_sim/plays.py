@@ -1,0 +1,23 @@
+"""What a visitor can make happen in the simulated truck. The page has a button for each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Play:
+    """One button. It calls the World's method of the same name, unless the demo has its own."""
+
+    label: str
+    subject: Literal['package', 'anchor', 'vehicle']
+    description: str  # with {} for the subject's name
+
+
+PLAYS = {
+    'steal': Play('Steal', 'package', 'A thief opens the doors and carries off {}.'),
+    'bag': Play('Bag', 'package', 'A thief wraps {} in shielding.'),
+    'restack': Play('Restack', 'package', 'The crew moves {} within the box.'),
+    'put_back': Play('Put back', 'package', 'The crew puts {} back.'),
+    'kill_anchor': Play('Kill anchor', 'anchor', 'Anchor {} dies.'),
+    'revive_anchor': Play('Revive', 'anchor', 'Anchor {} comes back.'),
+}
