@@ -133,6 +133,14 @@ def test_shipments_of_one_name_stay_apart(day):
     assert 'by id: id-1' in newest['notes'][-1]
 
 
+def test_a_delivered_package_whose_alarm_stands_is_delivered_in_the_next_report(day):
+    day.load('Tuesday', 'id-2', GENERATOR)
+    day.steal('1E5')
+    day.deliver('1E5', 'A. Nurse')
+    day.load('Wednesday', 'id-3')
+    assert day.report('--last')['shipments'][0]['counts'] == {'delivered': 1}
+
+
 def test_a_false_alarm_is_marked_until_that_is_withdrawn(day):
     day.load('Tuesday', 'id-2', GENERATOR)
     alarms = [day.tell('raised', '1E5', **THEFT).id for _ in range(3)]

@@ -119,7 +119,7 @@ class ShipmentBuilder:
         if not (is_change or event.kind in (Kind.LISTED, Kind.UNLISTED)):
             return None
         self._listed[name], unlisted = package, event.kind == Kind.UNLISTED
-        if unlisted or package.custody is Custody.DELIVERED:
+        if unlisted:
             del self._listed[name]
         if event.kind == Kind.MISSING:
             self.missing[name] = event
