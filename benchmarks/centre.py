@@ -174,7 +174,8 @@ def month(folder: Path, size: int = 1000) -> Iterator[Row]:
                 sent += [(t, vehicle.status(t, start + now_s)) for t in ('state', 'heartbeat')]
                 messages = [VehicleMessage(vehicle.name, *each) for each in sent]
                 fleet.receive(messages, now_s, start + now_s)
-            fleet.tick('', lambda *_: None, now_s, start + now_s)
+            while any(vehicle.mirror.pending for vehicle in fleet.vehicles.values()):
+                fleet.tick('', lambda *_: None, now_s, start + now_s)
             with database:
                 for each in fleet.incidents.all_open():
                     fleet.close_incident(each['id'], OPERATOR, 'Test', '', 1, start + now_s)

@@ -7,6 +7,7 @@ import base64
 import getpass
 import hashlib
 import json
+import os
 import secrets
 from collections.abc import Sequence
 from ipaddress import ip_address
@@ -102,14 +103,15 @@ def write_broker_files(settings: CentreSettings) -> None:
     for name in settings.vehicles:
         own = settings.folder / VEHICLES / topic_name(name)
         accounts[topic_name(name)] = _password(own / PASSWORD_FILE)
-        _update(own / AUTHORITY_FILE, authority)
-        _update(own / UPLINK_FILE, _uplink_section(settings, name))
+        _write_unsynced(own / AUTHORITY_FILE, authority)
+        _write_unsynced(own / UPLINK_FILE, _uplink_section(settings, name))
     for removed in (settings.folder / VEHICLES).iterdir():
         if removed.name not in accounts:  # if it is listed again, it gets a new password
             (removed / PASSWORD_FILE).unlink(missing_ok=True)
-    _update(folder / AUTHORITY_FILE, authority)
-    _update(folder / 'passwords', ''.join(f'{n}:{_hashed(p)}\n' for n, p in accounts.items()))
-    _update(folder / 'acl', _access_list(broker.prefix.rstrip('/'), list(centres)))
+    os.sync()
+    _replace(folder / AUTHORITY_FILE, authority)
+    _replace(folder / 'passwords', ''.join(f'{n}:{_hashed(p)}\n' for n, p in accounts.items()))
+    _replace(folder / 'acl', _access_list(broker.prefix.rstrip('/'), list(centres)))
     configuration = _MOSQUITTO.format(
         user=getpass.getuser(),
         port=broker.port,
@@ -117,7 +119,7 @@ def write_broker_files(settings: CentreSettings) -> None:
         folder=folder,
         packet_bytes=MAX_PAYLOAD_BYTES,
     )
-    _update(folder / 'mosquitto.conf', configuration)
+    _replace(folder / 'mosquitto.conf', configuration)
 
 
 def _broker_certificate(folder: Path, host: str) -> str:
@@ -135,8 +137,8 @@ def _broker_certificate(folder: Path, host: str) -> str:
 
 
 def _password(path: Path) -> str:
-    if not path.exists():
-        write_atomic(path, f'{secrets.token_urlsafe(24)}\n'.encode(), private=True)
+    if not path.exists() or not path.stat().st_size:
+        _write_unsynced(path, f'{secrets.token_urlsafe(24)}\n')
     return path.read_text('utf-8-sig').rstrip('\r\n')
 
 
@@ -171,9 +173,15 @@ def _uplink_section(settings: CentreSettings, vehicle: str) -> str:
     )
 
 
-def _update(path: Path, text: str) -> None:
-    if not path.exists() or path.read_bytes() != text.encode():
-        write_atomic(path, text.encode(), private=True)
+def _write_unsynced(path: Path, text: str) -> None:
+    """Write a private file. A large fleet has thousands, so they share one sync afterwards."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(0o600)
+    path.write_text(text, 'utf-8')
+
+
+def _replace(path: Path, text: str) -> None:
+    write_atomic(path, text.encode(), private=True)
 
 
 def _quoted(text: str) -> str:

@@ -6,6 +6,7 @@ It reads no clock. `now_s` is steady and decides timeouts, and `now` is in secon
 import math
 import sqlite3
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from rssi_centre import payloads
@@ -20,6 +21,7 @@ from rssi_common.versioned import MALFORMED
 
 JOURNALS = 'journals'  # in the data folder
 SAVE_S = 30.0  # between two saves of a vehicle's last heartbeat
+APPENDS_PER_TICK = 20  # each waits for the disk, and no alarm may wait long for them
 HISTORY_S = 86_400.0  # an alarm that ended this long before a vehicle joined is no incident
 
 _YEAR_2020 = 1_577_836_800  # an earlier time comes from a clock that was never set
@@ -50,6 +52,7 @@ class FleetMonitor:
         with database:
             for name in settings.vehicles:
                 self.vehicles[topic_name(name)] = self._load(name, now)
+        self._unappended = {v.name: v for v in self.vehicles.values() if v.mirror.pending}
         for incident in self.incidents.all_open():
             vehicle = self.vehicles.get(topic_name(incident['vehicle']))
             if vehicle and incident['kind'] == IncidentKind.SILENCE:
@@ -72,9 +75,12 @@ class FleetMonitor:
         """Let timeouts act. `request` asks a sender for its records after a number."""
         with self._database:
             self._check_broker(broker_problem, now_s, now)
+            for name in list(islice(self._unappended, APPENDS_PER_TICK)):
+                self._append_pending(self._unappended.pop(name), now)
             for sender, vehicle in self.vehicles.items():
                 self._check_silence(vehicle, now_s, now)
-                self._check_mirror(vehicle, now)
+                if problem := vehicle.mirror.problem:
+                    self.incidents.begin(vehicle.name, IncidentKind.JOURNAL, problem, now)
                 is_heard = now_s - vehicle.monitoring_s < self.settings.silent_s
                 if is_heard and vehicle.mirror.request_due(now_s):
                     request(sender, vehicle.mirror.head.sequence)
@@ -170,6 +176,7 @@ class FleetMonitor:
             self.incidents.add_loss(vehicle.name, loss, now, same_within_s=60.0)
         if line:
             vehicle.mirror.receive(event, line)
+            self._unappended.setdefault(vehicle.name, vehicle)
 
     def _check_broker(self, problem: str, now_s: float, now: float) -> None:
         if not problem:
@@ -191,12 +198,11 @@ class FleetMonitor:
             detail = 'its detector has stopped' if connected else 'it has stopped reporting'
             self.incidents.begin(vehicle.name, IncidentKind.SILENCE, detail, now)
 
-    def _check_mirror(self, vehicle: VehicleStatus, now: float) -> None:
-        problem = ''
-        if vehicle.mirror.pending:
-            try:
-                vehicle.mirror.append_pending()
-            except OSError as error:  # its records stay in the database
-                problem = f'the copy cannot be written: {explain(error)}'
-        if problem := vehicle.mirror.problem or problem:
+    def _append_pending(self, vehicle: VehicleStatus, now: float) -> None:
+        try:
+            vehicle.mirror.append_pending()
+        except OSError as error:  # its records stay in the database
+            problem = f'the copy cannot be written: {explain(error)}'
             self.incidents.begin(vehicle.name, IncidentKind.JOURNAL, problem, now)
+        if vehicle.mirror.pending:  # it goes to the end of the queue
+            self._unappended[vehicle.name] = vehicle
