@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *('detection', 'peers', 'measured', 'duty', 'commissioning'),
+    *('detection', 'peers', 'measured', 'duty', 'commissioning', 'trips'),
     *('load', 'driver', 'week', 'faults', 'loss', 'files', 'records', 'years', 'console'),
     *('centre', 'sensors'),
 )
