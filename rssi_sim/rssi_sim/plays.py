@@ -18,6 +18,8 @@ PLAYS = {
     'bag': Play('Bag', 'package', 'A thief wraps {} in shielding.'),
     'restack': Play('Restack', 'package', 'The crew moves {} within the box.'),
     'put_back': Play('Put back', 'package', 'The crew puts {} back.'),
+    'empty': Play('Empty', 'package', 'A thief takes the source out of {}, and leaves its tag.'),
+    'refill': Play('Refill', 'package', 'The source is back in {}.'),
     'kill_anchor': Play('Kill anchor', 'anchor', 'Anchor {} dies.'),
     'revive_anchor': Play('Revive', 'anchor', 'Anchor {} comes back.'),
 }

@@ -19,7 +19,7 @@ from rssi_console.web.settings import ConsoleSettings
 from rssi_guard.demo.runner import DemoRunner
 from rssi_guard.demo.scenario import DemoScenario
 from rssi_guard.demo.truck import LiveTruck, write_truck
-from rssi_guard.ros import demo_controls
+from rssi_guard.ros import demo_controls, demo_counter
 from rssi_guard.ros.demo_crew import Courier
 from rssi_sim import RECOMMENDED_ANCHORS
 from rssi_sim.rig import free_port
@@ -59,6 +59,7 @@ def run_demo(headless: bool, record: Path | None) -> int:
         courier = Courier(client, supervisor.vehicle)
         stack.enter_context(supervisor)  # last, so that it stops before the tags fall silent
         if not headless:
+            demo_counter.start_counter(client, truck)
             _print_login(client, supervisor.vehicle, scenario.quiet_s)
         DemoRunner(scenario, truck, courier, started_s).run(client)
     if record:
@@ -113,6 +114,7 @@ def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | No
         console={'enabled': not headless, 'demo': True, 'port': free_port()},
         recorder={'enabled': bool(record)},
         markers={'enabled': not headless},
+        dose={'counter': 'none'} if headless else demo_counter.SETTINGS,
     )
 
 
@@ -124,7 +126,7 @@ def _print_login(client: Client, vehicle: Vehicle, quiet_s: float) -> None:
         f'\n  Console:  {console.url(console.port)}\n'
         f'  Operator: {OPERATOR}\n'
         f'  Secret:   {secret}\n\n'
-        'Open the page to steal, bag or restack a package, or to kill an anchor; Ctrl-C ends.\n'
+        'Open the page to steal, bag, restack or empty a package, or kill an anchor; Ctrl-C ends.\n'
         f'Left alone, a stop begins after {quiet_s:g} s, a thief comes, and the alarm ends it.\n',
         flush=True,
     )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rssi_common.causes import Level
+from rssi_common.causes import Cause, Level
 from rssi_common.errors import UserError
 from rssi_common.events import Kind
 from rssi_common.overview import event_in_words
@@ -82,7 +82,9 @@ class DemoRunner:
             self._scenario.delivered_s = self._now_s
         if event.operator_name not in ('', Courier.NAME):
             self._scenario.acted_s = self._now_s
-        if event.kind == Kind.RAISED and event.level.value == Level.ALARM:
+        # The count rate falls too when a package is stolen. That is no false alarm.
+        expected = event.cause.name == Cause.DOSE_FELL and self._truck.outside()
+        if event.kind == Kind.RAISED and event.level.value == Level.ALARM and not expected:
             self._scenario.alarms.setdefault(event.package, self._now_s)
 
     def _on_alarm(self, state: 'AlarmState') -> None:
