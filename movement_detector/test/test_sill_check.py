@@ -5,7 +5,7 @@ import pytest
 
 from movement_detector.inference.live import LiveEstimator, LiveRounds
 from movement_detector.model import load_model
-from rssi_sim import DEMO_MODEL
+from rssi_sim import DEMO_MODELS
 from rssi_sim.episode import Episode
 from rssi_sim.radio import measure
 from rssi_sim.truck import SILL_ANCHORS, Truck
@@ -16,9 +16,10 @@ LOADS, PACKAGES = 20, 4
 @pytest.mark.parametrize(
     ('mud_db', 'cage_db', 'least', 'most'), [(0, 0, 0, 1), (0, 13, 0, 1), (13, 0, 15, LOADS)]
 )
-def test_mud_on_the_sill_anchor_is_noticed_and_a_cage_is_not(mud_db, cage_db, least, most):
-    model, rng, truck = load_model(DEMO_MODEL), np.random.default_rng(5), Truck('A')
-    count, tags = len(model.anchors), [str(tag) for tag in range(LOADS * PACKAGES)]
+@pytest.mark.parametrize('count', DEMO_MODELS)
+def test_mud_on_the_sill_anchor_is_noticed_and_a_cage_is_not(count, mud_db, cage_db, least, most):
+    model, rng, truck = load_model(DEMO_MODELS[count]), np.random.default_rng(5), Truck('A')
+    tags = [str(tag) for tag in range(LOADS * PACKAGES)]
     rssi = []
     for _ in tags:
         episode = Episode(rng, truck, count, 10)

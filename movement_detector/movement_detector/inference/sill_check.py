@@ -18,7 +18,8 @@ _VERY_WEAK_SHARE, _WEAK_SHARE = 0.02, 0.5
 # How much likelier each of those is under 13 dB of mud than without, in simulated vehicles A and B.
 _LOG_RATIOS = np.log([16, 3, 0.2])
 _SURE = np.log(10)
-_AUDIBLE_DB = 4  # above the floor; the absence of a fainter anchor says nothing
+# Above the floor, in the survey and for one tag. Much of the box never hears a fainter anchor.
+_SURVEYED_DB, _AUDIBLE_DB = 6, 4
 
 
 def weak_sill_anchors(statistics: AnchorStatistics, levels_db: Floats, shares: Floats) -> Flags:
@@ -31,7 +32,8 @@ def weak_sill_anchors(statistics: AnchorStatistics, levels_db: Floats, shares: F
     very_weak = (shares < _VERY_WEAK_SHARE) | (own_db < _VERY_WEAK_DB)
     weak = (shares < _WEAK_SHARE) | (own_db < _WEAK_DB)
     evidence = np.select([very_weak, weak], [*_LOG_RATIOS[:2]], _LOG_RATIOS[2]) * audible
-    return statistics.at_sill & (evidence.sum(axis=1) > _SURE)
+    judged = statistics.at_sill & (statistics.centre > statistics.floor + _SURVEYED_DB)
+    return judged & (evidence.sum(axis=1) > _SURE)
 
 
 def sill_advice(weak: Sequence[str]) -> str:
