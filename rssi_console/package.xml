@@ -14,6 +14,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rssi_common</exec_depend>
   <exec_depend>rssi_msgs</exec_depend>
+  <exec_depend>rssi_sensors</exec_depend>
   <exec_depend>std_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

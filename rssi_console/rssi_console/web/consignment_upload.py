@@ -1,4 +1,4 @@
-"""Read a consignment that the page uploads.
+"""Read a consignment or a route that the page uploads.
 
 A child process reads it, so that a large file does not delay an alarm, and the node does not keep
 the reader's libraries in memory.
@@ -16,6 +16,7 @@ from rssi_console.web.sessions import LoginSession
 
 READ_S = 25.0
 _OPTIONS = ('name', 'sheet', 'date_order', 'decimal_mark')
+_READERS = {'read': 'rssi_console.consignment_reader', 'route': 'rssi_console.route_reader'}
 
 
 class ConsignmentUpload:
@@ -26,7 +27,7 @@ class ConsignmentUpload:
 
     async def handle(self, name: str, form: Form, _: LoginSession) -> dict[str, Any]:
         """Return the shipment and the reader's notes, or a question, or why it cannot be read."""
-        if name != 'read':
+        if name not in _READERS:
             raise UserError('There is no such action.')
         options = json.dumps({option: form.text(option) for option in _OPTIONS})
         try:
@@ -35,7 +36,7 @@ class ConsignmentUpload:
             raise UserError('The content must be in base64.') from None
         async with self._reading:
             reader = await asyncio.create_subprocess_exec(
-                *(sys.executable, '-m', 'rssi_console.consignment_reader', options),
+                *(sys.executable, '-m', _READERS[name], options),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
             )

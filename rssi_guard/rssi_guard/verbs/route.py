@@ -18,7 +18,6 @@ from rssi_common.shipment import Shipment
 from rssi_guard import operator_request
 from rssi_guard.options import add_namespace
 
-LONG_LEG_M = 5000
 WAIT_S = 15
 
 
@@ -34,10 +33,7 @@ def run(args: argparse.Namespace) -> int:
     from rssi_sensors.route.route_file import read_route
 
     route = read_route(args.file)
-    print(f'The route is {route.length_m / 1000:.1f} km long.')
-    if route.longest_leg_m > LONG_LEG_M:
-        leg_km = route.longest_leg_m / 1000
-        _note(f'It has a straight line of {leg_km:.1f} km. Check that this follows the road.')
+    print(*route.notes)
     if args.check:
         print(f'Named points: {", ".join(map(repr, route.places)) or "none"}.')
         return 0

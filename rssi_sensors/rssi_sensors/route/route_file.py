@@ -23,6 +23,7 @@ from rssi_common.shipment import MAX_ROUTE_CHARACTERS, MAX_STOPS
 from rssi_sensors.route.geometry import leg_lengths_m, unwrapped
 
 MAX_BYTES = 50_000_000
+LONG_LEG_M = 5000
 TOLERANCE_DEG = 5e-5  # points that change the line by under 6 m are left out
 _BAD_CONTENT = (
     *(AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError),
@@ -38,6 +39,15 @@ class PlannedRoute:
     places: Mapping[str, Position]
     length_m: float
     longest_leg_m: float
+
+    @property
+    def notes(self) -> list[str]:
+        """What the operator should check."""
+        notes = [f'The route is {self.length_m / 1000:.1f} km long.']
+        if self.longest_leg_m > LONG_LEG_M:
+            leg_km = self.longest_leg_m / 1000
+            notes.append(f'It has a straight line of {leg_km:.1f} km. Check that it is a road.')
+        return notes
 
 
 @dataclass
@@ -99,11 +109,13 @@ def _from_gpx(root: ElementTree.Element) -> _FileContent:
     for element in root.iter():  # gpxpy takes only text, and finds no tag that has a prefix
         element.tag = element.tag.rpartition('}')[2]
     gpx = gpxpy.parse(ElementTree.tostring(root, encoding='unicode'))
-    tracked = [p for track in gpx.tracks for segment in track.segments for p in segment.points]
-    routed = [point for route in gpx.routes for point in route.points]
+    tracked: list[Any] = [
+        p for track in gpx.tracks for segment in track.segments for p in segment.points
+    ]
+    routed: list[Any] = [point for route in gpx.routes for point in route.points]
     named = [*routed, *gpx.waypoints]
     return _FileContent(
-        [(point.latitude, point.longitude) for point in max([tracked, routed], key=len)],
+        [(point.latitude, point.longitude) for point in max(tracked, routed, key=len)],
         {point.name: (point.latitude, point.longitude) for point in named if point.name},
     )
 

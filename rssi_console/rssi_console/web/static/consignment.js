@@ -15,11 +15,11 @@ const base64 = (file) => new Promise((resolve, reject) => {
 });
 
 /** Resolve to the shipment and the reader's notes, or to a `problem` and perhaps a `question`. */
-async function read(file, decisions = {}) {
+export async function read(file, decisions = {}, reader = 'read') {
   if (file.size > MAX_FILE_MB * 1e6) return { problem: `${file.name} is larger than the limit of ${MAX_FILE_MB} MB.` };
   const content = await base64(file).catch(() => null);
   if (content === null) return { problem: `This device cannot open ${file.name}. Choose it again.` };
-  const answer = await postAsOperator('consignment/read', { ...decisions, name: file.name, content }, READ_S);
+  const answer = await postAsOperator(`consignment/${reader}`, { ...decisions, name: file.name, content }, READ_S);
   return answer.failed ? { problem: answer.message } : answer;
 }
 
@@ -33,12 +33,12 @@ async function readAndAsk(file, decisions = {}) {
 }
 
 /** Resolve to a file's name and what was read from it, or to null. */
-async function chooseFile(title) {
+export async function chooseFile(title, what = "Choose the dispatcher's table, as CSV or .xlsx.", readFile = readAndAsk) {
   const input = html('input', { type: 'file', name: 'file', 'aria-label': 'File' });
-  const form = dialogForm(title, '', note("Choose the dispatcher's table, as CSV or .xlsx. You see what was read before it is used."), input);
+  const form = dialogForm(title, '', note(`${what} You see what was read before it is used.`), input);
   input.onchange = () => input.files.length && form.requestSubmit();
   for (let entered; (entered = await present(form)); input.value = '') {
-    const answer = await readAndAsk(entered.get('file'));
+    const answer = await readFile(entered.get('file'));
     if (answer.shipment) return { ...answer, name: entered.get('file').name };
     showProblems(form, [answer.problem]);
   }

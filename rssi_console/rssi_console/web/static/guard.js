@@ -5,6 +5,7 @@ import { byId, clock, heading, html, icon, show } from './dom.js';
 import { extensionControls } from './extension.js';
 import { chosenPackage, showPackages } from './packages.js';
 import { regionPlan } from './plan.js';
+import { sensorCard } from './sensors.js';
 import { SCALE, signalTiles } from './signals.js';
 
 const outdated = (line) => (line.custody === 'delivered' ? line : { ...line, standing: 'lost', text: `last known: ${line.text}` });
@@ -36,6 +37,7 @@ export function showGuard(update, fresh) {
   const tracked = packages.filter(({ custody, tag }) => tag && custody !== 'delivered');
 
   show(byId('day'), nextSteps(update.next_steps));
+  show(byId('sensors'), sensorCard(update.overview, fresh));
   show(byId('extension'), extensionControls(update, chosen));
   show(byId('shipment'), [shipment, onDuty && `on duty: ${onDuty}`].filter(Boolean).join(', '));
   showPackages(packages);

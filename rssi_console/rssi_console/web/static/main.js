@@ -9,6 +9,7 @@ import { extensionHandlers } from './extension.js';
 import { showFaults, showGuard } from './guard.js';
 import { chosenPackage, packageHandlers, showMostUrgent } from './packages.js';
 import { Poller } from './api.js';
+import { sensorHandlers } from './sensors.js';
 import * as sound from './sound.js';
 import { remember, state } from './state.js';
 import { showSurvey, surveyHandlers } from './survey.js';
@@ -26,6 +27,7 @@ const handlers = {
   ...dayHandlers,
   ...extensionHandlers,
   ...packageHandlers,
+  ...sensorHandlers,
   ...surveyHandlers,
   page: () => (location.hash = surveying() ? '' : 'survey'),
   theme: () => (localStorage.theme = night() ? 'day' : 'night'),
