@@ -22,4 +22,6 @@ PLAYS = {
     'refill': Play('Refill', 'package', 'The source is back in {}.'),
     'kill_anchor': Play('Kill anchor', 'anchor', 'Anchor {} dies.'),
     'revive_anchor': Play('Revive', 'anchor', 'Anchor {} comes back.'),
+    'leave_route': Play('Drive off the route', 'vehicle', 'The truck drives down a side road.'),
+    'rejoin_route': Play('Drive back', 'vehicle', 'The truck drives back to its route.'),
 }

@@ -16,11 +16,12 @@ from rssi_common.ros import dds
 from rssi_common.ros.client import Client
 from rssi_common.vehicle import Vehicle
 from rssi_console.web.settings import ConsoleSettings
+from rssi_guard.demo.road import ROUTE, Road
 from rssi_guard.demo.runner import DemoRunner
 from rssi_guard.demo.scenario import DemoScenario
 from rssi_guard.demo.truck import LiveTruck, write_truck
 from rssi_guard.ros import demo_controls, demo_counter
-from rssi_guard.ros.demo_crew import Courier
+from rssi_guard.ros.demo_crew import Courier, RehearsalPublisher
 from rssi_sim import RECOMMENDED_ANCHORS
 from rssi_sim.rig import free_port
 from rssi_sim.world import World
@@ -60,6 +61,7 @@ def run_demo(headless: bool, record: Path | None) -> int:
         stack.enter_context(supervisor)  # last, so that it stops before the tags fall silent
         if not headless:
             demo_counter.start_counter(client, truck)
+            _follow_road(client, truck, courier)
             _print_login(client, supervisor.vehicle, scenario.quiet_s)
         DemoRunner(scenario, truck, courier, started_s).run(client)
     if record:
@@ -113,9 +115,22 @@ def _write_vehicle(folder: Path, world: World, headless: bool, record: Path | No
         packages=packages,
         console={'enabled': not headless, 'demo': True, 'port': free_port()},
         recorder={'enabled': bool(record)},
+        route={
+            'enabled': not headless,
+            'corridor_m': 100.0,
+            'stop_radius_m': 100.0,
+            'off_route_alarm_s': 15.0,
+        },
         markers={'enabled': not headless},
         dose={'counter': 'none'} if headless else demo_counter.SETTINGS,
     )
+
+
+def _follow_road(client: Client, truck: LiveTruck, courier: Courier) -> None:
+    road, publisher = Road(), RehearsalPublisher(client)
+    truck.effects |= {'leave_route': road.leave, 'rejoin_route': road.come_back}
+    client.node.create_timer(1.0, lambda: publisher.publish_fix(road.position()))
+    courier.set_route(ROUTE)
 
 
 def _print_login(client: Client, vehicle: Vehicle, quiet_s: float) -> None:

@@ -15,6 +15,7 @@ from rssi_guard.ros.demo_controls import INSTRUCTION
 from rssi_msgs import msg, srv
 
 ANSWER_S = 4.0
+START_S = 60.0
 
 
 class Courier:
@@ -26,6 +27,11 @@ class Courier:
         self._client = client
         self._credential = msg.Credential(operator_name=self.NAME, secret=secrets.token_hex(16))
         Operators(vehicle.keys_path).add(self.NAME, self._credential.secret)
+
+    def set_route(self, encoded: str) -> None:
+        change = msg.Shipment(route=encoded)
+        request = srv.LoadShipment.Request(credential=self._credential, shipment=change)
+        _check(self._client.call(topics.PICK_UP, request, START_S))
 
     def begin_stop(self) -> None:
         request = srv.BeginStop.Request(credential=self._credential)
@@ -45,6 +51,9 @@ class RehearsalPublisher:
 
     def publish_sensors(self, door_open: bool, position: Position) -> None:
         self._door.publish(Bool(data=door_open))
+        self.publish_fix(position)
+
+    def publish_fix(self, position: Position) -> None:
         fix = NavSatFix(latitude=position.latitude_deg, longitude=position.longitude_deg)
         fix.header.stamp, fix.status.status = self._clock.now().to_msg(), NavSatStatus.STATUS_FIX
         self._fix.publish(fix)
@@ -53,6 +62,8 @@ class RehearsalPublisher:
         self._instruction.publish(String(data=text))
 
 
-def _check(answer: srv.BeginStop.Response | srv.HandOver.Response) -> None:
+def _check(
+    answer: srv.BeginStop.Response | srv.HandOver.Response | srv.LoadShipment.Response,
+) -> None:
     if not answer.success:
         raise UserError(answer.message)
