@@ -99,7 +99,7 @@ class _Shipments:
 
     def _list(self, stream: int, name: str, first_s: float) -> None:
         package = self._packages[stream] = PackageGuard(
-            name, '', self._settings, self._changes, first_s
+            name, name, self._settings, self._changes, first_s
         )
         package.on_contact(first_s)
         package.tag_state.round_s = min(self._model.round_s, max(ROUND_S.values()))
