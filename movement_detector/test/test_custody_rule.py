@@ -15,6 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
 from rssi_common.causes import Custody, Level
+from rssi_common.shipment import Package, Shipment
 
 DAY_S = 86400.0
 TAGS = ('a', 'b', 'spare')
@@ -137,6 +138,54 @@ class Trip(RuleBasedStateMachine):
     def release_and_move(self, name, delivered, place, seconds):
         self.release(name, delivered, 10.0)
         self.move(name, place, seconds)
+
+    @rule(listed=st.sets(names), title=st.sampled_from('AB'), more=st.booleans(), place=places)
+    def load_or_pick_up(self, listed, title, more, place):
+        """Neither allows anything, whatever it leaves out."""
+        tags = {name: self.truth[name].tag for name in sorted(listed)}
+        packages = tuple(Package(name, tag, stop=name) for name, tag in tags.items() if tag)
+        kind = 'pick_up' if more else 'load_shipment'
+        if self.bench.act(kind, shipment=Shipment(title, packages=packages)).success:
+            self.forget_unguarded()
+        self.move('drum', place, 3.0)
+
+    @rule(name=names, place=places)
+    def close_shipment(self, name, place):
+        self.bench.act('close_shipment', force=True)
+        self.forget_unguarded()
+        self.move(name, place, 3.0)
+
+    def forget_unguarded(self):
+        """An operator may drop a package that was never guarded from the list."""
+        for name, package in self.truth.items():
+            package.closed |= not package.owed and name not in self.bench.guard.manifest.entries
+
+    @rule(stop=names, name=names, place=places, seconds=durations)
+    def begin_stop(self, stop, name, place, seconds):
+        """Each package's stop has that package's name."""
+        if self.bench.act('begin_stop', stop=stop, duration_s=10.0).message.count(' for 10 s'):
+            self.truth[stop].allowed_s, self.truth[stop].signed_off = 10.0, False
+        self.move(name, place, seconds)
+
+    @rule(undo=st.booleans())
+    def end_stop(self, undo):
+        stop = self.bench.guard.manifest.stops.current
+        self.bench.act('end_stop', reason='nobody there', undo=undo)
+        if stop and (package := self.bench.guard.manifest.packages.get(stop)):
+            self.truth[stop].allowed_s *= package.entry.stop != stop
+
+    @rule(name=names)
+    def hand_over(self, name):
+        package = self.truth[name]
+        if self.bench.act('hand_over', name, receiver='Porter', force=True).success:
+            package.allowed_s, package.signed_off = self.bench.guard.settings.sign_off_s, True
+            if package.place in ('street', 'far'):
+                package.owed, package.closed = False, True
+
+    @rule(name=names)
+    def declare_false_alarm_and_change_shift(self, name):
+        self.truth[name].silenced |= self.bench.act('declare_false_alarm', name).success
+        self.bench.act('change_shift', force=True)
 
     @rule(name=names)
     def deliver_without_tag(self, name):

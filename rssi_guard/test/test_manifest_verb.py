@@ -151,3 +151,26 @@ def test_a_new_shipment_drops_what_was_delivered(path):
     save_custody(path, Custody.DELIVERED)
     assert manifest(path, '--shipment', 'two') == 0
     assert list(load_vehicle(path).packages) == ['007']
+
+
+def test_a_table_keeps_all_its_columns(path, capsys):
+    file = path.with_name('new.csv')
+    file.write_text(
+        'Package ID,Tag No.,Nuclide,Activity,Stop,Weight\n'
+        'drum,a,Ir-192,3.7 TBq,2,022\nbox,none,Co-57,4 MBq,1,1\n'
+    )
+    assert manifest(path, '--table', file) == 0
+    drum, box = map(load_vehicle(path).packages.get, ['drum', 'box'])
+    assert (drum.nuclide, drum.activity_bq, drum.other) == ('Ir-192', 3.7e12, {'Weight': '022'})
+    assert (box.tag, box.untagged, box.stop) == ('', True, '1')
+    assert 'Ir-192' in capsys.readouterr().out
+
+
+def test_a_name_that_is_used_again_is_a_new_shipment_once_the_first_is_over(path, capsys):
+    def entered(custody):
+        save_custody(path, custody)
+        assert manifest(path, '--shipment', 'one', *table(path, 'drum,c,')) == 0
+        return load_vehicle(path).shipment_entered
+
+    assert entered(Custody.WAITING) == entered(Custody.GUARDED) != entered(Custody.MISSING)
+    assert list(load_vehicle(path).packages) == ['drum (2)']
