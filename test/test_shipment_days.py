@@ -26,6 +26,7 @@ from rssi_common.journal import FILE_NAME, read_journal
 from rssi_common.overview import overview_of
 from rssi_common.shipment import Package, Shipment
 from rssi_common.vehicle import parse_vehicle
+from rssi_console.web.view_model import ViewModel
 from rssi_guard.cli import main
 
 TAGS = [f't{number}' for number in range(30)]
@@ -127,6 +128,10 @@ class Days:
         assert status.counts == Counter(p.custody for p in self.model.values())
         for stop in status.stops:
             assert stop.delivered == len(self.having('delivered', stop=stop.name))
+        page = ViewModel(truck.vehicle, lambda _: state)
+        page.on_alarm(b'state', 0.0)
+        page.on_shipment(shipment)
+        assert page.overview() == status
         replayed, live = SavedState(), truck.guard.save()
         for event in read_journal(truck.vehicle.data_path / FILE_NAME):
             replayed.apply(event)
@@ -238,7 +243,10 @@ class Days:
 def lasting(saved):
     """Return the parts of a saved state that do not change with time."""
     varying = {'release_s': 0, 'return_s': None, 'last_inside': None}
-    packages = {name: replace(package, **varying) for name, package in saved.packages.items()}
+    packages = {
+        name: replace(package, **varying, never_guarded=not package.in_custody)
+        for name, package in saved.packages.items()
+    }
     alarms = [alarm.raised.id for alarm in saved.alarms]
     return saved.shipment, saved.stop, saved.visited_stops, saved.on_duty, packages, alarms
 

@@ -6,8 +6,12 @@ import pytest
 from guard_bench import Bench, vehicle
 
 from movement_detector.inference.flags import DetectionFlag
+from movement_detector.persistence.shipment_copy import copy_path, encode_copy
+from movement_detector.persistence.store import Store
 from rssi_common.causes import Custody, Level
 from rssi_common.shipment import Package, Shipment
+from rssi_common.storage import write_atomic
+from rssi_common.vehicle import parse_vehicle
 
 INSIDE, OUTSIDE = DetectionFlag.INSIDE, DetectionFlag.OUTSIDE
 DRUM, CRATE = Package('drum', 'a', stop='North'), Package('crate', 'b', stop='South')
@@ -147,3 +151,15 @@ def test_a_package_whose_tag_was_kept_is_guarded_when_it_travels_again():
     tags, next_day.flags = next_day.flags, {}
     next_day.run(1).flags = tags
     assert len(next_day.run(3).guard.guarded) == 2
+
+
+def test_a_loaded_shipment_is_guarded_even_if_the_data_folder_s_files_are_damaged(bench, tmp_path):
+    truck = parse_vehicle(tmp_path / 'vehicle.yaml', bench.guard.vehicle.content)
+    write_atomic(copy_path(truck), encode_copy(bench.guard.manifest))
+    for name in 'journal.jsonl', 'state.json', 'state.reserve':
+        write_atomic(truck.data_path / name, b'damaged\n')
+    store = Store(truck.data_path, truck)
+    store.close()
+    again = Bench(store.saved, truck=truck)
+    assert len(again.guard.guarded) == 2
+    assert again.guard.manifest.described == bench.guard.manifest.described

@@ -12,6 +12,7 @@ from movement_detector.configuration.vehicle_edits import SettingsClasses
 from movement_detector.custody.action import Action, ActionResult
 from movement_detector.custody.vehicle import VehicleGuard
 from movement_detector.model import Model
+from movement_detector.persistence import shipment_copy
 from rssi_common import keys, operators
 from rssi_common.background import BackgroundWriter
 from rssi_common.causes import Cause, Level
@@ -166,7 +167,7 @@ class ConfigurationManager:
         self.vehicle = replace(self._file.vehicle, last_good=self._in_custody)
         self._update_guard(guard, review)
         if self._writer:
-            self._writer.submit(partial(self._write, self._copies(versions)))
+            self._writer.submit(partial(self._write, self._copies(guard, versions)))
         return review
 
     def _update_guard(self, guard: VehicleGuard, review: Review) -> None:
@@ -204,12 +205,15 @@ class ConfigurationManager:
         problems['model'] = self._model.problem if self._model.in_force else ''
         return {subject: problem for subject, problem in problems.items() if problem}
 
-    def _copies(self, versions: dict[Path, tuple[int, ...] | None]) -> LastGoodCopies:
+    def _copies(
+        self, guard: VehicleGuard, versions: dict[Path, tuple[int, ...] | None]
+    ) -> LastGoodCopies:
         vehicle, model = self._file.vehicle, self._model.in_force
         return LastGoodCopies(
             {
                 copy_of(vehicle.path): vehicle.content,
                 model_copy(vehicle.path): model.content if model else None,
+                shipment_copy.copy_path(vehicle): shipment_copy.encode_copy(guard.manifest),
             },
             {path: file.content for path, file in self._secret_files().items()},
             versions,

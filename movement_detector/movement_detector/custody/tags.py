@@ -14,8 +14,6 @@ def replace_tag(guard: VehicleGuard, action: Action, named: list[PackageGuard]) 
     """Guard a package by another tag. Those whose tags the manifest has mixed up change too."""
     package = _only(named)
     tag = action.tag or _listed_tag(guard, package)
-    if tag == package.tag and not action.tag and len(spares := _spare_tags(guard)) == 1:
-        tag = spares[0]
     if tag == package.tag:
         raise RefusedError(f'{package.name} has tag {tag or "none"} already. Name the new tag')
     tag = known_tag(guard, tag)
@@ -36,7 +34,8 @@ def pair_tag(guard: VehicleGuard, action: Action, named: list[PackageGuard]) -> 
         if action.tag:
             raise RefusedError('give either a tag, or none')
         return _change(guard, action, {package: ''})
-    if not action.tag and len(spares := _spare_tags(guard)) != 1:
+    spares = _spare_tags(guard)
+    if not action.tag and (package.tag or len(spares) != 1):  # a guess must not replace a tag
         raise RefusedError(
             f'name the tag. Spare and switched on: {", ".join(spares[:30]) or "none"}'
         )

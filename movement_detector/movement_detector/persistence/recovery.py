@@ -10,11 +10,13 @@ from pathlib import Path
 
 from movement_detector.custody.saved import CUSTODY_AFTER, SavedPackage, SavedState
 from movement_detector.persistence import snapshot
+from movement_detector.persistence.shipment_copy import read_shipment_copy
 from movement_detector.persistence.snapshot import MemoryFile, ReserveFile, Snapshot
 from rssi_common import journal
 from rssi_common.causes import Custody
 from rssi_common.events import Event, Kind
 from rssi_common.journal import Head
+from rssi_common.shipment import Shipment
 from rssi_common.vehicle import Vehicle
 from rssi_common.versioned import MALFORMED
 
@@ -39,11 +41,20 @@ class Recovery:
 
     def guard_unknown(self, vehicle: Vehicle) -> None:
         """Take every listed package whose custody was lost as guarded."""
-        for name, entry in vehicle.packages.items():
-            if entry.tag and self.known_packages is not None and name not in self.known_packages:
-                new = SavedPackage(entry.tag, vehicle.shipment, entry=entry)
-                package = self.saved.packages.setdefault(name, new)
-                package.custody, package.never_guarded = Custody.GUARDED, False
+        if self.known_packages is None:
+            return
+        copy = read_shipment_copy(vehicle)
+        shipment = copy or Shipment(vehicle.shipment, packages=tuple(vehicle.packages.values()))
+        if copy and not self.saved.shipment:
+            self.saved.shipment = replace(copy, packages=())
+        for entry in shipment.packages:
+            new = SavedPackage(entry.tag, shipment.name, shipment_id=shipment.id)
+            if entry.name not in self.known_packages:
+                package = self.saved.packages.setdefault(entry.name, new)
+                if entry.tag:
+                    package.custody, package.never_guarded = Custody.GUARDED, False
+            if known := self.saved.packages.get(entry.name):
+                known.entry = known.entry or entry
 
 
 @dataclass
