@@ -7,7 +7,7 @@ import sys
 NAMES = (
     *('detection', 'peers', 'measured', 'duty', 'commissioning', 'trips'),
     *('load', 'driver', 'week', 'faults', 'loss', 'files', 'records', 'years', 'console'),
-    *('centre', 'sensors'),
+    *('loading', 'centre', 'sensors'),
 )
 
 
