@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <!-- From pip, as docs/install.md says: polars, and esptool and mpremote to set up a board. -->
+  <!-- threadpoolctl comes with scikit-learn, which movement_detector declares. -->
   <exec_depend>movement_detector</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -28,6 +29,7 @@
   <!-- From pip too: polyline, for the demo. -->
   <exec_depend>rssi_sensors</exec_depend>
   <exec_depend>rssi_sim</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

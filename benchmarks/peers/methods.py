@@ -38,7 +38,7 @@ CORNERS = (0, 1, 5, 4)  # the anchors in the box's top corners, going round
 EXPONENTS = (2, 3, 4)  # of path loss
 
 
-class Rounds:
+class ShipmentRounds:
     """The usable rounds of several shipments, one shipment after another."""
 
     def __init__(self, readings: Readings) -> None:
@@ -66,7 +66,7 @@ class Rounds:
 class Peer(Protocol):
     """A method that has been trained."""
 
-    def suspicions(self, rounds: Rounds) -> Suspicions:
+    def suspicions(self, rounds: ShipmentRounds) -> Suspicions:
         """Yield the result of each of its settings."""
 
 
@@ -88,7 +88,7 @@ class Paper:
     def __init__(self, survey: Readings, seed: int) -> None:
         self._model = train_paper(survey, seed=seed)
 
-    def suspicions(self, rounds: Rounds) -> Suspicions:
+    def suspicions(self, rounds: ShipmentRounds) -> Suspicions:
         chances = self._model.classifier.probabilities(rounds.filtered[WINDOW]).astype(float)
         inside = chances[:, self._model.interior]
         elsewhere = np.delete(chances, self._model.interior, axis=1).max(axis=1)
@@ -113,7 +113,7 @@ class WhereAmI:
         """Return rounds as the package takes them."""
         return [dict(zip(self._anchors, row, strict=True)) for row in _quality(rssi).tolist()]
 
-    def suspicions(self, rounds: Rounds) -> Suspicions:
+    def suspicions(self, rounds: ShipmentRounds) -> Suspicions:
         # The pipeline's first step only turns each scan into a row, and is slow at it.
         vectoriser, forest = self.pipeline
         columns = [self._anchors.index(name) for name in vectoriser.feature_names_]
@@ -130,7 +130,7 @@ class Boosting:
     """Gradient-boosted trees that say inside or outside, on a short window and on the paper's."""
 
     def __init__(self, survey: Readings, seed: int) -> None:
-        rounds = Rounds(survey)
+        rounds = ShipmentRounds(survey)
         self._trees = {
             window: HistGradientBoostingClassifier(
                 l2_regularization=1, early_stopping=False, random_state=seed
@@ -138,7 +138,7 @@ class Boosting:
             for window, filtered in rounds.filtered.items()
         }
 
-    def suspicions(self, rounds: Rounds) -> Suspicions:
+    def suspicions(self, rounds: ShipmentRounds) -> Suspicions:
         for window, trees in self._trees.items():
             odds = trees.decision_function(rounds.filtered[window])
             yield from gathered('gradient boosting', odds, f'window {window}, ')
@@ -164,7 +164,7 @@ class SyntheticBoosting:
             random_state=seed,
         ).fit(inputs, side != INSIDE, weight / weight.mean())
 
-    def suspicions(self, rounds: Rounds) -> Suspicions:
+    def suspicions(self, rounds: ShipmentRounds) -> Suspicions:
         inputs, stream = [], np.zeros(1, np.intp)
         for rows in rounds.shipments:
             _, extractor = self._runner.pipeline()
@@ -187,7 +187,7 @@ class Angles:
         inside = survey.region == survey.regions.index(INTERIOR)
         self._usual_dbm = np.nanmedian(survey.rssi[inside][:, CORNERS], axis=0)
 
-    def suspicions(self, rounds: Rounds) -> Suspicions:
+    def suspicions(self, rounds: ShipmentRounds) -> Suspicions:
         dbm = np.nan_to_num(rounds.filtered[WINDOW][:, CORNERS], nan=SENSITIVITY_DBM)
         for exponent in EXPONENTS:
             near = self._usual_m * 10 ** ((self._usual_dbm - dbm) / (10 * exponent))

@@ -15,7 +15,7 @@ from benchmarks.peers.methods import (
     Angles,
     Boosting,
     Paper,
-    Rounds,
+    ShipmentRounds,
     SyntheticBoosting,
     WhereAmI,
 )
@@ -87,7 +87,7 @@ def _race(
     while batch := list(islice(shipments, BATCH)):
         readings = together(batch)
         onsets += onsets_of(model, [readings])
-        contest.add(Rounds(readings), [shipment.truth for shipment in batch])
+        contest.add(ShipmentRounds(readings), [shipment.truth for shipment in batch])
     ours, shares = score(contest.truths, onsets), list(QUANTILES.values())
     allowed = {*FALSE_ALARMS, ours.false_alarms}
     (paper,) = contest.records[PAPER].values()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.peers.methods import Floats, Peer, Rounds
+from benchmarks.peers.methods import Floats, Peer, ShipmentRounds
 from movement_detector.offline import ARM_AFTER_S
 from movement_detector.settings import DetectorSettings
 from rssi_common.scoring import ROUNDING_S, ReportedOnset, Score, TheftScore, Truth, score
@@ -68,7 +68,7 @@ class Contest:
         self.truths: list[Truth] = []
         self.records: dict[str, dict[str, Record]] = defaultdict(lambda: defaultdict(Record))
 
-    def add(self, rounds: Rounds, truths: Sequence[Truth]) -> None:
+    def add(self, rounds: ShipmentRounds, truths: Sequence[Truth]) -> None:
         """Run every peer over these shipments."""
         self.truths += truths
         shipments = []

@@ -32,7 +32,7 @@ def shipments():
 def contest(survey, shipments):
     contest = Contest([methods.Paper(survey, seed=0)])
     for some in (shipments[:20], shipments[20:]):
-        contest.add(methods.Rounds(together(some)), [shipment.truth for shipment in some])
+        contest.add(methods.ShipmentRounds(together(some)), [shipment.truth for shipment in some])
     return contest
 
 
@@ -68,7 +68,7 @@ def test_gathering_looks_only_back():
 
 
 def test_whereami_answers_as_its_own_pipeline_does(survey, shipments):
-    peer, rounds = methods.WhereAmI(survey, seed=0), methods.Rounds(together(shipments[:1]))
+    peer, rounds = methods.WhereAmI(survey, seed=0), methods.ShipmentRounds(together(shipments[:1]))
     own = peer.pipeline.predict_proba(peer.scans(rounds.rssi))
     assert peer.pipeline.classes_[0] == 'interior'
     np.testing.assert_allclose(next(peer.suspicions(rounds))[2], 1 - own[:, 0])

@@ -23,7 +23,7 @@ from rssi_guard.trips import from_journal, tracks
 from rssi_guard.trips.comparison import SignTest, TripScore
 from rssi_guard.trips.learning import TripCounts, TripOutcome, held_out_trips, read_trips
 from rssi_guard.trips.summary import summary
-from rssi_guard.trips.tracks import Period, RoundStore, Track, within
+from rssi_guard.trips.tracks import Period, RoundStore, TagRecording, within
 from rssi_records.bags.journalled import TimedEvent
 from rssi_sim import DEMO_MODEL, generate, kinds
 from rssi_sim.truck import Truck
@@ -215,7 +215,7 @@ def test_a_trip_stays_held_out_when_more_are_added():
 def test_an_alarm_that_flickers_is_one_false_alarm_and_silence_catches_an_exit():
     time_s = np.arange(1000.0)
     flags = np.where(np.isin(time_s, [5, 100, 110, 500]), DetectionFlag.OUTSIDE.value, 1)
-    track = Track('trip', '', Period(0, 1100), [Period(15, 900)], [Period(995, 1100)])
+    track = TagRecording('trip', '', Period(0, 1100), [Period(15, 900)], [Period(995, 1100)])
     score = TripScore()
     score.add(track, Rounds(time_s, np.zeros((1000, 2))), flags)
     assert (score.false_alarms, score.exit_delays_s) == ({'trip': 2}, [14])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rssi_common.boards import MAX_CHANNEL
 from rssi_common.vehicle import Vehicle
-from rssi_guard.doctor.finding import CheckResult, ok, problem, warning
+from rssi_guard.doctor.finding import Diagnosis, ok, problem, warning
 
 INTERFACES = Path('/sys/class/net')
 PI_DRIVER = 'brcmfmac'
@@ -18,7 +18,7 @@ _SIOCGIFADDR = 0x8915
 _FEWER = 'See "Which access point" in docs/hardware.md.'
 
 
-def check_access_point(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_access_point(vehicle: Vehicle) -> Iterator[Diagnosis]:
     network = vehicle.network
     if network.channel > MAX_CHANNEL:
         yield problem(

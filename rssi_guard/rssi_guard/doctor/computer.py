@@ -11,14 +11,14 @@ from pathlib import Path
 
 from rssi_common.ros import dds
 from rssi_common.vehicle import Vehicle
-from rssi_guard.doctor.finding import CheckResult, ok, problem, warning
+from rssi_guard.doctor.finding import Diagnosis, ok, problem, warning
 from rssi_records.recorder.settings import RecorderSettings
 
 _TIME_ERROR = 5  # what adjtimex(2) returns for a clock that is not synchronised
 _CLOCK_TOLERANCE_S = 300
 
 
-def check_ros() -> Iterator[CheckResult]:
+def check_ros() -> Iterator[Diagnosis]:
     """Check that ROS can be loaded, and that it delivers messages on this computer only."""
     domain = dds.live_domain()
     try:
@@ -46,7 +46,7 @@ def check_ros() -> Iterator[CheckResult]:
         )
 
 
-def check_training() -> Iterator[CheckResult]:
+def check_training() -> Iterator[Diagnosis]:
     """Check that PyTorch is installed."""
     if find_spec('torch'):
         yield ok('PyTorch is installed')
@@ -57,7 +57,7 @@ def check_training() -> Iterator[CheckResult]:
         )
 
 
-def check_clock() -> Iterator[CheckResult]:
+def check_clock() -> Iterator[Diagnosis]:
     """Check that the clock is set and synchronised."""
     now_s = time.time()
     shown = f'{datetime.fromtimestamp(now_s, timezone.utc):%Y-%m-%d %H:%M} UTC'
@@ -70,7 +70,7 @@ def check_clock() -> Iterator[CheckResult]:
         yield ok(f'{shown}, synchronised')
 
 
-def check_disk(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_disk(vehicle: Vehicle) -> Iterator[Diagnosis]:
     """Check that the data folder can be written, and has room for the bags."""
     data, recorder = vehicle.data_path, vehicle.settings(RecorderSettings)
     nearest = next(folder for folder in (data, *data.parents) if folder.exists())

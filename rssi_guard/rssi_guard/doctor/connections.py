@@ -11,13 +11,13 @@ from rssi_common.vehicle import Vehicle
 from rssi_console.web.certificate import stored_certificate
 from rssi_console.web.settings import ConsoleSettings
 from rssi_driver.settings import DriverSettings
-from rssi_guard.doctor.finding import CheckResult, ok, problem, warning
+from rssi_guard.doctor.finding import Diagnosis, ok, problem, warning
 from rssi_outputs.siren.outputs import Command
 from rssi_outputs.siren.settings import SirenSettings
 from rssi_outputs.uplink.settings import UplinkSettings
 
 
-def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[CheckResult]:
+def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[Diagnosis]:
     """Check the TCP ports, the console's certificate and the tags' serial ports."""
     driver, console = vehicle.settings(DriverSettings), vehicle.settings(ConsoleSettings)
     yield _port('driver', driver.host or vehicle.network.address, driver.port, namespace)
@@ -30,7 +30,7 @@ def check_ports(vehicle: Vehicle, namespace: str) -> Iterator[CheckResult]:
             yield _serial(f'tag {name}', tag.serial)
 
 
-def check_outputs(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_outputs(vehicle: Vehicle) -> Iterator[Diagnosis]:
     """Check the siren and the uplink."""
     siren, uplink = vehicle.settings(SirenSettings), vehicle.settings(UplinkSettings)
     if siren.serial:
@@ -55,7 +55,7 @@ def check_outputs(vehicle: Vehicle) -> Iterator[CheckResult]:
         )
 
 
-def _certificate(vehicle: Vehicle, console: ConsoleSettings) -> CheckResult:
+def _certificate(vehicle: Vehicle, console: ConsoleSettings) -> Diagnosis:
     try:
         certificate = stored_certificate(vehicle, console)
     except (UserError, OSError) as error:
@@ -65,7 +65,7 @@ def _certificate(vehicle: Vehicle, console: ConsoleSettings) -> CheckResult:
     return ok(f"the console's certificate has the SHA-256 fingerprint {certificate.fingerprint}")
 
 
-def _port(node: str, host: str, port: int, namespace: str) -> CheckResult:
+def _port(node: str, host: str, port: int, namespace: str) -> Diagnosis:
     where = f"the {node}'s port {port} on {host}"
     with socket.socket(socket.AF_INET6 if ':' in host else socket.AF_INET) as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -82,7 +82,7 @@ def _port(node: str, host: str, port: int, namespace: str) -> CheckResult:
     return ok(f'{where} is free')
 
 
-def _serial(user: str, port: str) -> CheckResult:
+def _serial(user: str, port: str) -> Diagnosis:
     if not os.path.exists(port):
         return problem(f'{port}, for {user}, is missing', 'Plug it in; see /dev/serial/by-id.')
     if not os.access(port, os.R_OK | os.W_OK):

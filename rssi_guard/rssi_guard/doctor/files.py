@@ -11,12 +11,12 @@ from rssi_common.operators import Operators
 from rssi_common.vehicle import Vehicle
 from rssi_common.words import counted
 from rssi_console.survey.store import changes_since_commissioning
-from rssi_guard.doctor.finding import CheckResult, ok, problem, warning
+from rssi_guard.doctor.finding import Diagnosis, ok, problem, warning
 
 _SURVEY = 'Run `rssi-guard survey`.'
 
 
-def check_vehicle(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_vehicle(vehicle: Vehicle) -> Iterator[Diagnosis]:
     """Check that the vehicle file is complete, and that its edits are in use."""
     parts = {'anchor': vehicle.anchors, 'tag': vehicle.tags, 'package': vehicle.packages}
     contents = ', '.join(counted(len(items), noun) for noun, items in parts.items())
@@ -32,7 +32,7 @@ def check_vehicle(vehicle: Vehicle) -> Iterator[CheckResult]:
         yield warning('no package is listed', 'List them with `rssi-guard manifest`.')
 
 
-def check_keys(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_keys(vehicle: Vehicle) -> Iterator[Diagnosis]:
     """Check that each board has a key."""
     keys = load_keys(vehicle.keys_path)
     plain = [name for name, tag in vehicle.tags.items() if tag.plain]
@@ -52,7 +52,7 @@ def check_keys(vehicle: Vehicle) -> Iterator[CheckResult]:
         yield warning("these are the simulator's keys", 'Use `rssi-guard init` for a real truck.')
 
 
-def check_operators(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_operators(vehicle: Vehicle) -> Iterator[Diagnosis]:
     """Check that there is an operator."""
     if names := Operators(vehicle.keys_path).names():
         yield ok(', '.join(names))
@@ -60,7 +60,7 @@ def check_operators(vehicle: Vehicle) -> Iterator[CheckResult]:
         yield problem('nobody could acknowledge an alarm', 'Add one with `rssi-guard operator`.')
 
 
-def check_model(vehicle: Vehicle) -> Iterator[CheckResult]:
+def check_model(vehicle: Vehicle) -> Iterator[Diagnosis]:
     """Check that the model fits the vehicle's anchors and tags."""
     if not vehicle.model_path.exists():
         yield problem(f'{vehicle.model_path} is missing', _SURVEY)

@@ -13,7 +13,7 @@ class CheckStatus(str, Enum):
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class Diagnosis:
     """One result of a check, with what to do about it."""
 
     status: CheckStatus
@@ -21,16 +21,16 @@ class CheckResult:
     advice: str = ''
 
 
-def ok(text: str) -> CheckResult:
+def ok(text: str) -> Diagnosis:
     """Return a finding that needs no action."""
-    return CheckResult(CheckStatus.OK, text)
+    return Diagnosis(CheckStatus.OK, text)
 
 
-def warning(text: str, advice: str) -> CheckResult:
+def warning(text: str, advice: str) -> Diagnosis:
     """Return a finding that does not stop guarding."""
-    return CheckResult(CheckStatus.WARNING, text, advice)
+    return Diagnosis(CheckStatus.WARNING, text, advice)
 
 
-def problem(text: str, advice: str) -> CheckResult:
+def problem(text: str, advice: str) -> Diagnosis:
     """Return a finding that makes `doctor` exit with 1."""
-    return CheckResult(CheckStatus.PROBLEM, text, advice)
+    return Diagnosis(CheckStatus.PROBLEM, text, advice)

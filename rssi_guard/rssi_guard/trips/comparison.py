@@ -16,7 +16,7 @@ from movement_detector.model import Model
 from movement_detector.training.recorded import AWAY_S, Rounds
 from rssi_filter.gaussian import SlidingFilter
 from rssi_guard.evaluation.recordings import LABEL_TOLERANCE_S
-from rssi_guard.trips.tracks import SILENCE_S, Period, Track, within
+from rssi_guard.trips.tracks import SILENCE_S, Period, TagRecording, within
 
 SIGNIFICANCE = 0.05
 _SAME_ALARM_S = 300.0  # an alarm latches, so those that follow it this soon are not counted
@@ -45,7 +45,7 @@ class TripScore:
         """How many exits and deliveries raised no alarm."""
         return sum(map(math.isinf, self.exit_delays_s + self.delivery_delays_s))
 
-    def add(self, track: Track, rounds: Rounds, flags: NDArray[np.uint8]) -> None:
+    def add(self, track: TagRecording, rounds: Rounds, flags: NDArray[np.uint8]) -> None:
         """Score the flags that the model gave a track's rounds."""
         away = flags & AWAY > 0
         false = away & within(rounds, track.inside)
@@ -67,7 +67,9 @@ class TripScore:
         self.spliced_delays_s.append((rounds.time_s[away] - sill_s).min(initial=AWAY_S))
 
 
-def _alarm_s(rounds: Rounds, away: NDArray[np.bool_], outside: Period, track: Track) -> float:
+def _alarm_s(
+    rounds: Rounds, away: NDArray[np.bool_], outside: Period, track: TagRecording
+) -> float:
     """Return when an exit raises an alarm, by its readings or by its silence."""
     first = max(0, int(np.searchsorted(rounds.time_s, outside.start_s - LABEL_TOLERANCE_S)) - 1)
     time_s = rounds.time_s[first:]

@@ -15,7 +15,14 @@ from rssi_common import journal
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
 from rssi_common.events import Event, Kind
-from rssi_guard.trips.tracks import BEFORE_LEAVING_S, SETTLING_S, Period, RoundStore, Track, without
+from rssi_guard.trips.tracks import (
+    BEFORE_LEAVING_S,
+    SETTLING_S,
+    Period,
+    RoundStore,
+    TagRecording,
+    without,
+)
 from rssi_records.bags.journalled import JournalledScans, TimedEvent
 from rssi_records.bags.recording import Recording
 
@@ -28,7 +35,7 @@ _LET_GO = (Kind.RELEASED, Kind.SIGNED_OFF)
 _ENDS = (Kind.DELIVERED, Kind.MISSING, Kind.UNLISTED, Kind.TAG_REMOVED, Kind.TAG_REPLACED)
 
 
-def tracks_of_folder(folder: Path, store: RoundStore) -> list[Track]:
+def tracks_of_folder(folder: Path, store: RoundStore) -> list[TagRecording]:
     """Put the rounds of a folder's bags in the store, and label them by its journal."""
     path, recording = folder / journal.FILE_NAME, Recording(folder)
     if not (path.is_file() and recording.sources):
@@ -58,7 +65,7 @@ class _Alarm:
 
 
 @dataclass
-class _Custody:
+class _CustodyLabeller:
     """One package with one tag, from its arming to the end of its custody."""
 
     armed: Event
@@ -86,7 +93,7 @@ class _Custody:
             self.delivered_s = at_s
 
 
-def label(events: Iterable[TimedEvent], folder: Path) -> list[Track]:
+def label(events: Iterable[TimedEvent], folder: Path) -> list[TagRecording]:
     """Return a track for each time that a package was in custody."""
     events = list(events)
     doubtful: dict[str, list[Period]] = defaultdict(list)  # by package; '' is the whole vehicle
@@ -95,7 +102,7 @@ def label(events: Iterable[TimedEvent], folder: Path) -> list[Track]:
             period = Period(alarm.start_s - BEFORE_ALARM_S, alarm.cleared_s + AFTER_ALARM_S)
             doubtful[alarm.raised.package].append(period)
     return [
-        Track(
+        TagRecording(
             _trip(custody.armed),
             (folder, custody.armed.tag),
             Period(custody.start_s - _PAST_S, custody.end_s),
@@ -106,8 +113,8 @@ def label(events: Iterable[TimedEvent], folder: Path) -> list[Track]:
     ]
 
 
-def _custodies(events: Iterable[TimedEvent]) -> Iterator[_Custody]:
-    newest: dict[str, _Custody] = {}
+def _custodies(events: Iterable[TimedEvent]) -> Iterator[_CustodyLabeller]:
+    newest: dict[str, _CustodyLabeller] = {}
     for event, earliest_s, latest_s in events:
         custody = newest.get(event.package)
         ongoing = custody if custody and custody.end_s == math.inf else None
@@ -117,7 +124,7 @@ def _custodies(events: Iterable[TimedEvent]) -> Iterator[_Custody]:
                     if latest_s < custody.end_s + _BACK_ABOARD_S:
                         custody.delivered_s = None
                     yield custody
-                ongoing = newest[event.package] = _Custody(event, latest_s)
+                ongoing = newest[event.package] = _CustodyLabeller(event, latest_s)
             ongoing.guard(latest_s)
         elif ongoing and event.kind in _LET_GO:
             ongoing.let_go(earliest_s)
@@ -126,7 +133,7 @@ def _custodies(events: Iterable[TimedEvent]) -> Iterator[_Custody]:
             ongoing.end(event.kind, earliest_s)
             if event.kind == Kind.TAG_REPLACED and was_guarded:
                 yield ongoing
-                newest[event.package] = _Custody(event, latest_s)
+                newest[event.package] = _CustodyLabeller(event, latest_s)
                 newest[event.package].guard(latest_s)
     yield from newest.values()
 

@@ -12,14 +12,14 @@ from rssi_guard.trips.tracks import (
     SILENCE_S,
     Period,
     RoundStore,
-    Track,
+    TagRecording,
     without,
 )
 
 _UNKNOWN, _INSIDE, _OUTSIDE = range(3)
 
 
-def tracks_of_file(path: Path, store: RoundStore) -> list[Track]:
+def tracks_of_file(path: Path, store: RoundStore) -> list[TagRecording]:
     """Put a file's rounds in the store. A row with no region is neither inside nor outside."""
     changes: dict[str, list[tuple[float, int]]] = defaultdict(list)
     end_s: dict[str, float] = {}
@@ -41,7 +41,7 @@ def tracks_of_file(path: Path, store: RoundStore) -> list[Track]:
 
 def _track(
     path: Path, point: str, changes: list[tuple[float, int]], end_s: float, heard_s: float
-) -> Track:
+) -> TagRecording:
     starts = [time_s for time_s, _ in changes]
     periods: dict[int, list[Period]] = defaultdict(list)
     for (start_s, side), until_s in zip(changes, [*starts[1:], end_s], strict=True):
@@ -53,4 +53,4 @@ def _track(
     entered_s = periods[_INSIDE][0].start_s if periods[_INSIDE] else np.inf
     exits = [period for period in periods[_OUTSIDE] if period.start_s > entered_s + SETTLING_S]
     inside = without(periods[_INSIDE], doubtful)
-    return Track(point, (path, point), Period(starts[0], end_s), inside, exits)
+    return TagRecording(point, (path, point), Period(starts[0], end_s), inside, exits)

@@ -19,7 +19,7 @@ from rssi_common.readings import INTERIOR
 from rssi_guard.trips.comparison import TripScore, flags_of
 from rssi_guard.trips.from_journal import tracks_of_folder
 from rssi_guard.trips.from_readings import tracks_of_file
-from rssi_guard.trips.tracks import SETTLING_S, SILENCE_S, Period, RoundStore, Track, within
+from rssi_guard.trips.tracks import SETTLING_S, SILENCE_S, Period, RoundStore, TagRecording, within
 
 HOLD_OUT_ONE_IN = 4
 _SPLICED_EXITS, _SPLICED_PER_TRACK = 300, 20  # at most about so many
@@ -36,7 +36,7 @@ class TripCounts:
     inside_h: float = 0.0
     exits: int = 0
 
-    def add(self, track: Track, rounds: Rounds) -> None:
+    def add(self, track: TagRecording, rounds: Rounds) -> None:
         self.trips.add(track.trip)
         steps_s = np.diff(rounds.time_s, prepend=rounds.time_s[0])
         self.inside_h += steps_s[within(rounds, track.inside) & (steps_s < SILENCE_S)].sum() / 3600
@@ -53,9 +53,9 @@ class TripOutcome:
     new: TripScore = field(default_factory=TripScore)
 
 
-def read_trips(paths: Iterable[Path], store: RoundStore) -> list[Track]:
+def read_trips(paths: Iterable[Path], store: RoundStore) -> list[TagRecording]:
     """Return the tracks that can teach something. One that is given twice counts once."""
-    tracks: dict[bytes, Track] = {}
+    tracks: dict[bytes, TagRecording] = {}
     for path in paths:
         is_folder, useful = path.is_dir(), False
         for track in (tracks_of_folder if is_folder else tracks_of_file)(path, store):
@@ -87,7 +87,7 @@ def held_out_trips(trips: Collection[str]) -> set[str]:
 
 
 def learn(
-    tracks: Sequence[Track],
+    tracks: Sequence[TagRecording],
     store: RoundStore,
     radio_map: RadioMap,
     surveyed: Model,
@@ -98,7 +98,7 @@ def learn(
     """Fine-tune the model of the survey alone, and compare the result with the old model."""
     outcome, held_out = TripOutcome(), held_out_trips({track.trip for track in tracks})
 
-    def each(held: bool, counts: TripCounts, doing: str) -> Iterator[tuple[Track, Rounds]]:
+    def each(held: bool, counts: TripCounts, doing: str) -> Iterator[tuple[TagRecording, Rounds]]:
         chosen = [track for track in tracks if (track.trip in held_out) == held]
         for track in tqdm(chosen, doing, unit='package', delay=2, disable=None, leave=False):
             rounds = store.read(track)
@@ -124,7 +124,7 @@ def learn(
     return new, outcome
 
 
-def _labelled(track: Track, rounds: Rounds) -> LabelledRounds:
+def _labelled(track: TagRecording, rounds: Rounds) -> LabelledRounds:
     crossing_s = _CROSSING_S if track.delivered_s is None else 0
     outside = [Period(start_s + crossing_s, end_s) for start_s, end_s in track.outside]
     return LabelledRounds(rounds, within(rounds, track.inside), within(rounds, outside))

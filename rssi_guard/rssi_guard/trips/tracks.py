@@ -26,7 +26,7 @@ class Period(NamedTuple):
 
 
 @dataclass
-class Track:
+class TagRecording:
     """One package on one trip, and what is known of its place. All other times are unknown."""
 
     trip: str  # tracks of one trip share their docks and load, so they are held out together
@@ -71,7 +71,7 @@ class RoundStore:
         self._chunks[stream].append((period, self._count, len(rows)))
         self._count += len(rows)
 
-    def read(self, track: Track) -> Rounds:
+    def read(self, track: TagRecording) -> Rounds:
         """Return the rounds of a track."""
         start_s, end_s = track.period
         content = bytearray()

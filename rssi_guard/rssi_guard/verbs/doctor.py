@@ -14,10 +14,10 @@ from functools import partial
 from pathlib import Path
 
 from rssi_common.errors import UserError, explain
-from rssi_guard.doctor.finding import CheckResult, CheckStatus, problem
+from rssi_guard.doctor.finding import CheckStatus, Diagnosis, problem
 from rssi_guard.options import add_namespace
 
-Check = Callable[[], Iterable[CheckResult]]
+Check = Callable[[], Iterable[Diagnosis]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +54,7 @@ def _checks(args: argparse.Namespace) -> dict[str, Check]:
     if not args.vehicle:
         return checks
     vehicle = load_vehicle(args.vehicle)
-    of_vehicle: dict[str, Callable[..., Iterable[CheckResult]]] = {
+    of_vehicle: dict[str, Callable[..., Iterable[Diagnosis]]] = {
         'vehicle': files.check_vehicle,
         'model': files.check_model,
         'keys': files.check_keys,
@@ -67,7 +67,7 @@ def _checks(args: argparse.Namespace) -> dict[str, Check]:
     return checks | {subject: partial(check, vehicle) for subject, check in of_vehicle.items()}
 
 
-def _findings(check: Check) -> Iterator[CheckResult]:
+def _findings(check: Check) -> Iterator[Diagnosis]:
     try:
         yield from check()
     except (UserError, OSError) as error:

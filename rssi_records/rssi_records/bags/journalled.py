@@ -30,7 +30,7 @@ class TimedEvent(NamedTuple):
     latest_s: float
 
 
-class _Sighting(NamedTuple):
+class _BagPosition(NamedTuple):
     """The first batch after a record of the journal."""
 
     sequence: int
@@ -44,7 +44,7 @@ class JournalledScans:
     def __init__(self, recording: Recording, events: Iterable[Event]) -> None:
         self._recording, self._events = recording, list(events)
         self._sequences = {event.hash: event.sequence for event in self._events}
-        self._sightings: list[_Sighting] = []
+        self._sightings: list[_BagPosition] = []
         self._sequence, self._state_s = 0, -np.inf  # of the newest state; 0 if not of this journal
 
     def __iter__(self) -> Iterator[Readings]:
@@ -104,7 +104,7 @@ class JournalledScans:
         known = self._sightings[-1].sequence if self._sightings else 0
         highest = np.maximum.accumulate(np.append(known, sequence * watched))
         self._sightings += [
-            _Sighting(int(sequence[row]), float(elapsed_s[row]), float(scans.stamp_s[row]))
+            _BagPosition(int(sequence[row]), float(elapsed_s[row]), float(scans.stamp_s[row]))
             for row in np.flatnonzero(np.diff(highest))
         ]
         return watched
