@@ -64,7 +64,7 @@ class DeliveryDay:
             lambda: self._overview.shipment_open and self._overview.packages,
         )
         yield self._until_action('arm', 'Pair a spare tag where one is lacking. Then arm.')
-        incidents = [
+        incidents: list[list[Callable[[PackageLine], Iterator[_Task]]]] = [
             [self._flat_battery, self._false_alarm],
             [self._pick_up, self._change_of_shift, self._theft],
         ]
