@@ -17,6 +17,7 @@ OUTPUTS = """
 /**/uplink: {ros__parameters: {host: localhost}}
 /van/markers: {ros__parameters: {enabled: true}}
 """
+WITH_OUTPUTS = ['driver', 'filter', 'detector', 'console', 'markers', 'recorder', 'siren', 'uplink']
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def test_a_params_file_starts_nodes_and_its_last_good_copy_does_in_custody(vehic
     threads = set(threading.enumerate())
     used, overrides, problem = preflight.params_in_force(vehicle, path, '/van')
     assert (used, problem) == (path, '')
-    assert preflight.nodes_to_start(vehicle, overrides) == node_names()
+    assert preflight.nodes_to_start(vehicle, overrides) == WITH_OUTPUTS
     for copier in set(threading.enumerate()) - threads:
         copier.join()
 
@@ -70,7 +71,7 @@ def test_a_params_file_starts_nodes_and_its_last_good_copy_does_in_custody(vehic
     used, overrides, problem = preflight.params_in_force(guarding, path, '/van')
     assert 'not valid YAML' in problem
     assert used.read_text() == OUTPUTS
-    assert preflight.nodes_to_start(guarding, overrides) == node_names()
+    assert preflight.nodes_to_start(guarding, overrides) == WITH_OUTPUTS
 
 
 def test_a_launch_file_adds_to_the_external_alarms_of_the_vehicle_file(vehicle):

@@ -346,7 +346,7 @@ def test_on_a_full_disk_the_earlier_copies_serve_and_a_new_one_is_a_fault(idle, 
 
     with monkeypatch.context() as patch:
         patch.setattr(copies, 'write_atomic', full)
-        assert not idle.run().standing(Level.FAULT)
+        assert idle.run().secure  # the shipment's own copy is new, and cannot be written
         assert load_in_force(idle.path).last_good
         with editing(idle.path) as document:
             document['shipment'] = 'two'

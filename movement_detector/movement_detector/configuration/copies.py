@@ -20,6 +20,7 @@ class LastGoodCopies:
     versions: Mapping[Path, object]  # of those originals, when they were read
     marker: Path
     in_custody: bool
+    shipment: tuple[Path, bytes | None]
 
     def write(self) -> bool:
         """Write what differs. Return False if a command was in the way, and some of it is left."""
@@ -29,9 +30,10 @@ class LastGoodCopies:
         for copy, content in self.files.items():
             _write(copy, content)
         done = [self._write_secret(path) for path in self.secrets]
-        if self.in_custody and not self.marker.exists():  # last, so it never names older copies
+        if self.in_custody and not self.marker.exists():  # so it never names older copies
             self.marker.touch()
             sync_folder(self.marker.parent)
+        _write(*self.shipment)  # it is new on each trip, so a full disk must stop nothing else
         return all(done)
 
     def _write_secret(self, path: Path) -> bool:

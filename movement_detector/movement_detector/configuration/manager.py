@@ -213,12 +213,12 @@ class ConfigurationManager:
             {
                 copy_of(vehicle.path): vehicle.content,
                 model_copy(vehicle.path): model.content if model else None,
-                shipment_copy.copy_path(vehicle): shipment_copy.encode_copy(guard.manifest),
             },
             {path: file.content for path, file in self._secret_files().items()},
             versions,
             custody_marker(vehicle),
             self._in_custody,
+            (shipment_copy.copy_path(vehicle), shipment_copy.encode_copy(guard.manifest)),
         )
 
     def _write(self, copies: LastGoodCopies) -> None:
