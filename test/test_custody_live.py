@@ -102,7 +102,8 @@ def test_a_package_is_lost_found_retagged_and_delivered_and_a_replay_agrees(star
     rows = csv.DictReader(io.StringIO(command('replay', trip.vehicle.data_path)[1]))
     acts = [row['kind'] for row in rows if row['operator'] and row['kind'] != 'armed']
     assert [kind for kind in acts if kind != 'acknowledged'] == [
-        *('missing', 'recovered', 'tag_replaced', 'signed_off', 'tag_removed', 'delivered')
+        *('missing', 'recovered', 'tag_replaced', 'package_updated'),
+        *('signed_off', 'tag_removed', 'delivered'),
     ]
 
 

@@ -23,8 +23,8 @@ class Anchor:
     name: str
     position_m: tuple[float, ...] = setting(
         (),
-        'x forward from the door sill, y left from the middle, z up from the ground. Only for '
-        'drawing.',
+        'x forward from the door sill, y left from the middle, z up from the ground. For drawing '
+        'and for the guided survey.',
         limits=(-100, 100),
     )
     ssid: str = setting(
