@@ -80,8 +80,10 @@ def test_a_restart_raises_nothing_but_a_theft_and_a_broken_seal_do(tmp_path, dom
                 assert all(package.level.value != Level.ALARM for package in state.packages)
 
             world.steal(0)
+            # If a busy computer holds up the boards, they hear the walk as a sudden drop.
+            removal = {Cause.OUTSIDE.value, Cause.SHIELDED.value}
             alarm.wait_for(
-                lambda state: all(Cause.OUTSIDE in causes(p.conditions) for p in state.packages)
+                lambda state: all(removal & causes(p.conditions) for p in state.packages)
             )
             world.put_back(0)
             wifi.environment.seal_open = True

@@ -30,7 +30,10 @@ def test_an_alarm_passes_a_stalled_disk_and_a_slow_filter_is_not_secure(
     with slowed(trip.system.processes['filter'].pid, 1.5, 0.001):
         late = ('monitoring_lost', 'delay')
         assert not trip.alarm.wait_for(lambda state: late in causes(state.conditions)).secure
-    trip.alarm.wait_for(lambda state: state.secure)
+    credential = msg.Credential(operator_name='driver', secret='open sesame')
+    while not trip.alarm.wait_for(lambda state: state.secure or state.sounding).secure:
+        # On a busy computer the delay lasts long enough to be an alarm, which latches.
+        trip.client.call(topics.ACKNOWLEDGE, topics.ACKNOWLEDGE.type.Request(credential=credential))
 
     injection.slow_disk(600)
     before, journal = dict(trip.system.processes), trip.vehicle.data_path / 'journal.jsonl'

@@ -5,7 +5,6 @@ from guard_bench import EPOCH, Bench, vehicle
 
 from movement_detector.custody.batch import EstimatedRound
 from movement_detector.custody.conditions import PendingChanges
-from movement_detector.custody.manifest import MAX_UNLISTED_DELIVERIES
 from movement_detector.custody.package import PackageGuard
 from movement_detector.custody.saved import SavedState
 from movement_detector.inference.flags import DetectionFlag
@@ -157,12 +156,13 @@ def test_a_delivery_stands_when_its_tag_goes_on_another_package():
     assert 'unlisted' not in bench.kinds()
 
 
-def test_deliveries_that_left_the_manifest_are_not_kept_without_bound():
+def test_deliveries_that_left_the_manifest_are_not_kept_without_bound(monkeypatch):
+    monkeypatch.setattr('movement_detector.custody.manifest.MAX_UNLISTED_DELIVERIES', 20)
     bench = Bench(truck=vehicle('{}'))
-    for number in range(MAX_UNLISTED_DELIVERIES + 5):
+    for number in range(25):
         bench.guard.reload(vehicle(f'{{p{number}: {{tag: a}}}}'))
         bench.act('disarm', f'p{number}', delivered=True, tag_removed=True)
-    assert len(bench.guard.manifest.packages) == MAX_UNLISTED_DELIVERIES + 1
+    assert len(bench.guard.manifest.packages) == 21
 
 
 @pytest.mark.parametrize(
