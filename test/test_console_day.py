@@ -34,6 +34,16 @@ def from_menu(page, name):
     confirm(page, name)
 
 
+def restart(page, rehearsal):
+    """Kill the detector and the console, and wait until the page has the new detector's state."""
+    for process in [rehearsal.system.processes[node] for node in ('detector', 'console')]:
+        process.kill()
+        process.wait()
+    page.wait_for_event('requestfailed')
+    page.wait_for_event('response', lambda each: each.ok and each.json().get('age_s') is not None)
+    expect(page.locator('#banner')).to_contain_text('All aboard')
+
+
 def play_the_day(page, rehearsal):
     instruction, secrets = page.locator('#extension'), rehearsal.logins
     with page.expect_download() as sample:
@@ -67,15 +77,15 @@ def play_the_day(page, rehearsal):
     page.get_by_label('Reason').fill('a steel bin')
     confirm(page, 'Record it')
 
+    expect(page.locator('dialog')).to_be_hidden()
+    restart(page, rehearsal)
     begin_stop(page, 'Road works')
+    log_in(page, secrets['driver'])
     expect(page.locator('#day')).to_contain_text('At Road works')
-    for node in 'detector', 'console':
-        rehearsal.system.processes[node].kill()
     expect(page.locator('#day')).to_contain_text('0 still inside')
     press(page, 'Hand over')
     page.get_by_label('Received by').fill('Receiver 3')
     confirm(page, 'Hand over')
-    log_in(page, secrets['driver'])
     expect(instruction).to_contain_text('Pick it up')
     from_menu(page, 'Pick up a package')
     page.get_by_label('Package', exact=True).fill('OLD-401')
