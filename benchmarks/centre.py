@@ -153,7 +153,7 @@ def load(folder: Path, size: int, seconds: int = 60) -> Iterator[Row]:
         megabytes = process.memory_info().rss / 1e6
     secure = view['counts'].get('secure', 0)
     figure = f'{share:.0%} of a core, {megabytes:.0f} MB; {secure:,} secure after {elapsed_s:.0f} s'
-    within = size > 1000 or (share < 0.5 and megabytes < 300 and secure == size)
+    within = secure == size and megabytes < 300 and (share < 0.5 or size > 1000)
     yield f'{size:,} vehicles of 20 packages', figure, within
 
 
