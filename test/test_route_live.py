@@ -39,13 +39,17 @@ def test_parking_and_the_route_reach_the_alarm(start_trip, tmp_path, monkeypatch
 
     trip.system.processes['detector'].kill()
     door.data = True
-    assert alarm('door_while_parked').position.latitude_deg == 48.1
+    alarm('door_while_parked')  # the door may be heard before the first fix
+    trip.alarm.skip()
+    assert trip.alarm.wait_for(lambda state: state.parked).parked_position.latitude_deg == 48.1
     door.data = False
     act('unpark')
     act('acknowledge')
 
     fix.longitude = 9.02
-    assert '1485 m' in alarm('off_route').detail
+    off_route = alarm('off_route')
+    assert '1485 m' in off_route.detail
+    assert off_route.position.longitude_deg == 9.02
     act('detour', '--minutes', '5')
     act('acknowledge')
     trip.alarm.skip()
