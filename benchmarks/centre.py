@@ -20,7 +20,8 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import print_table
-from harness.centre_rig import OPERATOR, SECRET, CentreRig, wait_until
+from harness.centre_rig import OPERATOR, SECRET, CentreRig
+from harness.waiting import wait_until
 from rssi_centre import broker_setup
 from rssi_centre.database import open_database
 from rssi_centre.fleet import FleetMonitor, VehicleMessage

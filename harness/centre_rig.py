@@ -6,41 +6,30 @@ import ssl
 import subprocess
 import sys
 import threading
-import time
 import urllib.request
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from email.message import Message
 from email.policy import default
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from aiosmtpd.controller import Controller
 from paho.mqtt import client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 
+from harness.waiting import wait_until
 from rssi_centre import broker_setup
-from rssi_centre.settings import FILE_NAME, load_centre, topic_name
+from rssi_centre.settings import FILE_NAME, load_centre
 from rssi_common import journal
+from rssi_common.mqtt import topic_name
 from rssi_common.operators import Operators
 from rssi_guard.demo.broker import Mosquitto
 from rssi_guard.demo.scripted_vehicle import ScriptedVehicle
 from rssi_sim.rig import free_port
 
 OPERATOR, SECRET = 'dispatcher', 'open sesame'
-
-Found = TypeVar('Found')
-
-
-def wait_until(condition: Callable[[], Found], timeout_s: float = 90.0) -> Found:
-    """Return the first true value of a condition, or raise TimeoutError."""
-    deadline_s = time.monotonic() + timeout_s
-    while not (found := condition()):
-        if time.monotonic() > deadline_s:
-            raise TimeoutError(condition)
-        time.sleep(0.05)
-    return found
 
 
 class CentreRig:

@@ -8,8 +8,10 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.centre_rig import OPERATOR, SECRET, CentreRig, wait_until
+from harness.centre_rig import OPERATOR, SECRET, CentreRig
+from harness.waiting import wait_until
 from rssi_guard.cli import main
+from rssi_guard.demo import broker
 
 CHROMIUM = shutil.which('chromium')
 ROBBED = 'Van <b>1</b>'
@@ -17,7 +19,7 @@ ROBBED = 'Van <b>1</b>'
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(
-        not (CHROMIUM and (shutil.which('mosquitto') or shutil.which('/usr/sbin/mosquitto'))),
+        not (CHROMIUM and broker.PROGRAM),
         reason='needs Chromium and Mosquitto',
     ),
 ]

@@ -4,11 +4,11 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 
 import pytest
 
+from harness.waiting import wait_until
 from rssi_bringup.supervisor import Supervisor
 from rssi_common.causes import Level
 from rssi_common.ros import topics
@@ -20,13 +20,6 @@ from rssi_sim.world import World
 pytestmark = pytest.mark.slow
 
 READ_ONLY = 'mount --bind -o ro "$0" "$0" && exec "$@"'
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def faults(state):

@@ -13,9 +13,10 @@ from collections.abc import Sequence
 from ipaddress import ip_address
 from pathlib import Path
 
-from rssi_centre.settings import FILE_NAME, CentreSettings, parse_centre, topic_name
+from rssi_centre.settings import FILE_NAME, CentreSettings, parse_centre
 from rssi_centre.vehicle_status import MAX_PAYLOAD_BYTES
 from rssi_common.errors import UserError
+from rssi_common.mqtt import topic_name
 from rssi_common.storage import write_atomic
 from rssi_console.web import tls
 

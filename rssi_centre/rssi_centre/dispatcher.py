@@ -1,6 +1,5 @@
 """Sends the messages that the escalation chain has made due, without waiting for any of them."""
 
-import json
 import logging
 import sqlite3
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,10 +8,11 @@ from rssi_centre import contacts
 from rssi_centre.escalation import Escalation
 from rssi_centre.fleet import FleetMonitor
 from rssi_centre.incidents import IncidentKind
-from rssi_centre.settings import Contact, topic_name
+from rssi_centre.settings import Contact
+from rssi_common import notifications
 from rssi_common.errors import explain
+from rssi_common.mqtt import topic_name
 
-NOTIFICATIONS_FILE = 'notifications.jsonl'  # beside a mirrored journal, for `notice`
 AT_ONCE = 8  # messages to one contact, so that a contact that hangs holds up no other
 
 _log = logging.getLogger(__name__)
@@ -62,10 +62,7 @@ class Dispatcher:
         is_first = self._escalation.on_sent(incident['id'], contact, now)
         vehicle = self._fleet.vehicles.get(topic_name(incident['vehicle']))
         if is_first and vehicle and incident['kind'] == IncidentKind.LOSS:
-            told = {'version': 1, 'stamp': now, 'contact': contact.name, 'incident': incident['id']}
             try:
-                vehicle.mirror.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with open(vehicle.mirror.folder / NOTIFICATIONS_FILE, 'a') as file:
-                    print(json.dumps(told), file=file)
+                notifications.append(vehicle.mirror.folder, now, contact.name, incident['id'])
             except OSError as error:  # the database has it too
                 _log.warning('%s', explain(error))

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from rssi_centre import payloads
 from rssi_centre.incidents import IncidentKind, Incidents, ReportedLoss
 from rssi_centre.mirror import JournalMirror
-from rssi_centre.settings import CentreSettings, topic_name
+from rssi_centre.settings import CentreSettings
 from rssi_centre.vehicle_status import VehicleStatus
 from rssi_common.causes import Cause, Level
 from rssi_common.errors import UserError, explain
 from rssi_common.events import Event, Kind
+from rssi_common.mqtt import topic_name
 from rssi_common.versioned import MALFORMED
 
 JOURNALS = 'journals'  # in the data folder

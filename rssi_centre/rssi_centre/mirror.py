@@ -8,10 +8,10 @@ import json
 import sqlite3
 from pathlib import Path
 
-from rssi_centre.settings import topic_name
 from rssi_common import journal
 from rssi_common.events import Event
 from rssi_common.journal import Head, Journal
+from rssi_common.mqtt import topic_name
 
 MAX_PENDING = 20_000  # records of one vehicle; it is asked again for the rest
 FIRST_REQUEST_S = 3.0  # without progress, before a vehicle is asked to send again

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import quote
 
 from rssi_common.errors import UserError
+from rssi_common.mqtt import DEFAULT_PREFIX, check_host, check_prefix, topic_name
 from rssi_common.secret_file import read_private
 from rssi_common.settings import MAX_NAME_CHARACTERS, REQUIRED, setting
 from rssi_common.yaml_file import Entry, parse_yaml
@@ -24,17 +24,19 @@ class BrokerSettings:
 
     host: str = setting(REQUIRED, 'The name or address by which vehicles reach the broker.')
     port: int = setting(8883, "The broker's TLS port.", limits=(1, 65535))
-    prefix: str = setting('rssi-guard', "The `prefix` of the vehicles' uplinks.")
+    prefix: str = setting(DEFAULT_PREFIX, "The `prefix` of the vehicles' uplinks.")
     username: str = setting('@centre', "The centre's account, which is also its MQTT client id.")
     password_file: str = setting('keys/mqtt-password', "That account's password.")
     ca_file: str = setting('', "The authority of the broker's certificate. Empty for the system's.")
     other_centres: tuple[str, ...] = setting((), 'Accounts that `centre-setup` makes as well.')
 
     def __post_init__(self) -> None:
-        if not self.host or set('/ ') & set(self.host) or self.host.count(':') == 1:
-            raise ValueError('host takes only a name or an address; the port has its own key')
-        if not self.prefix or self.prefix[0] == '$' or set('+#% ') & set(self.prefix):
-            raise ValueError('prefix must be an MQTT topic without "+", "#", "%", spaces or "$"')
+        if not self.host:
+            raise ValueError('host must not be empty')
+        check_host(self.host)
+        check_prefix(self.prefix)
+        if set('% ') & set(self.prefix):
+            raise ValueError("""prefix cannot have "%" or spaces, because of the broker's rules""")
 
 
 @dataclass(frozen=True)
@@ -139,8 +141,3 @@ def _check_vehicles(entry: Entry, names: Sequence[str]) -> None:
         if name in seen:
             raise entry.error(f'has "{name}" twice. Give each vehicle its own name')
         seen.add(name)
-
-
-def topic_name(vehicle: str) -> str:
-    """Return a vehicle's name as it stands in its topics. It also names its account and folders."""
-    return quote(vehicle, safe='')

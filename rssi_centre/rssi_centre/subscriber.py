@@ -14,9 +14,10 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from rssi_centre.fleet import VehicleMessage
-from rssi_centre.settings import CentreSettings, topic_name
+from rssi_centre.settings import CentreSettings
 from rssi_centre.vehicle_status import MAX_PAYLOAD_BYTES
 from rssi_common.errors import UserError, explain
+from rssi_common.mqtt import topic_name
 from rssi_common.secret_file import if_private
 
 KEEPALIVE_S = 5

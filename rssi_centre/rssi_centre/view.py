@@ -10,9 +10,9 @@ from rssi_centre.escalation import Escalation
 from rssi_centre.fleet import FleetMonitor
 from rssi_centre.incidents import OUTCOMES, IncidentKind
 from rssi_centre.payloads import ReportedCondition, parse_state
-from rssi_centre.settings import topic_name
 from rssi_centre.vehicle_status import Attention, VehicleStatus
 from rssi_common.causes import in_words
+from rssi_common.mqtt import topic_name
 
 MAX_INCIDENTS = 50
 MAX_CLOSED = 10

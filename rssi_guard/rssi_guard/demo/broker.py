@@ -11,6 +11,7 @@ from rssi_centre.broker_setup import BROKER
 from rssi_centre.settings import CentreSettings
 from rssi_common.errors import UserError
 
+PROGRAM = shutil.which('mosquitto', path=f'{os.environ.get("PATH", "")}:/usr/sbin')
 START_S = 30.0
 
 
@@ -18,10 +19,9 @@ class Mosquitto:
     """A context manager that runs the broker of a centre's folder."""
 
     def __init__(self, settings: CentreSettings) -> None:
-        program = shutil.which('mosquitto', path=f'{os.environ.get("PATH", "")}:/usr/sbin')
-        if not program:
+        if not PROGRAM:
             raise UserError('this needs the MQTT broker Mosquitto: apt-get install mosquitto')
-        self._command = [program, '-c', str(settings.folder / BROKER / 'mosquitto.conf')]
+        self._command = [PROGRAM, '-c', str(settings.folder / BROKER / 'mosquitto.conf')]
         self._address = settings.broker.host, settings.broker.port
         self._log = settings.folder / BROKER / 'mosquitto.log'
 

@@ -10,11 +10,12 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from rssi_centre import broker_setup
-from rssi_centre.settings import CentreSettings, topic_name
+from rssi_centre.settings import CentreSettings
 from rssi_common import journal
 from rssi_common.causes import Cause, Level
 from rssi_common.clock import steady_time
 from rssi_common.events import Event, Kind, Position, Sighting
+from rssi_common.mqtt import topic_name
 from rssi_common.vehicle import load_vehicle
 from rssi_outputs.uplink.client import UplinkClient
 from rssi_outputs.uplink.payloads import Payload

@@ -6,7 +6,6 @@ import socket
 import ssl
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import quote
 
 from paho.mqtt import client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
@@ -14,6 +13,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from rssi_common.errors import UserError
+from rssi_common.mqtt import topic_name
 from rssi_common.secret_file import if_private
 from rssi_common.vehicle import Vehicle
 from rssi_common.versioned import MALFORMED
@@ -61,7 +61,7 @@ class BrokerConnection:
         self.unconfirmed: dict[int, int] = {}  # bytes of each packet, by the number from `deliver`
         self.resend_after: int | None = None  # the centre lacks the records after this number
         self._settings, self._limits = settings, limits
-        self._root = f'{settings.prefix.rstrip("/")}/{quote(vehicle.name, safe="")}'
+        self._root = f'{settings.prefix.rstrip("/")}/{topic_name(vehicle.name)}'
         self._packet_bytes, self._receive_maximum = limits.packet_bytes, 0
         self._failure: Exception | None = None
         # With the same id, a new connection replaces one that died unnoticed.

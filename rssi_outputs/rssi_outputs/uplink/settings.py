@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rssi_common.mqtt import DEFAULT_PREFIX, check_host, check_prefix
 from rssi_common.settings import NodeSettings, setting
 
 _LOOPBACK = ('localhost', '127.0.0.1', '::1')
@@ -22,7 +23,7 @@ class UplinkSettings(NodeSettings):
     certificate_file: str = setting('', "The vehicle's certificate, if the broker asks for one.")
     key_file: str = setting('', "That certificate's key, readable by its owner alone.")
     client_id: str = setting('', "The MQTT client id. Empty for one made from the vehicle's name.")
-    prefix: str = setting('rssi-guard', "Topics are <prefix>/<the vehicle's name>/<topic>.")
+    prefix: str = setting(DEFAULT_PREFIX, "Topics are <prefix>/<the vehicle's name>/<topic>.")
     resend: bool = setting(
         False, 'Send events again when the control centre asks for them on the topic `resend`.'
     )
@@ -40,16 +41,14 @@ class UplinkSettings(NodeSettings):
     )
 
     def __post_init__(self) -> None:
-        if '/' in self.host or ' ' in self.host or self.host.count(':') == 1:
-            raise ValueError('host takes only a name or an address; the port has its own key')
+        check_host(self.host)
         if self.host and not self.tls and self.host not in _LOOPBACK:
             raise ValueError('tls may be false only for a broker on this computer')
         if self.password_file and not self.username:
             raise ValueError('password_file needs a username')
         if bool(self.certificate_file) != bool(self.key_file):
             raise ValueError('certificate_file and key_file go together')
-        if not self.prefix or self.prefix[0] == '$' or {'+', '#'} & set(self.prefix):
-            raise ValueError('prefix must be an MQTT topic without "+", "#" or a leading "$"')
+        check_prefix(self.prefix)
 
     @property
     def wanted(self) -> bool:

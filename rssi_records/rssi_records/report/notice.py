@@ -1,17 +1,15 @@
 """The notice of a missing package: what it is, where it was last, and who was told."""
 
-import json
+import math
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rssi_common import journal
+from rssi_common import journal, notifications
 from rssi_common.causes import Level
 from rssi_common.errors import UserError
 from rssi_common.events import Event, Kind
-from rssi_common.versioned import MALFORMED
 from rssi_records.bags.recording import Recording
 from rssi_records.report.database import ReportDatabase
 from rssi_records.report.journal_reading import newest_event
@@ -19,8 +17,6 @@ from rssi_records.report.model import Incident, ShipmentSummary, shipment_key
 from rssi_records.report.rendering import render
 from rssi_records.report.sources import ReportContent, read_report
 
-NOTIFICATIONS_FILE = 'notifications.jsonl'  # which the control centre appends to
-NOTIFICATIONS_VERSION = 1
 MAX_ALARMS = 3  # with the contacts below, they fit one page
 MAX_CONTACTS = 8
 _CLOCKS_APART_S = 60.0  # the centre's clock may be behind the vehicle's
@@ -72,7 +68,8 @@ def as_notice(report: ReportContent, loss: Loss, folder: Path) -> Iterator[str]:
             f'package "{package.name}" was not declared missing, and its alarm has ended'
         )
     since = (first or loss.event).stamp - _CLOCKS_APART_S
-    told = _contacts(folder / NOTIFICATIONS_FILE, since, loss.recovered)
+    until = loss.recovered.stamp if loss.recovered else math.inf
+    told = notifications.first_told(folder, since, until)
     return render(
         'notice',
         report,
@@ -96,16 +93,3 @@ def _is_of_loss(shipment: ShipmentSummary, alarm: Incident, loss: Event) -> bool
         return shipment.closed_without_return(alarm)
     returned = loss.last_inside and loss.last_inside.stamp > alarm.raised.stamp
     return alarm.ended.sequence > loss.sequence or not returned
-
-
-def _contacts(path: Path, since: float, until: Event | None) -> dict[str, float]:
-    """Return when the control centre first reached each contact within this time."""
-    told: dict[str, float] = {}
-    for line in journal.read_lines(path, 0) if path.exists() else ():
-        with suppress(*MALFORMED):  # a line that a crash tore
-            record = json.loads(line)
-            if record['version'] > NOTIFICATIONS_VERSION:
-                raise UserError(f'{path} is from a newer release: upgrade rssi-guard')
-            if since <= record['stamp'] and not (until and record['stamp'] > until.stamp):
-                told.setdefault(str(record['contact']), float(record['stamp']))
-    return told
