@@ -140,7 +140,8 @@ def test_a_package_that_was_just_outside_alarms_within_seconds_each_time():
         assert not showing(yard.watch(20), AWAY)[:, -1].any()
         delays_s.append(seconds_to_alarm(yard, 1, 8))
     assert np.median(delays_s) < 3
-    assert np.max(delays_s) < 7
+    assert np.quantile(delays_s, 0.95) < 4
+    assert np.max(delays_s) < 6
 
 
 def test_long_odds_from_before_loading_do_not_count_as_lingering_doubt():

@@ -11,6 +11,7 @@ from rssi_common.readings import NOT_HEARD_DBM
 # Sigmas of what a survey does not show: another tag, and a load between it and each anchor.
 _GAIN_DB = 3
 _CARGO_DB = 3
+_LEAST_DB = 4.8  # in all, for each anchor: even the steadiest link wanders
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class NoveltyDetector:
         heard = ~np.isnan(offsets)
         offsets = np.where(heard, offsets, np.float32(0))
         terms = np.concatenate([offsets**2, offsets, heard], dtype=np.float32)
-        centres, weights = self.centres - origin, 1 / (self.spreads**2 + _CARGO_DB**2)
+        centres = self.centres - origin
+        weights = 1 / (self.spreads**2 + _CARGO_DB**2).clip(min=_LEAST_DB**2)
         # Chi squared over the heard anchors, less the part that one common gain explains.
         misfit = np.hstack([weights, -2 * weights * centres, weights * centres**2]) @ terms
         shift = np.hstack([weights, -weights * centres]) @ terms[len(origin) :]

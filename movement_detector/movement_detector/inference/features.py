@@ -17,7 +17,7 @@ from movement_detector.inference.recursive import Flags, ema, lagged
 from rssi_common.streams import StreamIndices, StreamState
 
 QUICK, SHORT, MEDIUM, LONG, LONGEST = range(SCALES := 5)
-TRANSIENTS = 7
+TRANSIENTS = 11
 SILL_RISE_DB = 6  # an anchor that is this much stronger just outside than inside marks the sill
 
 _SHARES = (QUICK, MEDIUM, LONG)
@@ -33,7 +33,7 @@ class FeatureSpec:
 
     time_constants: tuple[float, ...] = (2.0, 6.0, 24.0, 100.0, 500.0)  # [SCALES] rounds
     # [TRANSIENTS], in the order of `_transients`. A smaller change is noise.
-    transient_db: tuple[float, ...] = (0.4, 1.8, 1.0, 4.0, 2.8, 1.4, 2.0)
+    transient_db: tuple[float, ...] = (0.4, 1.8, 1.0, 4.0, 2.8, 1.4, 2.0, 2.0, 2.0, 4.0, 4.0)
     max_jump_db: float = 8.0  # a larger change between two rounds is an outlier, and says no more
     unheard_db: float = 5.0  # how much weaker a weak anchor is taken to be when it is not heard
 
@@ -90,6 +90,9 @@ class FeatureExtractor:
         self._centre = statistics.centre[:, None, None]
         self._weight = statistics.weight[:, None, None]
         self._inner = np.flatnonzero(statistics.within == statistics.within.max())
+        sill = statistics.at_sill / np.float32(max(1, statistics.at_sill.sum()))
+        # Over the sill, the anchors under it rise and the others fall.
+        self._outward = sill - statistics.weight / statistics.weight.sum()
         self._margin_db = self._centre - np.float32(statistics.floor)
         # Until it is first heard, a weak anchor is taken to be at the floor.
         weak = nearness_to_floor(self._margin_db - spec.unheard_db) * (spec.unheard_db > 0)
@@ -105,15 +108,27 @@ class FeatureExtractor:
         for state in (self._sums, self._transient_means, self._last_db, self._last_s):
             state.reset(streams)
 
-    def fast_forward(self, streams: StreamIndices, rounds: Floats, drift_db: Floats) -> None:
-        """Skip so many rounds [L], as if they had differed from the recent ones by dB [L, A]."""
-        kept = np.exp(-rounds[:, None] / np.array(self._spec.time_constants, np.float32))
+    def fast_forward(
+        self, streams: StreamIndices, rounds: Floats, drift_db: Floats, repeated: Flags
+    ) -> None:
+        """Skip so many rounds [L], as if they had differed from the recent ones by dB [L, A].
+
+        They are calm, or else `repeated` [L]: all that happened lately happens again and again.
+        """
+        kept = np.exp(-rounds[:, None] / np.array(self._spec.time_constants, np.float32))[..., None]
         kept[:, :LONG] = 1
-        sums, anchors = self._sums[streams], drift_db.shape[1]
-        recent = sums[:, MEDIUM] / sums[:, MEDIUM, -1:]
+        sums, means, anchors = (
+            self._sums[streams],
+            self._transient_means[streams],
+            drift_db.shape[1],
+        )
+        recent = np.where(repeated[:, None], sums[:, LONG], sums[:, MEDIUM])
+        transients = repeated[:, None] * means[:, LONG - SHORT] / recent[:, -1:]
+        recent /= recent[:, -1:].copy()
         recent[:, :anchors] += drift_db * recent[:, anchors : 2 * anchors]
-        self._sums[streams] = sums * kept[..., None] + recent[:, None] * (1 - kept[..., None])
-        self._transient_means[streams] *= kept[:, SHORT:, None]
+        self._sums[streams] = sums * kept + recent[:, None] * (1 - kept)
+        kept = kept[:, SHORT:]
+        self._transient_means[streams] = means * kept + transients[:, None] * (1 - kept)
 
     def step(
         self, streams: StreamIndices, time_s: NDArray[np.float64], rssi: Floats, filtered: Floats
@@ -161,7 +176,7 @@ class FeatureExtractor:
                 [np.einsum('alt,alt->lt', np.where(heard, db, levels[QUICK]), weight)],
                 list(uneven.values()),
                 jitter,
-                self._transients(streams, jitter, levels, common, uneven[SHORT, MEDIUM]),
+                self._transients(streams, jitter, censored, common, uneven[SHORT, MEDIUM]),
                 [pace, gap - pace, age[SHORT], age[MEDIUM], age[LONGEST]],
                 # Bodies block some anchors at a time. After a removal, even the best has fallen.
                 [change[self._inner].max(axis=0) for change in changes.values()],
@@ -217,6 +232,7 @@ class FeatureExtractor:
     ) -> Floats:
         """Remember sudden changes, which tell a package that was carried from one that crept."""
         abrupt, recent = levels[QUICK] - levels[SHORT], levels[SHORT] - levels[MEDIUM]
+        sharp, slower = (np.einsum('a,alt->lt', self._outward, each) for each in (abrupt, recent))
         transients = np.stack(
             [
                 jitter[SHORT] - jitter[LONG],  # quick fading
@@ -226,6 +242,8 @@ class FeatureExtractor:
                 np.abs(abrupt).max(axis=0),  # the same, quicker than any creeping
                 _size(abrupt),
                 _size(recent),
+                # Over the sill and back, at once or within seconds. Fading is never so sudden.
+                *(sign * outward for outward in (sharp, sharp + slower) for sign in (1, -1)),
             ]
         )
         before = self._transient_means[streams].transpose(1, 2, 0)

@@ -16,6 +16,7 @@ _STRONG_DB = 18  # above the floor; a tag hears such an anchor anywhere inside
 _SHADOW_FACTOR, _SHADOW_MORE_DB = 3, 12
 # Shutting the doors makes the anchors in the box stronger by so much, and may hide any weak one.
 _SHUT_RISE_DB, _SHUT_CHANGE_DB = 1.0, 2.6
+_MOVED_CHANGE_DB = 3.0  # so may a move to another place
 
 
 class LostAnchors:
@@ -43,7 +44,7 @@ class LostAnchors:
         margin_db = np.minimum(features.levels[SHORT], features.levels[MEDIUM]) + self._centre_db
         shadowed = margin_db < np.minimum(_SHADOW_FACTOR * change_db, change_db + _SHADOW_MORE_DB)
         shutting = (features.rise_db > _SHUT_RISE_DB) & (change_db > _SHUT_CHANGE_DB)
-        shadowed |= shutting & ~self._strong[..., None]
+        shadowed |= (shutting | (change_db > _MOVED_CHANGE_DB)) & ~self._strong[..., None]
         well = (features.share > _WELL_HEARD) & (margin_db > _FAINT_DB) & ~shadowed
         patience_s = np.where(margin_db > _STRONG_DB, np.float32(PATIENCE_S), _PATIENCE_IF_WEAK_S)
         by_chance = _LOG_CHANCE / np.log((1 - features.share).clip(_USUAL_LOSS, 0.9))

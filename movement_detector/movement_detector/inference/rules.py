@@ -15,7 +15,7 @@ from rssi_common.streams import StreamIndices
 
 # A package that was gone is believed to be back at these log odds: readily if it was seen to move
 # or its signals rose, and otherwise only when there is no doubt. Time alone never brings it back.
-_BACK_IF_MOVED, _BACK_ANYWAY = -1.0, -5.0
+_BACK_IF_MOVED, _BACK_ANYWAY = -3.0, -5.0
 _CARRIED = -0.4  # log odds of being carried: too low for a warning, but enough to look closer
 _RISE_DB = 3.0
 _MOVED_LATELY_S = 15.0

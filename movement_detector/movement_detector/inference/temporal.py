@@ -10,8 +10,9 @@ from movement_detector.inference.mlp import Floats, Mlp
 from movement_detector.inference.recursive import Timer, ema
 from rssi_common.streams import StreamIndices, StreamState
 
-# All but the last exclude each other. A package that has crept out is outside too.
-INSIDE, OUTSIDE, SHIELDED, CREPT, CARRIED = range(OUTPUTS := 5)
+# All but the last exclude each other. The three after SHIELDED are outside too: the package crept
+# out, or the anchor that shows a removal best was disabled or weak. Apart, they are learned better.
+INSIDE, OUTSIDE, SHIELDED, CREPT, KEY_DEAD, KEY_WEAK, CARRIED = range(OUTPUTS := 7)
 MAX_LOG_ODDS = 10  # no single round counts for more than these log odds
 
 _TIME_CONSTANTS = (1.0, 4.0, 8.0, 40.0, 150.0)  # rounds over which log odds are averaged
@@ -63,7 +64,7 @@ class LogOdds(NamedTuple):
 
 def gone_log_odds(logits: Floats) -> Floats:
     """Return the log odds of outside or shielded against inside, from the network's outputs."""
-    away = logits[OUTSIDE : CREPT + 1]
+    away = logits[OUTSIDE:CARRIED]
     most = away.max(axis=0)
     return np.log(np.exp(away - most).sum(axis=0)) + most - logits[INSIDE]
 
@@ -99,7 +100,7 @@ class OddsSmoother:
         """Take the network's outputs [OUTPUTS, L, T], and other log odds that a package is gone."""
         single = np.ones((4, *pace_s.shape), np.float32)
         single[0], single[2] = gone_log_odds(logits), logits[CARRIED]
-        single[1] = logits[SHIELDED] - np.maximum(logits[OUTSIDE], logits[CREPT])
+        single[1] = logits[SHIELDED] - logits[[OUTSIDE, CREPT, KEY_DEAD, KEY_WEAK]].max(axis=0)
         before = self._means[streams].transpose(1, 2, 0)
         means = ema(single.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS), _TIME_CONSTANTS, before)
         self._means[streams] = means[..., -1].transpose(2, 0, 1)

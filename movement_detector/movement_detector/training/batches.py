@@ -11,7 +11,7 @@ from movement_detector.inference.features import FeatureExtractor, FeatureSpec
 from movement_detector.inference.mlp import Floats
 from movement_detector.training.generator import SequenceGenerator, Sequences
 from movement_detector.training.radio_map import RadioMap
-from movement_detector.training.timeline import SEGMENTS
+from movement_detector.training.timeline import EVENT_ROUND, SEGMENTS
 from rssi_filter.gaussian import SlidingFilter
 
 Item = TypeVar('Item')
@@ -77,7 +77,8 @@ class BatchRunner:
                 streams, timeline.time_s[:, part], rssi[:, part], filtered[:, part]
             )
             inputs.append(block.inputs)
+            repeated = timeline.repeated & (part.stop <= EVENT_ROUND)
             extractor.fast_forward(
-                streams, timeline.skipped[:, index], sequences.drift_db[:, index]
+                streams, timeline.skipped[:, index], sequences.drift_db[:, index], repeated
             )
         return FeatureBatch(sequences, filtered, inputs)

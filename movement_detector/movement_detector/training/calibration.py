@@ -19,11 +19,12 @@ from movement_detector.training.batches import BatchRunner, FeatureBatch
 from movement_detector.training.generator import SequenceGenerator
 from movement_detector.training.routes import EDGE, RESTART, SILL
 from movement_detector.training.sampler import Doubles
-from movement_detector.training.timeline import SEGMENTS, Scenario
+from movement_detector.training.timeline import SEGMENTS, Handicap, Scenario
 
 # The alarm threshold is the score that this share of honest shipments exceeds, and a margin in log
-# odds. A rarer share would rest on too few. The margins were tuned on simulated vehicles A and B.
-_FALSE_SHARE, _MARGIN, _MARGIN_IF_SPARSE = 0.01, 0.6, 0.3
+# odds. A rarer share would rest on too few. It is no lower than the usual log odds, whatever these
+# shipments would allow. All were tuned on simulated vehicles A and B.
+_FALSE_SHARE, _MARGIN, _MARGIN_IF_SPARSE, _USUAL = 0.01, 0.8, 0.3, 5.15
 _ALARM_RANGE = (2, 7)  # log odds
 # Seconds, and a share of the packages that are carried off.
 _IN_TIME = 5, 0.8  # so many must raise an alarm, whatever it costs
@@ -78,8 +79,8 @@ def validate(
             (routes.speed == routes.speed.clip(*_WALK_M_S))
             & (timeline.pace_s == generator.radio_map.round_s)
             & (routes.time_s[:, RESTART] > time_s[:, -1]),
-            sequences.disturbed.key_dead,
-            sequences.disturbed.key_weak,
+            timeline.handicaps[Handicap.KEY_DEAD],
+            timeline.handicaps[Handicap.KEY_WEAK],
         )
 
     parts = runner.run(generator, batches, summarise)
@@ -96,7 +97,7 @@ def calibrate(validation: Validation, sparsity: float) -> Thresholds:
     scores, calm = validation.scores[:, trust], validation.scenario == Scenario.CALM
     peaks = scores.max(axis=1)
     quiet = _rarely_above(peaks[validation.scenario <= Scenario.MOVED], _FALSE_SHARE)
-    quiet += _MARGIN + _MARGIN_IF_SPARSE * sparsity
+    quiet = max(quiet + _MARGIN, _USUAL) + _MARGIN_IF_SPARSE * sparsity
     quiet = max(quiet, _reached(validation, scores, *_QUICK_ENOUGH))
     alarm = np.clip(min(quiet, _reached(validation, scores, *_IN_TIME)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peaks[calm], _WARNED_SHARE), _DOUBT_LEAST, alarm - 1)

@@ -6,11 +6,12 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from movement_detector.inference.mlp import Floats
+from movement_detector.inference.recursive import Flags
 from movement_detector.training import priors
 from movement_detector.training.disturbances import Disturbed
 from movement_detector.training.radio_map import RadioMap
 from movement_detector.training.sampler import BatchSampler, Doubles
-from movement_detector.training.timeline import SEGMENTS, Timeline
+from movement_detector.training.timeline import SEGMENTS, Handicap, Timeline
 
 _ROWS = 1 << 15
 _SMOOTH_ROWS = 6  # in the smooth tables, for one correlation length
@@ -59,13 +60,13 @@ class ChannelModel:
         sway = self._slowly(draw, time_s, np.full(draw.count, _PEOPLE_S))
         rssi += sway * (doors * draw(priors.PEOPLE_SWAY)[:, None]).astype(np.float32)[..., None]
 
-        hit = draw.happens(priors.BLOCKING)
+        hit = timeline.disturbed(draw, priors.BLOCKING)
         slow = self._slowly(draw, time_s[hit], draw(priors.BLOCKING_TIME)[hit])
         depth_db = draw(priors.BLOCKING_DEPTH)[:, None] * draw.per_anchor(priors.BLOCKED_SHARE)
         blocked = slow > draw(priors.BLOCKING_LEVEL)[hit, None, None]
         rssi[hit] -= blocked * doors[hit, :, None] * depth_db[hit, None].astype(np.float32)
 
-        hit = draw.happens(priors.WANDER)
+        hit = wanders = timeline.disturbed(draw, priors.WANDER, Handicap.KEY_DEAD)
         size_db = (hit * draw(priors.WANDER_SIZE))[:, None] * draw.per_anchor(priors.WANDER_SPREAD)
         memory_s = draw(priors.WANDER_TIME)
         wander = self._slowly(draw, time_s[hit], memory_s[hit])
@@ -75,7 +76,7 @@ class ChannelModel:
         drift_db = size_db[:, None] * draw.rng.normal(size=shape)
         drift_db += priors.SETTLING.sample(draw.rng, shape)
 
-        np.putmask(rssi, disturbed.dead | self._lost(draw, timeline, rssi), np.nan)
+        np.putmask(rssi, disturbed.dead | self._lost(draw, timeline, rssi, wanders), np.nan)
         return np.rint(rssi, out=rssi), drift_db.astype(np.float32)
 
     def _multipath(
@@ -101,13 +102,13 @@ class ChannelModel:
         noise_db = draw.between(usual_db, np.maximum(usual_db, 1.15 * self._map.noise_db))
         return noise_db * np.where(draw.happens(priors.QUIET_LINK), draw.between(0, 1), 1)
 
-    def _lost(self, draw: BatchSampler, timeline: Timeline, rssi: Floats) -> NDArray[np.bool_]:
+    def _lost(self, draw: BatchSampler, timeline: Timeline, rssi: Floats, wanders: Flags) -> Flags:
         floor = (self._map.statistics.floor + draw(priors.SENSITIVITY)).astype(np.float32)
         usual = (self._map.loss * draw(priors.USUAL_LOSS)).clip(max=0.7).astype(np.float32)
         heard = ((rssi - floor[:, None, None]) / _FLOOR_WIDTH_DB + 0.5).clip(0, 1)
         heard *= 1 - np.maximum(timeline.interference, usual[:, None])[..., None]
         lost = draw.rng.random(rssi.shape, np.float32) >= heard
-        hit = draw.happens(priors.LOSS_RUNS)
+        hit = draw.happens_unless(priors.LOSS_RUNS, wanders, priors.LOSS_RUNS_WITH_WANDER)
         slow = self._slowly(draw, timeline.time_s[hit], draw(priors.LOSS_RUN_TIME)[hit])
         lost[hit] |= slow > draw(priors.LOSS_RUN_LEVEL)[hit, None, None]
         return lost

@@ -8,9 +8,16 @@ from movement_detector.inference.features import AnchorStatistics
 from movement_detector.inference.mlp import Floats
 from movement_detector.inference.recursive import Flags
 from movement_detector.training import priors
-from movement_detector.training.routes import Routes
+from movement_detector.training.routes import EDGE, RESTART, Routes
 from movement_detector.training.sampler import NEVER_S, BatchSampler, Doubles, ramp_envelope
-from movement_detector.training.timeline import EVENT_ROUND, ROUNDS, SEGMENTS, Scenario, Timeline
+from movement_detector.training.timeline import (
+    EVENT_ROUND,
+    ROUNDS,
+    SEGMENTS,
+    Handicap,
+    Scenario,
+    Timeline,
+)
 
 _ALWAYS_S = -NEVER_S
 
@@ -22,47 +29,43 @@ class Disturbed(NamedTuple):
     doors: Floats  # [N, T] from 0, shut, to 1, open
     shaken_m: Floats  # [N, T] apparent travel of a package that is tipped or turned in place
     dead: Flags  # [N, T, A]
-    key_dead: Flags  # [N] whether the anchor that shows a removal best is disabled
-    key_weak: Flags  # [N] whether it is weakened
 
 
 def disturb(
-    draw: BatchSampler, timeline: Timeline, routes: Routes, statistics: AnchorStatistics
+    draw: BatchSampler,
+    timeline: Timeline,
+    routes: Routes,
+    out: Floats,
+    statistics: AnchorStatistics,
 ) -> Disturbed:
     """Sum the losses. Each has a course in time [N, T] and a size for each anchor [N, A]."""
     within, doors = statistics.within, _doors(draw, timeline)
     shut_db = np.outer(draw(priors.SHUT_INNER), within)
     shut_db += draw.per_anchor(priors.SHUT_OUTER) * (1 - within)
-    open_db = draw(priors.PEOPLE)[:, None] + _reflection(
-        draw, draw.happens(priors.REFLECTION), within
-    )
+    reflected = timeline.disturbed(draw, priors.REFLECTION)
+    open_db = draw(priors.PEOPLE)[:, None] + _reflection(draw, reflected, within)
     held = sum(
         routes.carried(timeline.time_s, *s) * np.float32(0.5) for s in ((0.7, 0.3), (0.3, 0.7))
     )
     grip_db = np.where(draw.happens(priors.CLOSE_TO_BODY), draw(priors.BODY), draw(priors.HANDS))
     grip_db *= draw.happens(priors.BY_HAND)
     glitched = draw.rng.random(doors.shape) < priors.GLITCH.value
-    theft = timeline.any_of(Scenario.SET_DOWN)
-    key_weak = np.where(
-        theft, draw.happens(priors.KEY_WEAK_IN_THEFT), draw.happens(priors.KEY_WEAK)
-    )
-    key_dead = np.where(
-        theft, draw.happens(priors.KEY_DEAD_IN_THEFT), draw.happens(priors.KEY_DEAD)
-    )
     steps, shaken_m = _steps(draw, timeline, within)
     courses, sizes = zip(
         (np.ones_like(doors), _offsets(draw, timeline, within)),
         (1 - doors, shut_db),
         (doors, open_db),
+        (out * (1 - doors), np.outer(draw(priors.SHUT_OUT), within)),
         (held, grip_db[:, None] * draw.rng.random(shut_db.shape)),
         (glitched, draw(priors.GLITCH_SIZE)[:, None] + draw.per_anchor(priors.EACH_ANCHOR)),
-        _weakened(draw, timeline, key_weak, statistics),
+        _weakened(draw, timeline, statistics),
+        _hot_spot(draw, timeline, routes, ~doors.any(axis=1), statistics),
         *steps,
         strict=True,
     )
     loss_db = np.stack(courses, 1, dtype='f').transpose(0, 2, 1) @ np.stack(sizes, 1, dtype='f')
-    dead = _dead(draw, _key_anchor(draw, statistics) & key_dead[:, None])
-    return Disturbed(loss_db, doors, shaken_m, dead, key_dead, key_weak)
+    disabled = _key_anchor(draw, statistics) & timeline.handicaps[Handicap.KEY_DEAD, :, None]
+    return Disturbed(loss_db, doors, shaken_m, _dead(draw, disabled))
 
 
 def _doors(draw: BatchSampler, timeline: Timeline) -> Floats:
@@ -77,14 +80,11 @@ def _doors(draw: BatchSampler, timeline: Timeline) -> Floats:
 
 def _offsets(draw: BatchSampler, timeline: Timeline, within: Floats) -> Doubles:
     common_db = draw(priors.TAG_GAIN)
-    large = np.where(
-        timeline.scenario <= Scenario.MOVED,
-        draw.happens(priors.LARGE_OFFSET),
-        draw.happens(priors.LARGE_OFFSET_IN_THEFT),
-    )
+    large = draw.happens_unless(priors.LARGE_OFFSET, ~timeline.honest, priors.LARGE_OFFSET_IN_THEFT)
     common_db += large * draw(priors.LARGE_OFFSET_SIZE)
     own_db = draw.per_anchor(priors.ANCHOR_GAIN) + np.outer(draw(priors.LOAD), within)
-    return common_db[:, None] + own_db + _on_one_anchor(draw, draw.happens(priors.ODD_ANCHOR))
+    odd_db = _on_one_anchor(draw, timeline.disturbed(draw, priors.ODD_ANCHOR))
+    return common_db[:, None] + own_db + odd_db
 
 
 def _on_one_anchor(draw: BatchSampler, hit: Flags) -> Doubles:
@@ -101,11 +101,11 @@ def _steps(
 ) -> tuple[list[tuple[Floats, Doubles]], Floats]:
     """Return up to three steps, and how far they shake the package."""
     rows, still = np.arange(draw.count), timeline.any_of(Scenario.BUSY, Scenario.CHANGED)
-    at_event = timeline.any_of(Scenario.CHANGED) | draw.happens(priors.STEP_AT_EVENT)
+    at_event = timeline.any_of(Scenario.CHANGED) | timeline.disturbed(draw, priors.STEP_AT_EVENT)
     earlier_s = timeline.time_s[rows, draw.integers(0, SEGMENTS[1].stop - SEGMENTS[0].stop)]
     moments = [
         (at_event, timeline.event_s + draw(priors.STEP_AT_EVENT_DELAY)),
-        (draw.happens(priors.STEP_EARLIER), earlier_s),
+        (timeline.disturbed(draw, priors.STEP_EARLIER), earlier_s),
         (still & draw.happens(priors.STEP_AGAIN), timeline.time_s[rows, draw.integers(0, ROUNDS)]),
     ]
     calm = timeline.any_of(Scenario.CALM)
@@ -133,14 +133,29 @@ def _key_anchor(draw: BatchSampler, statistics: AnchorStatistics) -> Flags:
 
 
 def _weakened(
-    draw: BatchSampler, timeline: Timeline, hit: Flags, statistics: AnchorStatistics
+    draw: BatchSampler, timeline: Timeline, statistics: AnchorStatistics
 ) -> tuple[Floats, Doubles]:
     anchors = _key_anchor(draw, statistics)
     anchors |= statistics.at_sill & draw.happens_per_anchor(priors.OTHER_KEY_TOO)
     start_s = timeline.time_s[np.arange(draw.count), draw.integers(0, EVENT_ROUND)]
     start_s[draw.happens(priors.KEY_WEAK_FROM_START)] = _ALWAYS_S
     course = ramp_envelope(timeline.time_s, start_s, start_s + 3 * NEVER_S, draw(priors.WRAPPING))
+    hit = timeline.handicaps[Handicap.KEY_WEAK]
     return course, anchors * (hit * draw(priors.KEY_WEAK_SIZE))[:, None]
+
+
+def _hot_spot(
+    draw: BatchSampler,
+    timeline: Timeline,
+    routes: Routes,
+    shut: Flags,
+    statistics: AnchorStatistics,
+) -> tuple[Floats, Doubles]:
+    arrived_s, left_s = routes.time_s[:, [EDGE, RESTART]].T
+    way_s = draw(priors.WAY_OVER_SILL) / routes.speed
+    course = ramp_envelope(timeline.time_s, arrived_s - way_s, left_s, way_s)
+    gain_db = (shut & draw.happens(priors.HOT_SPOT)) * draw(priors.HOT_SPOT_GAIN)
+    return course, _key_anchor(draw, statistics) * -gain_db[:, None]
 
 
 def _dead(draw: BatchSampler, disabled: Flags) -> Flags:

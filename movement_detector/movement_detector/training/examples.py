@@ -17,29 +17,34 @@ from movement_detector.inference.temporal import (
     CARRIED,
     CREPT,
     INSIDE,
+    KEY_DEAD,
+    KEY_WEAK,
     OUTSIDE,
     SHIELDED,
     gone_log_odds,
 )
 from movement_detector.training.batches import FeatureBatch
 from movement_detector.training.routes import creeps
-from movement_detector.training.timeline import Scenario
+from movement_detector.training.timeline import Handicap, Scenario
 
 # The loss is cost-sensitive: an error on a round inside costs e to this power times as much. That
 # spends the network on the log odds near the threshold, and not on those near 0.
 COST_LOG_ODDS = 3.0
 # Odds stop rising once they are right. So a plain case, whose levels have fallen this far, must
-# give up to these log odds more, to be past any threshold.
-_PLAIN_DB, _PLAIN_MARGIN = (10, 20), 4
+# give up to these log odds more, to be past any threshold. It also weighs more.
+_PLAIN_DB, _PLAIN_MARGIN, _PLAIN_WEIGHT = (10, 20), 4, 2.0
 
 _STRIDE = 2  # neighbouring rounds are much alike, so only every second is looked at and counted
 _INSIDE_UP_TO, _OUTSIDE_FROM = 0.05, 0.55  # of the way over the sill; between them is no label
 _OPEN_UP_TO_DB, _SHIELDED_FROM_DB = 6, 16  # likewise
 # The weight of a round outside is the cost of waiting for one more. It is highest at first, and
 # small once the odds have been high enough for an alarm, since an alarm latches.
-_LATE_WEIGHT, _EARLY_WEIGHT, _EARLY_ROUNDS = 0.5, 2.0, 4
+_LATE_WEIGHT, _EARLY_WEIGHT, _EARLY_ROUNDS = 0.5, 4.0, 4
 _ALARMED_LOG_ODDS, _ALARMED_WEIGHT = 6.0, 0.4
 _CARRIED_WEIGHT = 1.5
+# Removals with a handicap are drawn often, so that they are learned well. They count for less, or
+# they would take most of the false alarms that can be afforded.
+_CREPT_WEIGHT, _MASKED_WEIGHT = 0.15, 0.22
 # A shipment has at most one false alarm, however long its odds stay high. So rounds inside share
 # their weight with the others near their shipment's highest odds. So many have a weight of 1.
 _PEAK_ROUNDS = 7
@@ -52,7 +57,7 @@ Sides = NDArray[np.intp]
 class Labels(NamedTuple):
     """The truth about rounds [N, T]."""
 
-    side: Sides  # INSIDE, OUTSIDE, SHIELDED or CREPT
+    side: Sides  # the index of the network's output that is true
     carried: Floats  # 0 or 1; NaN if not known
     weight: Floats  # 0 where the side is not known
     margin: Floats  # log odds
@@ -76,14 +81,19 @@ def synthetic_labels(batch: FeatureBatch) -> Labels:
     stowed = routes.since_stowed_s(timeline.time_s) > 0
     stowed &= ~timeline.any_of(Scenario.ON_THE_DOCK)[:, None]
     crept = outside & stowed & creeps(routes.speed)[:, None]
-    side = np.select([shielded, crept, outside], [SHIELDED, CREPT, OUTSIDE], INSIDE)
+    dead, weak = timeline.handicaps[Handicap.KEY_DEAD :, :, None] & outside & stowed
+    side = np.select(
+        [shielded, crept, dead, weak, outside],
+        [SHIELDED, CREPT, KEY_DEAD, KEY_WEAK, OUTSIDE],
+        INSIDE,
+    )
     carried = routes.carried(timeline.time_s, 0, 1)
     known = (side != INSIDE) | (out < _INSIDE_UP_TO) & (sequences.shield_db < _OPEN_UP_TO_DB)
     known &= ~np.isnan(sequences.rssi).all(axis=-1)
     weight = known * np.where(carried, np.float32(_CARRIED_WEIGHT), 1)
-    margin = np.interp(sequences.fallen_db, _PLAIN_DB, (0, _PLAIN_MARGIN)) * (
-        stowed & (side != INSIDE)
-    )
+    weight *= np.select([side == CREPT, side > CREPT], [_CREPT_WEIGHT, _MASKED_WEIGHT], 1)
+    weight[sequences.fallen_db > _PLAIN_DB[0]] *= _PLAIN_WEIGHT
+    margin = np.interp(sequences.fallen_db, _PLAIN_DB, (0, _PLAIN_MARGIN)) * (side != INSIDE)
     return Labels(side, carried.astype(np.float32), weight, margin.astype(np.float32))
 
 

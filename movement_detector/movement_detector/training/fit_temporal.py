@@ -23,7 +23,7 @@ from movement_detector.training.perceptron import Descent, export, perceptron, r
 _PASSES = ((0.04, 0.04), (0.1, 0.07), (0.16, 0.1), (0.2, 0.14), (0.25, 0.2), (0.25, 0.45))
 _STEPS_PER_BATCH = 10
 _EXAMPLES_PER_STEP = 1024
-_HIDDEN = (80, 40)
+_HIDDEN = (96, 48)
 _RATE, _DECAY = 0.006, 0.25
 _CARRIED_WEIGHT = 0.4
 

@@ -48,7 +48,7 @@ class SequenceGenerator:
         level, out, metres = routes.at(timeline.time_s)
         shield_db = _shield(draw, timeline)
         statistics = self.radio_map.statistics
-        disturbed = disturb(draw, timeline, routes, statistics)
+        disturbed = disturb(draw, timeline, routes, out, statistics)
         level = level - shield_db[..., None]
         fallen_db = (statistics.centre - level) @ (statistics.weight / statistics.weight.sum())
         rssi, drift_db = self._channel.receive(draw, timeline, level, metres, disturbed)

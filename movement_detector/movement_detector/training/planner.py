@@ -5,7 +5,7 @@ import numpy as np
 from movement_detector.inference.mlp import Floats
 from movement_detector.inference.recursive import Flags
 from movement_detector.training import priors
-from movement_detector.training.radio_map import RadioMap
+from movement_detector.training.radio_map import RadioMap, widening
 from movement_detector.training.routes import Routes, creeps, draw_speeds, timetable
 from movement_detector.training.sampler import BatchSampler, Doubles
 from movement_detector.training.timeline import Scenario, Timeline
@@ -14,7 +14,7 @@ from movement_detector.training.timeline import Scenario, Timeline
 _SHADOW_DB = (4, 9)
 _MOST_SHIFT_DB = 8  # by which a surveyed level is moved to stand for a place that was not surveyed
 _NEAR_STOP_RANK, _FAR_STOP_RANK = 0.06, 0.2  # shares of the places outside
-_EDGE_AMONG = 10  # places inside, of which the one most like the doorway stands for the edge
+_EDGE_AMONG = 20  # places inside, of which the one most like the doorway stands for the edge
 
 
 class RoutePlanner:
@@ -29,6 +29,11 @@ class RoutePlanner:
         self._outside = radio_map.level[~radio_map.inside]  # those most like the interior first
         self._near = statistics.centre + statistics.rise
         self._usual_db = np.median(self._inside @ self._weight)
+        # For each place inside: how near to the doors the other anchors put it, and how strong the
+        # sill anchors are there. The second is mostly chance, and makes an honest move look worse.
+        slope = (statistics.rise - statistics.rise @ self._weight) * self._weight * ~self._at_sill
+        self._rearward = _standardised(self._inside @ slope)
+        self._leaky = _standardised(self._inside @ self._at_sill)
 
     def plan(self, draw: BatchSampler, timeline: Timeline) -> Routes:
         """Return a route for each shipment."""
@@ -36,16 +41,16 @@ class RoutePlanner:
         speed = draw_speeds(draw, timeline)
         by_doors = draw.happens(priors.BY_THE_DOORS)
         door, further, stop = self._way_out(draw, timeline, by_doors)
-        to_edge = draw.happens(priors.TOWARDS_DOOR)
+        to_edge = draw.happens(priors.TOWARDS_DOOR) | leaves & by_doors
         home, edge, new_home = self._way_within(draw, door, leaves, to_edge)
         door = np.where(by_doors[:, None], self._beside(draw, edge, door), door)
         door = self._just_past_the_sill(draw, edge, door)
         left = timeline.any_of(Scenario.SET_DOWN) & draw.happens(priors.LEFT_AT_THE_SILL)
         beyond = np.where((left & ~creeps(speed))[:, None], door, [door, further, stop])
-        # A package that is inched out goes straight, and not by way of the worst corner. It keeps
-        # its height too, so an anchor that was faint inside is not at its strongest outside.
+        # A package that is inched out starts near the edge. It keeps its height, so an anchor that
+        # was faint inside is not at its strongest outside.
         straight = (leaves & creeps(speed))[:, None]
-        edge = np.where(straight, home, edge)
+        home = np.where(straight, edge, home)
         excess_db = (door - edge - draw(priors.CREEP_RISE)[:, None]).clip(0, _MOST_SHIFT_DB)
         beyond = beyond - straight * excess_db
         sill, past = self._over_the_sill(draw, edge, beyond[0])
@@ -107,15 +112,15 @@ class RoutePlanner:
         self, draw: BatchSampler, timeline: Timeline, by_doors: Flags
     ) -> tuple[Floats, Floats, Floats]:
         """Most ways out begin where the outside is most like the inside: at the open doors."""
-        near = timeline.any_of(Scenario.SET_DOWN)
-        door = np.where(by_doors, draw(priors.DOOR_RANK), draw(priors.ANY_RANK))
+        near, wider = timeline.any_of(Scenario.SET_DOWN), widening(len(self._outside))
+        door = np.where(by_doors, wider * draw(priors.DOOR_RANK), draw(priors.ANY_RANK))
         stop = np.select(
             [near, timeline.any_of(Scenario.ON_THE_DOCK)],
             [
-                np.exp(draw.between(np.log(door), np.log(door.clip(min=_NEAR_STOP_RANK)))),
+                np.exp(draw.between(np.log(door), np.log(door.clip(min=wider * _NEAR_STOP_RANK)))),
                 draw.between(0, 1) ** 2.5,
             ],
-            draw.between(door.clip(min=_FAR_STOP_RANK), 1),
+            draw.between(door.clip(min=1 - (1 - _FAR_STOP_RANK) ** wider), 1),
         )
         ranks = np.stack([door, np.sqrt(door * stop), stop]) * len(self._outside)
         ranks += draw.rng.uniform(0, 2, ranks.shape)
@@ -139,22 +144,23 @@ class RoutePlanner:
         raised_db = draw.happens(priors.NEAR_THE_SILL) * too_low_db.clip(0, _MOST_SHIFT_DB)
         follows = np.maximum(self._within, draw.between(0, 1)[:, None])
         follows[:, self._at_sill] = draw(priors.SILL_FOLLOWS)[:, None]
-        return door + (raised_db[:, None] * follows).astype(np.float32)
+        peak_db = np.outer(draw(priors.SILL_PEAK), self._at_sill)
+        return door + (raised_db[:, None] * follows + peak_db).astype(np.float32)
 
     def _way_within(
         self, draw: BatchSampler, door: Floats, leaves: Flags, to_edge: Flags
     ) -> tuple[Floats, Floats, Floats]:
         """Return the levels at home, at the edge or another place inside, and at the new home."""
-        outward = (door + self._near) / 2 - self._inside.mean(axis=0)
         spread_db = draw(priors.DOOR_SPREAD)
+        by_sill = np.where(leaves, draw(priors.LEAK_AT_EDGE_IN_THEFT), draw(priors.LEAK_AT_EDGE))
 
         def place(among: int) -> Floats:
             """Return the nearest to the door of a few places, as it reads with the doors open."""
-            levels = draw.rng.choice(self._inside, (among, draw.count))
-            above_db = (levels @ self._weight - self._usual_db).clip(-spread_db, spread_db)
-            levels -= (above_db + spread_db / 2)[..., None] * self._within
-            best = np.einsum('kna,na->kn', levels, outward).argmax(axis=0)
-            return levels[best, np.arange(draw.count)]
+            picked = draw.rng.integers(len(self._inside), size=(among, draw.count))
+            best = (self._rearward[picked] + by_sill * self._leaky[picked]).argmax(axis=0)
+            level = self._inside[picked[best, np.arange(draw.count)]]
+            above_db = (level @ self._weight - self._usual_db).clip(-spread_db, spread_db)
+            return level - np.outer(above_db + spread_db / 2, self._within)
 
         def edge() -> Floats:
             """No survey reaches the very edge of the interior, so go a little beyond it."""
@@ -168,6 +174,10 @@ class RoutePlanner:
 
         home = np.where((draw.happens(priors.STOWED_BY_DOOR) & ~leaves)[:, None], edge(), place(1))
         elsewhere = place(1)
-        # A thief who does not pass the worst corner still passes the edge.
+        # A thief who does not leave by the doors still passes an edge.
         elsewhere -= np.outer(leaves * draw(priors.FALL_AT_EDGE), self._within)
         return home, np.where(to_edge[:, None], edge(), elsewhere), place(1)
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean()) / (values.std() + 1e-6)

@@ -10,19 +10,29 @@ ESTIMATE = 'estimate'
 ESP32 = 'measured ESP32 links; see docs/simulator.md'
 TRACED = 'ray-traced cargo boxes; see docs/anchors.md'
 SHIPMENTS, ANCHORS, STEPS, ROUTES = 'of shipments', 'of anchors', 'of steps', 'of routes'
+SET_DOWN = 'of packages set down'
 
 # What happens. Cases that are hard to decide are far more common here than on a real trip.
 SCENARIOS = {
     'CALM': Chance(0.04, SHIPMENTS, ESTIMATE),
     'BUSY': Chance(0.12, SHIPMENTS, ESTIMATE),
     'CHANGED': Chance(0.15, SHIPMENTS, ESTIMATE),
-    'MOVED': Chance(0.39, SHIPMENTS, ESTIMATE),
-    'CARRIED_OFF': Chance(0.08, SHIPMENTS, ESTIMATE),
-    'SET_DOWN': Chance(0.18, SHIPMENTS, ESTIMATE),
-    'SHIELDED': Chance(0.03, SHIPMENTS, ESTIMATE),
-    'ON_THE_DOCK': Chance(0.05, SHIPMENTS, ESTIMATE),
+    'MOVED': Chance(0.5, SHIPMENTS, ESTIMATE),
+    'CARRIED_OFF': Chance(0.2, SHIPMENTS, ESTIMATE),
+    'SET_DOWN': Chance(0.4, SHIPMENTS, ESTIMATE),
+    'SHIELDED': Chance(0.04, SHIPMENTS, ESTIMATE),
+    'ON_THE_DOCK': Chance(0.08, SHIPMENTS, ESTIMATE),
 }
-JUST_LOADED = Chance(0.08, SHIPMENTS, ESTIMATE)
+# What makes a removal hard to see. Two of these seldom come together.
+HANDICAPS = {
+    'NONE': Chance(0.42, SET_DOWN, ESTIMATE),
+    'CREEPING': Chance(0.27, SET_DOWN, ESTIMATE),
+    'KEY_DEAD': Chance(0.1, SET_DOWN, ESTIMATE),
+    'KEY_WEAK': Chance(0.21, SET_DOWN, ESTIMATE),
+}
+FURTHER_HANDICAP = Chance(0.03, 'of shipments, for each one but creeping', ESTIMATE)
+ALSO_DISTURBED = Chance(0.15, 'of the usual chance, for a removal with a handicap', ESTIMATE)
+JUST_LOADED = Chance(0.16, SHIPMENTS, ESTIMATE)
 SHIELD = Uniform(22, 45, 'dB', ESTIMATE)
 WRAPPING = Uniform(1, 4, 's', ESTIMATE)
 UNWRAPPED = Chance(0.3, SHIPMENTS, ESTIMATE)
@@ -37,8 +47,10 @@ SKIPPED = (
     LogUniform(20, 500, 'rounds', ESTIMATE),
     LogUniform(20, 1000, 'rounds', ESTIMATE),
 )
+REPEATED = Chance(0.25, 'of shipments, whose skipped time is as busy as the rest', ESTIMATE)
+REPEATED_IF_JUST_LOADED = Chance(0.6, 'likewise', ESTIMATE)
 RECONNECT = Chance(0.12, SHIPMENTS, ESTIMATE)
-JAMMED = Chance(0.06, 'of packages set down', ESTIMATE)
+JAMMED = Chance(0.06, SET_DOWN, ESTIMATE)
 JAMMED_AFTER = Uniform(-4, 15, 'rounds', ESTIMATE)
 RECONNECT_TIME = Uniform(1, 9, 's', ESTIMATE)
 
@@ -57,8 +69,11 @@ DOORS_OPEN_BEFORE = Uniform(3, 150, 'rounds, besides those skipped', ESTIMATE)
 DOORS_SHUT_AFTER = Uniform(15, 200, 's', ESTIMATE)
 DOOR_SWING = Uniform(1, 4, 's', ESTIMATE)
 MOVES_WITH_DOORS_SHUT = Chance(0.15, ROUTES, ESTIMATE)
+HOT_SPOT = Chance(0.25, 'of those: they end where a gap lets a sill anchor in', TRACED)
+HOT_SPOT_GAIN = Uniform(6, 28, 'dB', TRACED)
 SHUT_INNER = Uniform(-5, 0, 'dB', TRACED)
 SHUT_OUTER = HeavyTailed(1.5, 1.6, 'dB', TRACED)
+SHUT_OUT = Uniform(8, 20, 'dB on the anchors in the box, behind shut doors', TRACED)
 PEOPLE = Uniform(0, 2, 'dB', ESTIMATE)
 PEOPLE_SWAY = Uniform(0.5, 2.2, 'dB, sigma', ESTIMATE)
 BY_HAND = Chance(0.85, ROUTES, ESTIMATE)
@@ -67,7 +82,7 @@ CLOSE_TO_BODY = Chance(0.07, ROUTES, ESTIMATE)
 BODY = Uniform(6, 16, 'dB at most', ESTIMATE)
 
 # Reflection: something outside the open doors returns signals that were hidden from the interior.
-REFLECTION = Chance(0.25, SHIPMENTS, ESTIMATE)
+REFLECTION = Chance(0.35, SHIPMENTS, ESTIMATE)
 REFLECTION_GAIN = Uniform(2, 14, 'dB at most', ESTIMATE)
 REFLECTED_SHARE = Uniform(0.3, 1, 'of that, for each anchor', ESTIMATE)
 
@@ -99,7 +114,7 @@ BLOCKING_LEVEL = Uniform(0.3, 1.6, 'sigmas; blocked 38% to 5% of the time', ESTI
 BLOCKING_TIME = LogUniform(1, 15, 's, time constant', ESTIMATE)
 
 # Wander: each link drifts and jumps by itself.
-WANDER = Chance(0.55, SHIPMENTS, ESTIMATE)
+WANDER = Chance(0.6, SHIPMENTS, ESTIMATE)
 WANDER_SIZE = LogUniform(0.6, 3, 'dB, sigma', ESTIMATE)
 WANDER_SPREAD = LogUniform(0.55, 1.8, 'times that, for each anchor', ESTIMATE)
 WANDER_TIME = LogUniform(10, 300, 's, time constant', ESTIMATE)
@@ -109,7 +124,8 @@ SETTLING = HeavyTailed(0, 0.6, 'dB while minutes are skipped', ESTIMATE)
 # Losses.
 USUAL_LOSS = LogUniform(0.6, 2, "times the survey's", ESTIMATE)
 SENSITIVITY = HeavyTailed(1.5, 0.8, "dB above the survey's floor", ESTIMATE)
-LOSS_RUNS = Chance(0.3, SHIPMENTS, ESTIMATE)
+LOSS_RUNS = Chance(0.1, 'of shipments without wander', ESTIMATE)
+LOSS_RUNS_WITH_WANDER = Chance(0.7, 'of shipments with wander', ESP32)
 LOSS_RUN_LEVEL = Uniform(0.7, 2, 'sigmas; 24% to 2% are lost', ESTIMATE)
 LOSS_RUN_TIME = LogUniform(0.3, 4, 's, time constant', ESTIMATE)
 INTERFERENCE = Chance(0.1, SHIPMENTS, ESTIMATE)
@@ -120,10 +136,6 @@ SECOND_DEAD_ANCHOR = Chance(0.2, 'of those', ESTIMATE)
 DIES_LATE = Chance(0.3, 'of dead anchors', ESTIMATE)
 
 # The anchors that show a removal best are exposed to dirt, and a thief will go for them.
-KEY_DEAD = Chance(0.03, SHIPMENTS, ESTIMATE)
-KEY_DEAD_IN_THEFT = Chance(0.13, 'of packages set down', ESTIMATE)
-KEY_WEAK = Chance(0.03, SHIPMENTS, ESTIMATE)
-KEY_WEAK_IN_THEFT = Chance(0.33, 'of packages set down', ESTIMATE)
 KEY_WEAK_SIZE = Uniform(5, 21, 'dB', ESTIMATE)
 KEY_WEAK_FROM_START = Chance(0.6, 'of those', ESTIMATE)
 OTHER_KEY_TOO = Chance(0.6, ANCHORS, ESTIMATE)
@@ -148,35 +160,37 @@ VIBRATION = Uniform(0, 0.035, 'm, sigma', ESTIMATE)
 WALKING = Uniform(0.25, 1.5, 'm/s', ESTIMATE)
 LOADING = Uniform(0.6, 1.5, 'm/s', ESTIMATE)
 CREEPING = LogUniform(0.015, 0.1, 'm/s', ESTIMATE)
-CREEPS_OUT = Chance(0.3, 'of packages set down', ESTIMATE)
 CREEPS = Chance(0.002, ROUTES, ESTIMATE)
 LEAPS = Chance(0.025, 'of routes, as across a gap in a recording', ESTIMATE)
 MOVES_BACK = Chance(0.3, 'of packages moved inside, or on the dock', ESTIMATE)
-MOVES_BACK_FROM_DOOR = Chance(0.55, 'of packages moved to the edge', ESTIMATE)
+MOVES_BACK_FROM_DOOR = Chance(0.7, 'of packages moved to the edge', ESTIMATE)
 PAUSE_INSIDE = LogUniform(1, 15, 's', ESTIMATE)
 BROUGHT_BACK = Chance(0.12, 'of packages taken out', ESTIMATE)
 PAUSE_OUTSIDE = LogUniform(1, 60, 's', ESTIMATE)
-WAY_INSIDE = LogUniform(0.4, 7, 'm', ESTIMATE)
-WAY_OVER_SILL = Uniform(0.2, 0.5, 'm', TRACED)
+WAY_INSIDE = LogUniform(0.6, 6, 'm', ESTIMATE)
+WAY_OVER_SILL = Uniform(0.15, 0.3, 'm', TRACED)
 WAY_PAST_SILL = Uniform(0.2, 0.6, 'm', ESTIMATE)
 SLOPE_OUTSIDE = Uniform(3, 7, 'dB/m for each anchor', TRACED)
 
 # Routes through the survey's levels.
 DOOR_SPREAD = Uniform(1, 2, 'dB of the common level that is due to the doors', TRACED)
-TOWARDS_DOOR = Chance(0.6, ROUTES, ESTIMATE)
+TOWARDS_DOOR = Chance(0.45, ROUTES, ESTIMATE)
+LEAK_AT_EDGE = Uniform(0, 1.1, 'weight of strong sill anchors in choosing the edge', TRACED)
+LEAK_AT_EDGE_IN_THEFT = Uniform(0, 0.4, 'likewise', TRACED)
 STOWED_BY_DOOR = Chance(0.25, SHIPMENTS, ESTIMATE)
-UNSURVEYED_EDGE = Uniform(0, 0.22, 'of the way to the first place outside', ESTIMATE)
+UNSURVEYED_EDGE = Uniform(0, 0.05, 'of the way to the first place outside', ESTIMATE)
 UNSURVEYED_IF_SPARSE = Uniform(0, 0.3, 'more of that way', ESTIMATE)
 FALL_AT_EDGE = Uniform(0, 1.2, 'dB', TRACED)
-BY_THE_DOORS = Chance(0.85, 'of ways out', ESTIMATE)
+BY_THE_DOORS = Chance(0.92, 'of ways out', ESTIMATE)
 DOOR_RANK = LogUniform(0.001, 0.03, 'of the places outside, most like the interior first', ESTIMATE)
 ANY_RANK = LogUniform(0.001, 1, 'of the places outside', ESTIMATE)
 ALIKE_ACROSS_SILL = Uniform(0.4, 1, "of a place's own pattern of levels", TRACED)
-NEAR_THE_SILL = Chance(0.75, 'of ways out', ESTIMATE)
-FALL_PAST_SILL = Uniform(2, 6, 'dB', TRACED)
+NEAR_THE_SILL = Chance(0.9, 'of ways out', ESTIMATE)
+FALL_PAST_SILL = Uniform(2, 5, 'dB', TRACED)
 SILL_FOLLOWS = Uniform(0.2, 1.4, 'dB for each dB of the anchors in the box', TRACED)
-SHADOW_DONE_AT_SILL = Uniform(0.7, 1.1, 'of its depth', TRACED)
+SILL_PEAK = Uniform(1, 7, 'dB more right at the sill, where its anchors are nearest', TRACED)
+SHADOW_DONE_AT_SILL = Uniform(0.9, 1.1, 'of its depth', TRACED)
 CREEP_RISE = Uniform(11, 20, 'dB at most', TRACED)
-LEFT_AT_THE_SILL = Chance(0.5, 'of packages set down', ESTIMATE)
+LEFT_AT_THE_SILL = Chance(0.75, SET_DOWN, ESTIMATE)
 BEYOND_SURVEY = Chance(0.7, 'of packages carried off', ESTIMATE)
 BEYOND_SURVEY_FALL = Uniform(5, 15, 'dB', ESTIMATE)

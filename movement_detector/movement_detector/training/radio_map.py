@@ -18,6 +18,7 @@ from movement_detector.training.survey import FEW_POINTS, Survey
 _POINTS_PER_CLUSTER = 60
 _MAX_CLUSTERS = 32
 _NEAR_SHARE = 1 / 30  # of the points outside: those that stand for the doorway
+_LEAST_OUTSIDE, _MOST_WIDENING = 400, 5  # fewer points make such shares wider, up to so many times
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class RadioMap:
         novelty = NoveltyDetector(np.array(means), np.sqrt(np.array(variances)))
         order = np.argsort(_distance(level, level[inside], floor) * ~inside, kind='stable')
         outside = level[order][~inside[order]]
-        near = outside[: int(len(outside) * _NEAR_SHARE) + 1]
+        near = outside[: int(len(outside) * _NEAR_SHARE * widening(len(outside))) + 1]
         statistics = _anchor_statistics(raw[inside], near, floor, fading_db)
         noise_db, round_s = _noise_db(survey), min(survey.round_s, 10)
         sparsity = min(1, float(np.sqrt(FEW_POINTS / inside.sum())))
@@ -73,6 +74,11 @@ class RadioMap:
     def take(self, points: NDArray[np.intp] | NDArray[np.bool_]) -> 'RadioMap':
         """Return these points alone."""
         return replace(self, level=self.level[points], inside=self.inside[points])
+
+
+def widening(outside: int) -> float:
+    """Return the factor on shares of so many points outside, so that a few do not stand for all."""
+    return float(np.clip(_LEAST_OUTSIDE / outside, 1, _MOST_WIDENING))
 
 
 def _point_levels(survey: Survey, floor: float) -> tuple[Floats, float]:

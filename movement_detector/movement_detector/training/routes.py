@@ -13,7 +13,7 @@ from movement_detector.inference.mlp import Floats
 from movement_detector.inference.recursive import Flags
 from movement_detector.training import priors
 from movement_detector.training.sampler import NEVER_S, BatchSampler, Doubles
-from movement_detector.training.timeline import Scenario, Timeline
+from movement_detector.training.timeline import Handicap, Scenario, Timeline
 
 DOCK, *_, LOADED, STOWED = range(6)
 HOME, EDGE, SILL, DOOR, FURTHER, STOP = range(6, 12)
@@ -61,8 +61,7 @@ def creeps(speed: Doubles) -> Flags:
 
 def draw_speeds(draw: BatchSampler, timeline: Timeline) -> Doubles:
     """Draw how fast each package moves, if it does."""
-    slow = draw.happens(priors.CREEPS)
-    slow |= timeline.any_of(Scenario.SET_DOWN) & draw.happens(priors.CREEPS_OUT)
+    slow = draw.happens(priors.CREEPS) | timeline.handicaps[Handicap.CREEPING]
     speed = np.where(slow, draw(priors.CREEPING), draw(priors.WALKING))
     return np.where(draw.happens(priors.LEAPS), _LEAP_M_S, speed)
 

@@ -80,6 +80,10 @@ class BatchSampler:
     def happens(self, chance: Chance) -> Flags:
         return self.rng.random(self.count) < chance.value
 
+    def happens_unless(self, chance: Chance, where: Flags, otherwise: Chance) -> Flags:
+        """Draw with one chance, but with the other for some shipments."""
+        return self.rng.random(self.count) < np.where(where, otherwise.value, chance.value)
+
     def happens_per_anchor(self, chance: Chance) -> Flags:
         return self.rng.random((self.count, self.anchors)) < chance.value
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from movement_detector.inference.mlp import Floats
+from movement_detector.inference.recursive import Flags
 from movement_detector.training import priors
-from movement_detector.training.sampler import NEVER_S, BatchSampler, Doubles, ramp_envelope
+from movement_detector.training.sampler import NEVER_S, BatchSampler, Chance, Doubles, ramp_envelope
 
 # A shipment has four segments, and minutes may be skipped after each. The event is in the third.
 SEGMENTS = tuple(slice(*ends) for ends in pairwise((0, 32, 96, 256, 296)))
@@ -31,21 +32,48 @@ class Scenario(IntEnum):
     ON_THE_DOCK = 7  # outside from the start
 
 
+class Handicap(IntEnum):
+    """What makes a removal hard to see. The last two mask the signals at the sill."""
+
+    NONE = 0
+    CREEPING = 1
+    KEY_DEAD = 2  # the anchor that shows a removal best is disabled
+    KEY_WEAK = 3
+
+
 @dataclass(frozen=True)
 class Timeline:
     """What happens in N shipments, and when."""
 
     scenario: NDArray[np.intp]  # [N]
+    handicaps: Flags  # [Handicap, N]
     pace_s: Doubles  # [N] between rounds
     skipped: Floats  # [N, segments] rounds that are skipped after each segment
+    repeated: Flags  # [N] whether the rounds skipped before the event were as busy as the others
     time_s: Doubles  # [N, T], which leaves those out: a package that moved in them would leap
     event_s: Doubles  # [N]
     loaded_s: Doubles  # [N] when it was carried in; for most, long before the start
     interference: Floats  # [N, T] share of beacons that it destroys
 
-    def any_of(self, *scenarios: Scenario) -> NDArray[np.bool_]:
+    def any_of(self, *scenarios: Scenario) -> Flags:
         """Say which shipments have one of these scenarios."""
         return np.isin(self.scenario, scenarios)
+
+    @property
+    def honest(self) -> Flags:
+        """Which shipments must raise no alarm."""
+        return self.scenario <= Scenario.MOVED
+
+    def disturbed(
+        self, draw: BatchSampler, chance: Chance, first: Handicap = Handicap.CREEPING
+    ) -> Flags:
+        """Draw which shipments have a disturbance.
+
+        A removal with the handicap `first`, or a later one, seldom has a disturbance too. So the
+        network needs more evidence for such a faint removal where the links are not calm.
+        """
+        spared = self.handicaps[first:].any(axis=0) & ~self.honest
+        return draw.happens(chance) & (draw.happens(priors.ALSO_DISTURBED) | ~spared)
 
 
 def draw_timeline(draw: BatchSampler, round_s: float) -> Timeline:
@@ -70,7 +98,22 @@ def draw_timeline(draw: BatchSampler, round_s: float) -> Timeline:
     for segment, prior in enumerate(priors.SKIPPED):
         skipped[:, segment] = draw.happens(priors.SKIP) * draw(prior)
     fresh = draw.happens(priors.JUST_LOADED)
+    handicaps = _handicaps(draw, scenario)
     fresh &= ~np.isin(scenario, (Scenario.CALM, Scenario.ON_THE_DOCK))
+    fresh &= ~handicaps[Handicap.CREEPING] | draw.happens(priors.ALSO_DISTURBED)
     loading = rows, SEGMENTS[1].start + draw.integers(0, _LATEST_LOADING)
     loaded_s = np.where(fresh, time_s[loading], -2 * NEVER_S)
-    return Timeline(scenario, pace_s, skipped, time_s, time_s[rows, event], loaded_s, interference)
+    event_s = time_s[rows, event]
+    repeated = draw.happens_unless(priors.REPEATED, fresh, priors.REPEATED_IF_JUST_LOADED)
+    return Timeline(
+        scenario, handicaps, pace_s, skipped, repeated, time_s, event_s, loaded_s, interference
+    )
+
+
+def _handicaps(draw: BatchSampler, scenario: NDArray[np.int64]) -> Flags:
+    main = draw.choice({one.name: priors.HANDICAPS[one.name] for one in Handicap})
+    main[scenario != Scenario.SET_DOWN] = Handicap.NONE
+    handicaps = main == np.arange(len(Handicap))[:, None]
+    for masking in handicaps[Handicap.KEY_DEAD :]:
+        masking |= draw.happens(priors.FURTHER_HANDICAP)
+    return handicaps

@@ -22,7 +22,7 @@ from movement_detector.training.survey import Survey
 from rssi_common.readings import Readings
 from rssi_filter.gaussian import SIGMAS, WINDOW
 
-_TRAINING_BATCHES, _VALIDATION_BATCHES, _FEWEST_BATCHES = 700, 150, 8
+_TRAINING_BATCHES, _VALIDATION_BATCHES, _FEWEST_BATCHES = 1200, 150, 8
 _HOLD_OUT_ONE_IN = 6
 _FEWEST_TO_HOLD_OUT = 25
 
