@@ -8,7 +8,7 @@ SOURCES = $(MESSAGES) $(shell find */rssi_*/ movement_detector/movement_detector
 INSTALLED := $(shell cat .venv/installed.txt 2>/dev/null)
 INPUTS := pyproject.toml $(MESSAGES) $(if $(filter-out $(wildcard $(INSTALLED)),$(INSTALLED)),force)
 
-.PHONY: demo setup quick test lint benchmarks demo-model reference clean force
+.PHONY: demo setup programs quick test lint benchmarks demo-model reference clean force
 
 demo: .venv/product.done
 	$(BIN)/rssi-guard demo
@@ -18,8 +18,10 @@ setup: .venv/all.done
 quick: setup
 	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal -m 'not slow'
 
-test: lint
+programs: | $(BIN)/pip
 	scripts/install-test-programs
+
+test: programs lint
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --cov
 
 lint: setup
@@ -29,8 +31,7 @@ lint: setup
 	$(BIN)/python scripts/message_stubs.py .venv/stubs
 	$(BIN)/mypy
 
-benchmarks: setup
-	scripts/install-test-programs
+benchmarks: setup programs
 	$(BIN)/python -m benchmarks
 
 demo-model: setup
