@@ -221,13 +221,13 @@ def test_an_alarm_that_flickers_is_one_false_alarm_and_silence_catches_an_exit()
     assert (score.false_alarms, score.exit_delays_s) == ({'trip': 2}, [14])
 
 
-def verdict(old, new, **of_new):
+def verdict(old, new, set_down_lost=0.0, **of_new):
     counts = TripCounts({'trip'}, 10)
     scores = (
         TripScore(Counter(old), exit_delays_s=[1.0]),
         TripScore(Counter(new), **({'exit_delays_s': [1.0]} | of_new)),
     )
-    return ' '.join(summary(TripOutcome(counts, counts, *scores), 'old').split())
+    return ' '.join(summary(TripOutcome(counts, counts, *scores, set_down_lost), 'old').split())
 
 
 def test_a_model_is_better_only_on_the_evidence_of_several_trips():
@@ -239,6 +239,8 @@ def test_a_model_is_better_only_on_the_evidence_of_several_trips():
     assert 'had no false alarm' in verdict('', '')
     assert 'misses more exits' in verdict('abcdefgh', '', exit_delays_s=[INF])
     assert 'comes 2.0 s later' in verdict('abcdefgh', '', exit_delays_s=[3.0])
+    assert 'misses 9 more in 100' in verdict('abcdefgh', '', set_down_lost=0.09)
+    assert 'The new model is better' in verdict('abcdefgh', '', set_down_lost=0.02)
 
 
 @pytest.mark.slow

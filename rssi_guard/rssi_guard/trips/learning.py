@@ -51,6 +51,8 @@ class TripOutcome:
     held_out: TripCounts = field(default_factory=TripCounts)
     old: TripScore = field(default_factory=TripScore)
     new: TripScore = field(default_factory=TripScore)
+    # Of synthetic packages left just outside: the share that raised an alarm, less the share now.
+    set_down_lost: float = 0.0
 
 
 def read_trips(paths: Iterable[Path], store: RoundStore) -> list[TagRecording]:
@@ -110,6 +112,9 @@ def learn(
 
     labelled = (_labelled(*found) for found in each(False, outcome.learned, 'Learning'))
     new = adapt(surveyed, radio_map, labelled, seed, effort)
+    assert surveyed.forecast
+    assert new.forecast
+    outcome.set_down_lost = surveyed.forecast.set_down_caught - new.forecast.set_down_caught
     rng, models = np.random.default_rng(seed), ((old, outcome.old), (new, outcome.new))
     per_track = _SPLICED_EXITS / max(1, sum(track.trip in held_out for track in tracks))
     for track, rounds in each(True, outcome.held_out, 'Comparing'):

@@ -14,6 +14,7 @@ from rssi_guard.trips.comparison import SIGNIFICANCE, SignTest, TripScore
 from rssi_guard.trips.learning import HOLD_OUT_ONE_IN, TripCounts, TripOutcome
 
 _MAX_SLOWER_S = 0.5  # on average
+_MAX_SET_DOWN_LOST = 0.04  # two forecasts of one model differ by about 0.01
 _MAX_NAMED, _QUICK_S = 5, 3.0
 
 
@@ -85,6 +86,12 @@ def _verdict(outcome: TripOutcome) -> str:
         return (
             f'The new model is not shown to be better: its alarm comes {slower_s:.1f} s later on '
             'average. Keep the old one, unless fewer false alarms are worth that delay.'
+        )
+    if outcome.set_down_lost > _MAX_SET_DOWN_LOST:
+        return (
+            'The new model is not shown to be better: the trips look like removals. It misses '
+            f'{100 * outcome.set_down_lost:.0f} more in 100 simulated packages that are left just '
+            'outside. Keep the old one, and add an anchor under the sill.'
         )
     chance = f'sign test on trips, p = {test.p_value:.2g}'
     if test.p_value <= SIGNIFICANCE:
