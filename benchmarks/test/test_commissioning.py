@@ -17,6 +17,7 @@ def test_a_survey_with_three_accidents_gives_a_model_within_the_limits(tmp_path)
     assert installer.world.time_s < SURVEY_S
     assert set(installer.pauses) == {'tag', 'anchor', 'page'}
     model = train(store.data.readings(), effort=0.1).model
+    assert model.forecast.guards_well
     false_alarms, median, *_ = figures(model, guard(model, 'B', hours=6, thefts=20, seed=5))
     for figure in (false_alarms, median):
         assert figure.holds(figure.limit), figure

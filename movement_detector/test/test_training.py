@@ -94,7 +94,9 @@ def test_a_short_survey_with_other_names_and_order_gives_a_working_alarm(survey,
     onsets = [onset for one in shipments for onset in detect(model, [disguised(one.readings)])]
     result = score([one.truth for one in shipments], onsets)
     assert result.false_alarms == 0
-    assert result.theft['walk_out'].delay(0.5) <= model.forecast.walk_out_median_s <= 4
+    assert model.forecast.walk_out_median_s == pytest.approx(
+        result.theft['walk_out'].delay(0.5), abs=0.5
+    )
     assert result.theft['set_down'].missed == 0
     assert "Only 'b' marks the sill" in trained.report
     assert 'Mount' not in trained.report

@@ -21,6 +21,7 @@ _RISE_DB = 3.0
 _MOVED_LATELY_S = 15.0
 _DOUBT_ONCE_PUT_DOWN = -3.0  # log odds; a package that was just handled needs less for a warning
 _WARNING_S = 10.0  # a warning outlasts its cause by this, so that one job gives one warning
+_UNLIKELY_S = 1.5  # a package that is more likely gone than inside for so long is doubtful too
 _HYSTERESIS = 2.0  # log odds
 _QUORUM = 0.4  # of the anchors' weight, which must be heard for a package to be inside
 
@@ -58,7 +59,9 @@ class DecisionRules:
         self._since_carried, self._since_handled, self._since_rise, self._since_doubt = timers = [
             Timer() for _ in range(4)
         ]
-        self._parts: list[Latch | Timer | LostAnchors] = [self._lost, *latches, *timers]
+        self._since_inside = Timer()
+        self._parts: list[Latch | Timer | LostAnchors] = [self._lost, self._since_inside]
+        self._parts += [*latches, *timers]
 
     def reset(self, streams: StreamIndices) -> None:
         """Forget these streams' past."""
@@ -91,9 +94,10 @@ class DecisionRules:
         shielded = self._shielded(streams, wrapped, ~gone | (odds.shielded < -2 * _HYSTERESIS))
 
         put_down = (rested_s < _WARNING_S) & (odds.gone_lately > _DOUBT_ONCE_PUT_DOWN)
-        doubt = ((odds.gone > limit.doubt) | put_down) & ~(carried | gone)
+        unlikely = self._since_inside(streams, pace_s, odds.gone < 0) > _UNLIKELY_S
+        doubt = ((odds.gone > limit.doubt) | put_down | unlikely) & ~(carried | gone)
         settled = self._since_doubt(streams, pace_s, doubt) > _WARNING_S
-        settled &= (moved | complete) & (worst < limit.doubt - _HYSTERESIS)
+        settled &= (moved | complete) & (worst < min(limit.doubt, _HYSTERESIS / 2) - _HYSTERESIS)
         doubtful = self._doubtful(streams, doubt, settled | gone)
 
         handled = self._since_handled(streams, pace_s, odds.carried > limit.handled) < _WARNING_S
