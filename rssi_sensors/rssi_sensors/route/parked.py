@@ -9,7 +9,7 @@ from rssi_sensors.route.geometry import point_of
 from rssi_sensors.route.motion import Motion
 from rssi_sensors.route.settings import RouteSettings
 
-WINDOW_S = 11.0
+WINDOW_S = 14.0
 AWAY_WARNING_S = 10.0
 AWAY_ALARM_S = 60.0
 FAR_M = 3000.0  # no reflection moves a fix this far, so there is less need to wait

@@ -42,8 +42,8 @@ class RouteSettings(NodeSettings):
         300.0, 'No fix for this long is a fault that names the last position.', limits=(1, 86_400)
     )
     parked_move_m: float = setting(
-        12.0,
-        'A parked vehicle that travels this far within 11 s is an alarm. Six times the noise of a '
+        16.0,
+        'A parked vehicle that travels this far within 14 s is an alarm. Six times the noise of a '
         'fix is added.',
         limits=(5, 1000),
     )
