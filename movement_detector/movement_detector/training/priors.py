@@ -10,18 +10,18 @@ ESTIMATE = 'estimate'
 ESP32 = 'measured ESP32 links; see docs/simulator.md'
 TRACED = 'ray-traced cargo boxes; see docs/anchors.md'
 SHIPMENTS, ANCHORS, STEPS, ROUTES = 'of shipments', 'of anchors', 'of steps', 'of routes'
-SET_DOWN = 'of packages set down'
+SET_DOWN, WEIGHT = 'of packages set down', 'relative weight'
 
 # What happens. Cases that are hard to decide are far more common here than on a real trip.
 SCENARIOS = {
-    'CALM': Chance(0.04, SHIPMENTS, ESTIMATE),
-    'BUSY': Chance(0.12, SHIPMENTS, ESTIMATE),
-    'CHANGED': Chance(0.15, SHIPMENTS, ESTIMATE),
-    'MOVED': Chance(0.5, SHIPMENTS, ESTIMATE),
-    'CARRIED_OFF': Chance(0.2, SHIPMENTS, ESTIMATE),
-    'SET_DOWN': Chance(0.4, SHIPMENTS, ESTIMATE),
-    'SHIELDED': Chance(0.04, SHIPMENTS, ESTIMATE),
-    'ON_THE_DOCK': Chance(0.08, SHIPMENTS, ESTIMATE),
+    'CALM': Chance(0.04, WEIGHT, ESTIMATE),
+    'BUSY': Chance(0.12, WEIGHT, ESTIMATE),
+    'CHANGED': Chance(0.15, WEIGHT, ESTIMATE),
+    'MOVED': Chance(0.5, WEIGHT, ESTIMATE),
+    'CARRIED_OFF': Chance(0.2, WEIGHT, ESTIMATE),
+    'SET_DOWN': Chance(0.4, WEIGHT, ESTIMATE),
+    'SHIELDED': Chance(0.04, WEIGHT, ESTIMATE),
+    'ON_THE_DOCK': Chance(0.08, WEIGHT, ESTIMATE),
 }
 # What makes a removal hard to see. Two of these seldom come together.
 HANDICAPS = {
