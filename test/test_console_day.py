@@ -58,12 +58,11 @@ def play_the_day(page, rehearsal):
     press(page, 'Pair tags')
     confirm(page, 'tag5')
     expect(page.locator('#banner')).to_contain_text('All aboard')
-    press(page, 'Check and arm')
-    expect(
-        page.locator('#toast').or_(page.locator('dialog[open]')).locator('visible=true')
-    ).to_be_visible()
-    if page.locator('dialog[open]').count():  # with the doors open, a package may be doubtful
+    with page.expect_response('**/custody/arm') as answer:
+        press(page, 'Check and arm')
+    if not answer.value.json()['success']:  # with the doors open, a package may be doubtful
         confirm(page, 'anyway')
+        expect(page.locator('dialog')).to_be_hidden()
 
     begin_stop(page, 'City hospital')
     expect(page.locator('#packages .unguarded', has_text='Released')).to_have_count(2)
