@@ -29,6 +29,7 @@ _ALARM_RANGE = (2, 7)  # log odds
 # Seconds, and a share of the packages that are carried off.
 _IN_TIME = 5, 0.8  # so many must raise an alarm, whatever it costs
 _QUICK_ENOUGH = 2.3, 0.95  # a layout that is quicker than this gets fewer false alarms instead
+_MOST_IF_QUICK = 5.8  # log odds; with more, it would miss packages past muddy sill anchors
 _WARNED_SHARE = 0.01  # of calm shipments, which may pass the threshold of each warning
 _DOUBT_LEAST, _HANDLED_MARGIN, _HANDLED_RANGE = 0.5, 2.0, (2.5, 8)  # log odds
 _SETTLING = 40  # rounds for which a package that was just loaded is not yet guarded
@@ -98,7 +99,7 @@ def calibrate(validation: Validation, sparsity: float) -> Thresholds:
     peaks = scores.max(axis=1)
     quiet = _rarely_above(peaks[validation.scenario <= Scenario.MOVED], _FALSE_SHARE)
     quiet = max(quiet + _MARGIN, _USUAL) + _MARGIN_IF_SPARSE * sparsity
-    quiet = max(quiet, _reached(validation, scores, *_QUICK_ENOUGH))
+    quiet = max(quiet, min(_reached(validation, scores, *_QUICK_ENOUGH), _MOST_IF_QUICK))
     alarm = np.clip(min(quiet, _reached(validation, scores, *_IN_TIME)), *_ALARM_RANGE)
     doubt = np.clip(_rarely_above(peaks[calm], _WARNED_SHARE), _DOUBT_LEAST, alarm - 1)
     handled = _rarely_above(validation.carried[calm].max(axis=1), _WARNED_SHARE) + _HANDLED_MARGIN
