@@ -59,7 +59,7 @@ def disturb(
         (held, grip_db[:, None] * draw.rng.random(shut_db.shape)),
         (glitched, draw(priors.GLITCH_SIZE)[:, None] + draw.per_anchor(priors.EACH_ANCHOR)),
         _weakened(draw, timeline, statistics),
-        _hot_spot(draw, timeline, routes, ~doors.any(axis=1), statistics),
+        _hot_spot(draw, timeline, routes, doors.max(axis=1) == 0, statistics),
         *steps,
         strict=True,
     )

@@ -28,7 +28,7 @@ LABELS = {
     'afresh': 'Begin a new survey',
 }
 _FIXED_TEXTS = {
-    Phase.ENOUGH: ('That is enough', 'Training takes up to two minutes.'),
+    Phase.ENOUGH: ('That is enough', 'Training takes up to three minutes.'),
     Phase.TRAINING: ('Training', 'Keep the guide open.'),
     Phase.TRAINED: ('Test the model', 'Open the doors. Put the tag down in the middle of the box.'),
     Phase.SETTLING: ('Do not touch the tag', 'It is being armed.'),
